@@ -1,0 +1,1 @@
+"""The `playfit` command: each module parses, calls the library and prints."""

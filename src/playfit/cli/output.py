@@ -1,0 +1,97 @@
+"""Results go to standard output; notes and progress go to standard error."""
+
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from playfit.files import csv_text
+from playfit.progress import Progress
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_QUIET_SECONDS = 0.5
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
+SeedOption = Annotated[int, typer.Option(min=0, help="The same seed repeats the result exactly.")]
+
+
+def say(*lines: str) -> None:
+    """Print results."""
+    sys.stdout.write("".join(f"{_printable(line)}\n" for line in lines))
+
+
+def note(*lines: str) -> None:
+    """Print what was assumed, left out or written."""
+    sys.stdout.flush()
+    sys.stderr.write("".join(f"{_printable(line)}\n" for line in lines))
+
+
+def print_frame(
+    frame: "pl.DataFrame", style: Format, specs: Mapping[str, str] | None = None
+) -> None:
+    """Print a table. `specs` gives columns a format such as `+.2f`, for people only."""
+    if style is Format.TABLE:
+        say(*_aligned(frame, specs or {}))
+    else:
+        text = csv_text(frame) if style is Format.CSV else frame.write_json() + "\n"
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())  # UTF-8 for programs, whatever the console's is
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Progress]:
+    """A bar that appears only on a terminal, and only once the work proves slow."""
+    started = time.monotonic()
+    bar = None
+
+    def report(done: int, total: int) -> None:
+        nonlocal bar
+        if bar is None and sys.stderr.isatty() and time.monotonic() - started > _QUIET_SECONDS:
+            import rich.console
+            import rich.progress
+
+            console = rich.console.Console(stderr=True)
+            bar = stack.enter_context(rich.progress.Progress(console=console, transient=True))
+            bar.add_task(description)
+        if bar is not None:
+            bar.update(bar.task_ids[0], completed=done, total=total)
+
+    with ExitStack() as stack:
+        yield report
+
+
+def _aligned(frame: "pl.DataFrame", specs: Mapping[str, str]) -> list[str]:
+    """Columns are never cut to fit the terminal, since a cut number misleads."""
+    from rich.cells import cell_len
+
+    columns = []
+    for column in frame.iter_columns():
+        spec = specs.get(column.name, ".4g" if column.dtype.is_float() else "")
+        cells = [column.name, *("" if cell is None else format(cell, spec) for cell in column)]
+        cells = [_printable(cell).replace("\n", " ") for cell in cells]
+        width = max(map(cell_len, cells))
+        cells.insert(1, "-" * width)
+        right = column.dtype.is_numeric() or column.name in specs
+        gaps = [" " * (width - cell_len(cell)) for cell in cells]
+        columns.append([g + c if right else c + g for g, c in zip(gaps, cells, strict=True)])
+    return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+
+
+def _printable(text: str) -> str:
+    """Keep control codes in users' text from reaching the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or c.isspace() else "?" for c in text.replace("\r", " "))

@@ -1,0 +1,1 @@
+"""Drives, schedules and team names, read from users' files."""

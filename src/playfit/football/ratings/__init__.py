@@ -1,0 +1,1 @@
+"""Sparse offense and defense ratings, and their walk-forward validation."""

@@ -1,0 +1,100 @@
+"""Scores for predictions, and intervals that say how far to trust them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from playfit.arrays import Floats
+
+Z95 = 1.959963984540054
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An estimate with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def covers(self, value: float) -> bool:
+        return self.low <= value <= self.high
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+def rmse(errors: ArrayLike) -> float:
+    return float(np.sqrt(np.mean(np.square(_floats(errors)))))
+
+
+def brier_scores(probability: ArrayLike, outcome: ArrayLike) -> Floats:
+    """Each prediction's squared error. An outcome is 1, 0, or 0.5 for a tie."""
+    return np.square(_floats(probability) - _floats(outcome))
+
+
+def log_losses(probability: ArrayLike, outcome: ArrayLike) -> Floats:
+    """Each prediction's negative log likelihood. An outcome is 1, 0, or 0.5 for a tie."""
+    chance, happened = np.clip(_floats(probability), 1e-12, 1 - 1e-12), _floats(outcome)
+    return -(happened * np.log(chance) + (1 - happened) * np.log1p(-chance))
+
+
+def coverage(errors: ArrayLike, sd: ArrayLike) -> float:
+    """The share of errors inside their normal 95% intervals."""
+    return float(np.mean(np.abs(_floats(errors)) <= Z95 * _floats(sd)))
+
+
+def wilson(successes: float, trials: float) -> Interval:
+    """A rate with Wilson's score interval."""
+    if trials == 0:
+        return Interval(float("nan"), 0.0, 1.0)
+    centre = (successes + Z95**2 / 2) / (trials + Z95**2)
+    half = Z95 * (successes * (trials - successes) / trials + Z95**2 / 4) ** 0.5 / (trials + Z95**2)
+    return Interval(successes / trials, max(0.0, centre - half), min(1.0, centre + half))
+
+
+def mean_interval(values: ArrayLike, groups: ArrayLike | None = None) -> Interval:
+    """A mean with Student's interval. Values that share a group may be correlated."""
+    values = _floats(values)
+    mean = float(values.mean())
+    residuals = values - mean
+    if groups is not None:
+        residuals = _floats(np.bincount(np.unique(groups, return_inverse=True)[1], residuals))
+    count = len(residuals)
+    if count < 2:
+        return Interval(mean, -np.inf, np.inf)
+    error = float(residuals @ residuals * count / (count - 1)) ** 0.5 / len(values)
+    return _around(mean, error, count - 1)
+
+
+def paired(ours: ArrayLike, theirs: ArrayLike, groups: ArrayLike | None = None) -> Interval:
+    """The mean of `ours - theirs` over the same cases."""
+    return mean_interval(_floats(ours) - _floats(theirs), groups)
+
+
+def slope(predicted: ArrayLike, actual: ArrayLike) -> Interval:
+    """The least-squares slope of actual on predicted. Below 1, predictions overstate."""
+    x, y = _floats(predicted), _floats(actual)
+    if len(x) < 3 or np.ptp(x) == 0:
+        return Interval(float("nan"), -np.inf, np.inf)
+    x, y = x - x.mean(), y - y.mean()
+    value = float(x @ y / (x @ x))
+    error = (np.sum((y - value * x) ** 2) / (len(x) - 2) / (x @ x)) ** 0.5
+    return _around(value, error, len(x) - 2)
+
+
+def _around(value: float, error: float, freedom: int) -> Interval:
+    half = float(_student_95(freedom) * error)
+    return Interval(value, value - half, value + half)
+
+
+def _student_95(freedom: int) -> float:
+    # Good to 0.001, where importing SciPy for it would double a short command's time.
+    if freedom <= 4:
+        return (12.7062, 4.3027, 3.1824, 2.7764)[freedom - 1]
+    return Z95 + 2.37227 / freedom + 2.8225 / freedom**2 + 2.5558 / freedom**3 + 1.59 / freedom**4
+
+
+def _floats(values: ArrayLike) -> Floats:
+    return np.asarray(values, dtype=np.float64)

@@ -1,0 +1,1 @@
+"""Plots and offline pages. Python computes; they only draw."""
