@@ -1,0 +1,81 @@
+"""A league's drives, and picking weeks and seasons from them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from playfit.errors import InputError, counted, listing
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Drives:
+    """One row a drive, as `read_drives` returns them.
+
+    Attributes:
+        frame: As `to_frame`, but with `offense` and `defense` as an Enum of all the teams.
+        rosters: Each season's teams. Picking weeks keeps the teams that did not play in them.
+        undated: Seasons that we numbered, because their file has no season column.
+        notes: What was assumed or left out in reading.
+    """
+
+    frame: pl.DataFrame
+    rosters: Mapping[int, tuple[str, ...]]
+    undated: frozenset[int] = frozenset()
+    notes: tuple[str, ...] = field(default=())
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def __repr__(self) -> str:
+        sizes = ((len(self), "drive"), (len(self.teams), "team"), (len(self.seasons), "season"))
+        return f"<Drives: {', '.join(counted(*size) for size in sizes)}>"
+
+    @property
+    def seasons(self) -> tuple[int, ...]:
+        return tuple(sorted(self.rosters))
+
+    @property
+    def teams(self) -> tuple[str, ...]:
+        return tuple(sorted({team for roster in self.rosters.values() for team in roster}))
+
+    def to_frame(self) -> pl.DataFrame:
+        """`season`, `week`, `offense`, `defense`, `change`, and what else the file told."""
+        return self.frame.with_columns(pl.col("offense", "defense").cast(pl.String))
+
+    def season(self, season: int | None = None) -> "Drives":
+        """One season's drives; by default the latest's."""
+        season = self.seasons[-1] if season is None else season
+        if season not in self.rosters:
+            numbered = " (files without a season column are numbered)" if self.undated else ""
+            raise InputError(
+                f"There are no drives in season {season}. "
+                f"The seasons are {listing(self.seasons, 30)}{numbered}."
+            )
+        if len(self.rosters) == 1:
+            return self
+        return self._keep(self.frame.filter(pl.col("season") == season))
+
+    def weeks(self, first: int, last: int | None = None) -> "Drives":
+        """The drives of weeks `first` to `last`, both included, in every season."""
+        last = first if last is None else last
+        weeks = self.frame["week"].unique().sort()
+        kept = [week for week in weeks if first <= week <= last]
+        if not kept:
+            raise InputError(
+                f"There are no drives in weeks {first}-{last}. "
+                f"The data has weeks {weeks[0]}-{weeks[-1]}."
+            )
+        return self._keep(self.frame.filter(pl.col("week").is_in(kept)))
+
+    def last_weeks(self, count: int) -> "Drives":
+        """The drives of the latest season's last `count` weeks."""
+        if count < 1:
+            raise InputError(f"The number of last weeks must be 1 or more, not {count}.")
+        latest = self.season()
+        weeks = latest.frame["week"].unique().sort().to_list()[-count:]
+        return latest.weeks(weeks[0], weeks[-1])
+
+    def _keep(self, frame: pl.DataFrame) -> "Drives":
+        rosters = {season: self.rosters[season] for season in frame["season"].unique()}
+        return replace(self, frame=frame, rosters=rosters)

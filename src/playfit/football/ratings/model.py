@@ -1,0 +1,119 @@
+"""Ratings: what each offense adds to a drive, and what each defense takes away."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, replace
+from statistics import fmean
+
+import numpy as np
+import polars as pl
+
+from playfit.errors import listing
+from playfit.files import PathLike
+from playfit.football.data.drives import Drives
+from playfit.football.data.teams import find_team, match_team
+
+NONZERO = 0.005
+"""A parameter counts as non-zero from this size."""
+
+
+@dataclass(frozen=True)
+class Trust:
+    """The share of the offense ratings, and of the defense ratings, that the data supports."""
+
+    offense: float = 1.0
+    defense: float = 1.0
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """The model `end - start = offense[A] - defense[B] + constant`, in points a drive.
+
+    Attributes:
+        constant: The change on a drive between teams rated 0.
+        offense: What each team's offense adds. Higher is better.
+        defense: What each team's defense takes away. Higher is better.
+        penalty: The penalty that they were fitted with.
+        drives_per_game: The number of drives that one team has in a game.
+        trust: What `shrunk` scales them by.
+        home_edge: The home team's advantage in points, where it was learned.
+        mean_total: The points in a game between average teams, where that was learned.
+        margin_sd: Their own uncertainty about a matchup's margin, in points.
+        description: What they were fitted on.
+        notes: What was assumed in fitting.
+    """
+
+    constant: float
+    offense: Mapping[str, float]
+    defense: Mapping[str, float]
+    penalty: float = 0.0
+    _: KW_ONLY
+    drives_per_game: float = 11.4
+    trust: Trust = Trust()
+    home_edge: float | None = None
+    mean_total: float | None = None
+    margin_sd: float = 0.0
+    description: str = ""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def teams(self) -> tuple[str, ...]:
+        return tuple(self.offense)
+
+    def predict(self, offense: str, defense: str) -> float:
+        """The expected change on one of `offense`'s drives against `defense`."""
+        attack = self.offense[find_team(offense, self.offense)]
+        return attack - self.defense[find_team(defense, self.defense)] + self.constant
+
+    def loss(self, drives: Drives, penalty: float = 0.0) -> float:
+        """The mean squared error on `drives`, plus `penalty` x the sum of absolute parameters."""
+        names = drives.frame["offense"].dtype.categories  # type: ignore[attr-defined]
+        known = {name: match_team(name, self.offense) for name in names}
+        if strangers := [team for team in drives.teams if known[team] is None]:
+            warnings.warn(f"Teams without ratings count as 0: {listing(strangers)}.", stacklevel=2)
+
+        def per_drive(side: str, ratings: Mapping[str, float]) -> np.ndarray:
+            values = np.array([0.0 if team is None else ratings[team] for team in known.values()])
+            return values[drives.frame[side].to_physical().to_numpy()]
+
+        predicted = per_drive("offense", self.offense) - per_drive("defense", self.defense)
+        errors = drives.frame["change"].to_numpy() - predicted - self.constant
+        return float(np.mean(errors**2) + penalty * sum(map(abs, self._parameters())))
+
+    def count_nonzero(self, threshold: float = NONZERO) -> int:
+        """The number of parameters, the constant included, of size `threshold` or more."""
+        return sum(value != 0 and abs(value) >= threshold for value in self._parameters())
+
+    def shrunk(self) -> "Ratings":
+        """The ratings pulled toward the league's average, as far as their `trust` says."""
+
+        def pulled(ratings: Mapping[str, float], share: float) -> dict[str, float]:
+            mean = fmean(ratings.values())
+            return {team: value - (1 - share) * (value - mean) for team, value in ratings.items()}
+
+        return replace(
+            self,
+            offense=pulled(self.offense, self.trust.offense),
+            defense=pulled(self.defense, self.trust.defense),
+            trust=Trust(),
+        )
+
+    def to_frame(self) -> pl.DataFrame:
+        """`rank`, `team`, `offense`, `defense`, `net` and `constant`, the best team first."""
+        rows = [(team, self.offense[team], self.defense[team]) for team in self.teams]
+        schema = {"team": pl.String, "offense": pl.Float64, "defense": pl.Float64}
+        return (
+            pl.DataFrame(rows, schema, orient="row")
+            .with_columns(net=pl.col("offense") + pl.col("defense"), constant=self.constant)
+            .sort(pl.col("net").round(10), "team", descending=[True, False])
+            .select(pl.col("net").round(10).rank("min", descending=True).alias("rank"), pl.all())
+        )
+
+    def save(self, path: PathLike) -> None:
+        """Write versioned JSON, which `load_ratings` reads."""
+        from playfit.football.ratings.saved import save_ratings
+
+        save_ratings(self, path)
+
+    def _parameters(self) -> list[float]:
+        return [self.constant, *self.defense.values(), *self.offense.values()]
