@@ -1,0 +1,67 @@
+"""K nearest neighbours."""
+
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from playfit.aim.estimator import Predictor
+from playfit.aim.neighbours import Neighbours, batches
+from playfit.aim.places import gather, spans, varies
+from playfit.arrays import Floats
+from playfit.errors import InputError
+
+_TIE = 1 + 1e-9  # 0.3 - 0.2 and 0.2 - 0.1 are the same distance
+_SPARE = 3  # places fetched beyond K, to see whether they tie
+
+
+class Knn(Predictor):
+    """sum(y_i / d_i) / sum(1 / d_i) over the K makes at the least Euclidean distance d_i.
+
+    Makes tied for Kth place all count. An exact match gives the mean of all exact matches.
+
+    Args:
+        k: The number of makes to use; all of them if there are fewer.
+        scale: Whether to divide each input by its standard deviation first.
+    """
+
+    def __init__(self, k: int = 3, *, scale: bool = False) -> None:
+        self.k = k
+        self.scale = scale
+
+    def predict(self, X: ArrayLike) -> Floats:
+        queries = self._queries(X) / self._unit
+        predicted = np.empty(len(queries))
+        for rows in batches(len(queries), self._k + _SPARE):
+            predicted[rows] = self._average(queries[rows], self._k + _SPARE)
+        return predicted
+
+    def reach(self, X: ArrayLike) -> Floats:
+        """The distance from each query within which makes count, in scaled units if `scale`."""
+        distances, index = self._search.nearest(self._queries(X) / self._unit, self._k)
+        return self._reach(distances, self._places.counts[index])[:, 0]
+
+    def _learn(self, inputs: Floats, targets: Floats) -> None:
+        if not isinstance(self.k, Integral) or self.k < 1:
+            raise InputError(f"k must be a whole number of 1 or more, not {self.k!r}.")
+        self._k = min(int(self.k), len(inputs))
+        self._unit = np.ones(inputs.shape[1])
+        if self.scale:
+            self._unit = np.where(varies(inputs), inputs.std(axis=0), spans(inputs))
+        self._places = gather(inputs, targets)
+        self._search = Neighbours(self._places.points / self._unit)
+
+    def _reach(self, distances: Floats, counts: Floats) -> Floats:
+        needed = (counts.cumsum(axis=1) - counts < self._k) & (distances[:, :1] > 0)
+        return np.asarray(np.maximum.reduce(distances * needed, axis=1, keepdims=True) * _TIE)
+
+    def _average(self, queries: Floats, candidates: int) -> Floats:
+        distances, index = self._search.nearest(queries, candidates)
+        counts = self._places.counts[index]
+        inside = distances <= self._reach(distances, counts)
+        weights = inside * counts / (distances + (distances == 0))
+        weights /= np.add.reduce(weights, axis=1, keepdims=True)
+        average: Floats = np.vecdot(weights, self._places.means[index])
+        if candidates < len(self._places) and (more_ties := inside[:, -1]).any():
+            average[more_ties] = self._average(queries[more_ties], 2 * candidates)
+        return average

@@ -1,0 +1,65 @@
+"""Shots gathered by their inputs. A hoop stays until it is made, so inputs repeat a lot."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from playfit.arrays import Bools, Floats, Ints
+
+_NOMINAL_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Places:
+    """All that the predictors need to know of the shots at each distinct input.
+
+    Attributes:
+        points: The distinct inputs.
+        counts: The number of shots at each.
+        means: Their mean target.
+        scatter: The sum of their targets' squared distances from that mean.
+    """
+
+    points: Floats
+    counts: Floats
+    means: Floats
+    scatter: Floats
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def take(self, index: Ints) -> "Places":
+        return Places(self.points[index], self.counts[index], self.means[index], self.scatter[index])
+
+
+def place_numbers(inputs: Floats) -> Ints:
+    """For each shot, the rank of its inputs among the distinct ones."""
+    order = np.lexsort(inputs.T[::-1])  # several times as fast as unique(axis=0)
+    ordered = inputs[order]
+    numbers = np.zeros(len(inputs), dtype=np.int64)
+    numbers[order[1:]] = np.cumsum((ordered[1:] != ordered[:-1]).any(axis=1))
+    return numbers
+
+
+def gather(inputs: Floats, targets: Floats) -> Places:
+    """The places in sorted order, so that nothing downstream depends on the order of rows."""
+    place = place_numbers(inputs)
+    counts = np.bincount(place).astype(np.float64)
+    sample = np.empty(len(counts), dtype=np.int64)
+    sample[place] = np.arange(len(place))
+    # Measured from one of its own shots, a place whose targets agree has a scatter of exactly 0.
+    means = targets[sample] + np.bincount(place, targets - targets[sample][place]) / counts
+    scatter = np.bincount(place, (targets - means[place]) ** 2).astype(np.float64)
+    return Places(inputs[sample], counts, means, scatter)
+
+
+def varies(values: Floats) -> Bools:
+    """Whether each column changes by more than rounding error."""
+    return np.asarray(np.ptp(values, axis=0) > 1e-14 * np.abs(values).max(axis=0))
+
+
+def spans(values: Floats) -> Floats:
+    """Each column's range. A constant column has none, so a twentieth of its value stands in."""
+    size = np.abs(values).max(axis=0)
+    nominal = np.where(size > 0, _NOMINAL_SHARE * size, 1.0)
+    return np.where(varies(values), np.ptp(values, axis=0), nominal)
