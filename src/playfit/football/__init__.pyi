@@ -3,3 +3,11 @@ from .data.reading import read_drives as read_drives
 from .ratings.model import Ratings as Ratings
 from .ratings.model import Trust as Trust
 from .ratings.saved import load_ratings as load_ratings
+from .ratings.fitting import fit as fit
+from .ratings.sweep import Sweep as Sweep
+from .ratings.training import train as train
+from .data.nflverse import download_drives as download_drives
+from .data.nflverse import download_schedule as download_schedule
+from .data.schedule import Schedule as Schedule
+from .data.schedule import Week as Week
+from .data.schedule_reader import read_schedule as read_schedule

@@ -1,7 +1,8 @@
 """A league's drives, and picking weeks and seasons from them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from typing import cast
 
 import polars as pl
 
@@ -22,7 +23,7 @@ class Drives:
     frame: pl.DataFrame
     rosters: Mapping[int, tuple[str, ...]]
     undated: frozenset[int] = frozenset()
-    notes: tuple[str, ...] = field(default=())
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return self.frame.height
@@ -38,6 +39,11 @@ class Drives:
     @property
     def teams(self) -> tuple[str, ...]:
         return tuple(sorted({team for roster in self.rosters.values() for team in roster}))
+
+    @property
+    def categories(self) -> list[str]:
+        """The teams in the order of their codes in `frame`."""
+        return cast(pl.Enum, self.frame["offense"].dtype).categories.to_list()
 
     def to_frame(self) -> pl.DataFrame:
         """`season`, `week`, `offense`, `defense`, `change`, and what else the file told."""

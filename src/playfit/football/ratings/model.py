@@ -12,9 +12,7 @@ from playfit.errors import listing
 from playfit.files import PathLike
 from playfit.football.data.drives import Drives
 from playfit.football.data.teams import find_team, match_team
-
-NONZERO = 0.005
-"""A parameter counts as non-zero from this size."""
+from playfit.football.ratings.options import NONZERO
 
 
 @dataclass(frozen=True)
@@ -67,8 +65,7 @@ class Ratings:
 
     def loss(self, drives: Drives, penalty: float = 0.0) -> float:
         """The mean squared error on `drives`, plus `penalty` x the sum of absolute parameters."""
-        names = drives.frame["offense"].dtype.categories  # type: ignore[attr-defined]
-        known = {name: match_team(name, self.offense) for name in names}
+        known = {name: match_team(name, self.offense) for name in drives.categories}
         if strangers := [team for team in drives.teams if known[team] is None]:
             warnings.warn(f"Teams without ratings count as 0: {listing(strangers)}.", stacklevel=2)
 

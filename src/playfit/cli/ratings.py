@@ -1,0 +1,190 @@
+"""`playfit football fit` and `playfit football train`."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from playfit import InputError, football
+from playfit.cli.output import Format, FormatOption, note, print_frame, progress_bar, say
+from playfit.cli.sources import NflverseOption, load_drives
+from playfit.cli.spans import parse_span
+from playfit.errors import check_range, counted
+from playfit.football.ratings.options import MAX_PENALTIES, NONZERO, TOLERANCE, Solver
+
+if TYPE_CHECKING:
+    from playfit.football import Sweep
+
+Files = Annotated[
+    list[Path] | None,
+    typer.Argument(metavar="DRIVES...", help="Drives or play-by-play: CSV, TSV, Parquet or xlsx."),
+]
+SolverOption = Annotated[
+    Solver, typer.Option(help="The true minimiser, or coordinate descent by ternary search.")
+]
+Tolerance = Annotated[
+    float, typer.Option(help="The ternary solver stops when no parameter moved this far in a pass.")
+]
+Threshold = Annotated[float, typer.Option(help="A parameter counts as non-zero from this size.")]
+Plot = Annotated[Path | None, typer.Option(help="Draw the chart to a PNG, SVG or PDF file.")]
+
+
+def fit(
+    files: Files = None,
+    nflverse: NflverseOption = None,
+    penalty: Annotated[
+        float | None, typer.Option(help="The weight on the ratings' sizes.  [default: 0]")
+    ] = None,
+    num_nonzero: Annotated[
+        int | None, typer.Option(metavar="K", help="Find the model with K non-zero parameters.")
+    ] = None,
+    tune_on: Annotated[
+        list[Path] | None,
+        typer.Option(help="Run `train` on these drives, and fit with its best count."),
+    ] = None,
+    season: Annotated[
+        int | None, typer.Option(help="The season to fit.  [default: the latest]")
+    ] = None,
+    weeks: Annotated[str | None, typer.Option(metavar="A-B", help="Use only these weeks.")] = None,
+    last_weeks: Annotated[
+        int | None, typer.Option(metavar="N", help="Use only the last N weeks.")
+    ] = None,
+    solver: SolverOption = "exact",
+    tolerance: Tolerance = TOLERANCE,
+    threshold: Threshold = NONZERO,
+    save: Annotated[Path | None, typer.Option(help="Write the ratings as JSON.")] = None,
+    plot: Plot = None,
+    style: FormatOption = Format.TABLE,
+) -> None:
+    """Rate each team's offense and defense from drives."""
+    if (penalty is not None) + (num_nonzero is not None) + bool(tune_on) > 1:
+        raise InputError("Give only one of --penalty, --num-nonzero and --tune-on.")
+    if weeks is not None and last_weeks is not None:
+        raise InputError("Give --weeks or --last-weeks, not both.")
+    drives = load_drives(files, nflverse)
+    if season is None and len(drives.seasons) > 1:
+        note(f"Using the latest season, {drives.seasons[-1]}; --season picks another.")
+    drives = drives.season(season)
+    if weeks is not None:
+        span = parse_span(weeks, "weeks", "1-6")
+        drives = drives.weeks(span[0], span[-1])
+    if last_weeks is not None:
+        drives = drives.last_weeks(last_weeks)
+    size = 1 + 2 * len(drives.teams)
+    if tune_on:
+        tuning = load_drives(tune_on, None)
+        with progress_bar("Tuning") as progress:
+            sweep = football.train(
+                tuning, solver=solver, tolerance=tolerance, threshold=threshold, progress=progress
+            )
+        note(*sweep.notes, *_conclusion(sweep))
+        num_nonzero = min(sweep.conclusion.count, size)
+
+    ratings = football.fit(
+        drives,
+        penalty,
+        num_nonzero=num_nonzero,
+        solver=solver,
+        tolerance=tolerance,
+        threshold=threshold,
+    )
+    if save:
+        ratings.save(save)
+    if plot:
+        from playfit.pages.figures import save_figure
+        from playfit.pages.ratings import plot_ratings
+
+        save_figure(plot_ratings(ratings), plot)
+    table = ratings.to_frame()
+    specs = dict.fromkeys(["offense", "defense", "net"], "+z.3f")
+    print_frame(table.drop("constant") if style is Format.TABLE else table, style, specs)
+    note(
+        *ratings.notes,
+        f"Points a drive, from {ratings.description}; higher is better on both sides.",
+        f"Penalty {ratings.penalty:.4g}, constant {ratings.constant:+z.3f}, "
+        f"{ratings.count_nonzero(threshold)} of {size} parameters non-zero; "
+        f"mean squared error {ratings.loss(drives):.4f} (in-sample).",
+        *(f"Wrote {path}" for path in (save, plot) if path),
+    )
+
+
+def train(
+    files: Files = None,
+    nflverse: NflverseOption = None,
+    window: Annotated[int, typer.Option(help="The number of weeks in each fit.")] = 6,
+    penalties: Annotated[
+        str, typer.Option(help="FROM:TO:STEP, or a list such as 0.02,0.01,0.")
+    ] = "0.05:0:0.001",
+    through_week: Annotated[
+        int | None,
+        typer.Option(help="The last week to test.  [default: the regular season's last but one]"),
+    ] = None,
+    solver: SolverOption = "exact",
+    tolerance: Tolerance = TOLERANCE,
+    threshold: Threshold = NONZERO,
+    plot: Plot = None,
+    style: Annotated[
+        Format | None,
+        typer.Option("--format", help="Print every column, not just the count and the error."),
+    ] = None,
+) -> None:
+    """Find how sparse ratings should be, by testing each fit on the week after.
+
+    Prints each fit's number of non-zero parameters and its error above the week's best.
+    """
+    grid = _parse_penalties(penalties)
+    drives = load_drives(files, nflverse)
+    with progress_bar("Training") as progress:
+        sweep = football.train(
+            drives,
+            window=window,
+            penalties=grid,
+            solver=solver,
+            through_week=through_week,
+            tolerance=tolerance,
+            threshold=threshold,
+            progress=progress,
+        )
+    if plot:
+        from playfit.pages.figures import save_figure
+        from playfit.pages.ratings import plot_sweep
+
+        save_figure(plot_sweep(sweep), plot)
+    table = sweep.to_frame()
+    if style is None:
+        results = table.select("nonzero", "normalized_error").iter_rows()
+        say(*(f"{count:2d} {error:g}" for count, error in results))
+    else:
+        print_frame(table, style, {"penalty": "g", "error": ".4f", "normalized_error": ".4f"})
+    note(*sweep.notes, *_conclusion(sweep), *([f"Wrote {plot}"] if plot else []))
+
+
+def _conclusion(sweep: "Sweep") -> list[str]:
+    found, periods = sweep.conclusion, len(sweep.test_weeks)
+    gain = f"{found.gain.value:.1%} less squared error"
+    if periods > 1:
+        gain += f" (95% interval {found.gain.low:.1%} to {found.gain.high:.1%})"
+    return [
+        f"Best penalty over {counted(periods, 'test week')}: {found.penalty:.3g}, "
+        f"with about {found.count} non-zero parameters (the best count).",
+        "Nearly as good: penalties {:.3g} to {:.3g}, with {} to {} non-zero.".format(
+            *found.near_penalties, *found.near_counts
+        ),
+        f"Gain over no ratings: {gain}, on the weeks that chose the penalty.",
+    ]
+
+
+def _parse_penalties(text: str) -> list[float]:
+    try:
+        if ":" not in text:
+            return [float(part) for part in text.split(",")]
+        start, stop, step = map(float, text.split(":"))
+        steps = int(abs((stop - start) / step) + 1e-9)
+    except (ValueError, ArithmeticError) as error:
+        raise InputError(
+            f"--penalties should look like 0.05:0:0.001 or 0.02,0.01,0, not {text!r}."
+        ) from error
+    check_range("The number of penalties", steps + 1, 1, MAX_PENALTIES)
+    step = math.copysign(step, stop - start)
+    return [round(start + at * step, 14) + 0.0 for at in range(steps + 1)]

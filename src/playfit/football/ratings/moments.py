@@ -1,0 +1,135 @@
+"""Counts and sums: all that the solvers see, so that a fit's cost ignores the number of drives.
+
+Parameters are always in the order constant, defenses, offenses.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from playfit.arrays import Floats, Ints
+from playfit.football.data.drives import Drives
+
+
+def blocks(parameters: int) -> tuple[slice, slice, slice]:
+    """Where the constant, the defenses and the offenses lie among the parameters."""
+    split = 1 + parameters // 2
+    return slice(0, 1), slice(1, split), slice(split, parameters)
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The mean squared error on each of several windows of weeks, as a quadratic.
+
+    With design X and changes y over n drives, the error of parameters p is
+    `mean_square - 2 target.p + p.gram.p`.
+
+    Attributes:
+        gram: X'X / n, of shape (windows, parameters, parameters).
+        target: X'y / n, of shape (windows, parameters).
+        mean_square: y'y / n for each window.
+        drives: n for each window.
+    """
+
+    gram: Floats
+    target: Floats
+    mean_square: Floats
+    drives: Floats
+
+    def error(self, parameters: Floats) -> Floats:
+        """The mean squared error of parameters of shape (windows, fits, parameters)."""
+        slope = parameters @ self.gram - 2 * self.target[:, None]
+        return np.asarray(self.mean_square[:, None] + np.vecdot(slope, parameters))
+
+    @property
+    def zeroing_penalty(self) -> float:
+        """The least penalty at which every parameter is 0 in every window."""
+        return 2 * float(np.abs(self.target).max())
+
+
+@dataclass(frozen=True)
+class Season:
+    """One season's drives as arrays, with its teams numbered from 0."""
+
+    teams: tuple[str, ...]
+    week: Ints
+    offense: Ints
+    defense: Ints
+    change: Floats
+
+    @classmethod
+    def of(cls, drives: Drives) -> "Season":
+        teams, frame = drives.teams, drives.frame
+        place = {team: at for at, team in enumerate(teams)}
+        numbers = np.array([place.get(team, -1) for team in drives.categories])
+        offense, defense = (
+            numbers.take(frame[side].to_physical().to_numpy()) for side in ("offense", "defense")
+        )
+        return cls(teams, frame["week"].to_numpy(), offense, defense, frame["change"].to_numpy())
+
+    def moments(self, *groups: Sequence[range]) -> list[Moments]:
+        """The moments of each group of windows, from one count of their weeks."""
+        first = min(window.start for group in groups for window in group)
+        weeks = np.arange(first, max(window.stop for group in groups for window in group))
+        # Weeks that lie in just the same windows are counted together.
+        inside = np.concatenate([_membership(weeks, group) for group in groups])
+        is_new = np.append(True, (inside[:, 1:] != inside[:, :-1]).any(axis=0))
+        stretches = int(is_new.sum())
+        stretch_of = np.full(max(self.week.max(), weeks[-1]) + 1, stretches)
+        stretch_of[weeks] = np.cumsum(is_new) - 1
+
+        stretch, teams = stretch_of[self.week], len(self.teams)
+        defense = stretch * teams + self.defense
+
+        def totals(cell: Ints, size: int, values: Floats | None = None) -> Floats:
+            by_stretch = np.bincount(cell, values, (stretches + 1) * size).reshape(-1, size)
+            return np.asarray(inside[:, is_new] @ by_stretch[:-1].astype(float))
+
+        meetings = totals(defense * teams + self.offense, teams**2).reshape(-1, teams, teams)
+        allowed = totals(defense, teams, self.change)
+        gained = totals(stretch * teams + self.offense, teams, self.change)
+        squares = totals(stretch, 1, self.change**2)[:, 0]
+        ends = np.cumsum([0, *map(len, groups)])
+        return [
+            _assemble(*(part[start:stop] for part in (meetings, allowed, gained, squares)))
+            for start, stop in zip(ends[:-1], ends[1:], strict=True)
+        ]
+
+    def all_weeks(self) -> Moments:
+        return self.moments([range(self.week.min(), self.week.max() + 1)])[0]
+
+
+def _membership(weeks: Ints, windows: Sequence[range]) -> Floats:
+    starts, stops = np.array([(window.start, window.stop) for window in windows]).T[:, :, None]
+    return np.asarray((starts <= weeks) & (weeks < stops), dtype=float)
+
+
+def _assemble(meetings: Floats, allowed: Floats, gained: Floats, squares: Floats) -> Moments:
+    """`meetings[window, defense, offense]` counts drives; the others sum their changes."""
+    windows, teams = allowed.shape
+    size = 1 + 2 * teams
+    _, defenses, offenses = blocks(size)
+    drives = meetings.sum(axis=(1, 2))
+    shares = meetings / drives[:, None, None]
+    edge = np.hstack([np.ones((windows, 1)), -shares.sum(axis=2), shares.sum(axis=1)])
+    gram = np.zeros((windows, size, size))
+    gram[:, 0] = gram[:, :, 0] = edge
+    gram[:, range(size), range(size)] = np.abs(edge)
+    gram[:, defenses, offenses] = -shares
+    gram[:, offenses, defenses] = -shares.transpose(0, 2, 1)
+    target = np.hstack([gained.sum(axis=1, keepdims=True), -allowed, gained]) / drives[:, None]
+    return Moments(gram, target, squares / drives, drives)
+
+
+@dataclass(frozen=True)
+class Solutions:
+    """A solver's answers for each window and penalty.
+
+    Attributes:
+        parameters: Of shape (windows, penalties, parameters).
+        passes: Passes of coordinate descent, or steps along the exact path.
+    """
+
+    parameters: Floats
+    passes: Ints

@@ -1,0 +1,58 @@
+"""How much of a fit the data supports.
+
+Teams' true ratings are taken to be normal about the league's mean, with a spread that the data
+itself suggests. That gives their expected values, which are a ridge regression's. A fit's trust is
+the factor that brings it closest to them, so it serves any penalty and any number of weeks.
+"""
+
+import numpy as np
+
+from playfit.arrays import Floats
+from playfit.football.ratings.model import Trust
+from playfit.football.ratings.moments import Moments, blocks
+
+# The spread of NFL ratings as a share of a single drive's: see docs/ratings.md.
+_DEFENSE_SD, _OFFENSE_SD = 0.09, 0.12
+
+# Another league's spread is some multiple of that. The prior on its logarithm is Student's t,
+# whose heavy tails let a plainly uneven league speak for itself.
+_MULTIPLES = np.geomspace(0.05, 1e4, 250)
+_LOG_PRIOR = -2.5 * np.log1p((np.log(_MULTIPLES) / 0.2) ** 2 / 4)
+
+
+def measure_trust(moments: Moments, parameters: Floats) -> Trust:
+    """The trust in parameters fitted to the one window of `moments`."""
+    expected = np.append(0.0, _expected_ratings(moments))
+    _, defenses, offenses = blocks(len(parameters))
+
+    def share(block: slice) -> float:
+        fitted = parameters[block] - parameters[block].mean()
+        if fitted @ fitted <= 1e-20 * (parameters @ parameters):
+            return 1.0  # all alike: nothing to shrink
+        return float(np.clip(fitted @ expected[block] / (fitted @ fitted), 0, 1))
+
+    return Trust(share(offenses), share(defenses))
+
+
+def _expected_ratings(moments: Moments) -> Floats:
+    """The posterior means of the defenses and offenses, averaged over the league's spread."""
+    gram, target, drives = moments.gram[0], moments.target[0], moments.drives[0]
+    sd = np.repeat([_DEFENSE_SD, _OFFENSE_SD], len(target) // 2)
+    # Centring takes out the constant, which has no prior.
+    design_mean, mean = gram[0, 1:], target[0]
+    variance = moments.mean_square[0] - mean**2
+    if variance <= 0:
+        return np.zeros_like(sd)
+    centred = gram[1:, 1:] - np.outer(design_mean, design_mean)
+    strengths, directions = np.linalg.eigh(drives * centred * np.outer(sd, sd))
+    pulls = (drives * sd * (target[1:] - mean * design_mean)) @ directions
+
+    precision = strengths.clip(min=0) + _MULTIPLES[:, None] ** -2
+    means = pulls / precision
+    unexplained = np.maximum(1 - means @ pulls / (drives * variance), 1e-12)
+    log_evidence = -0.5 * (
+        np.log(precision * _MULTIPLES[:, None] ** 2).sum(axis=1)
+        + (drives - 1) * np.log(unexplained)
+    )
+    weights = np.exp(_LOG_PRIOR + log_evidence - (_LOG_PRIOR + log_evidence).max())
+    return np.asarray(sd * (directions @ (weights @ means)) / weights.sum())
