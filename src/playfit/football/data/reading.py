@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from playfit.errors import InputError
-from playfit.football.data import expected_points
+from playfit.football.data import expected_points, field_position, plays
 from playfit.football.data.drives import Drives
 from playfit.football.data.teams import unify
 from playfit.progress import Progress, silent
@@ -13,7 +13,7 @@ from playfit.tables import ROW, Source, Table, open_table
 
 MAX_CHANGE = 1e9
 
-_READERS = (expected_points,)
+_READERS = (plays, expected_points, field_position)
 _FIRST_COLUMNS = ("season", "week", "offense", "defense", "change")
 
 

@@ -1,0 +1,146 @@
+"""Tables with one row a drive, its yard lines and its result, but no expected points."""
+
+import polars as pl
+
+from playfit.errors import counted
+from playfit.football.data.calendar import (
+    GAME_TYPE,
+    PLAYOFF,
+    SEASON,
+    WEEK,
+    check_calendar,
+    mark_playoffs,
+)
+from playfit.football.data.expected_points import DEFENSE, OFFENSE
+from playfit.football.data.field_value import POINTS, FieldValue, field_value
+from playfit.football.data.results import parse_results
+from playfit.tables import ROW, Column, Table
+
+_START = Column(
+    "start_yards_to_goal", aliases=("start yardline 100", "start yards to endzone"), blanks=True
+)
+_END = Column(
+    "end_yards_to_goal",
+    aliases=("end yardline 100", "end yards to endzone"),
+    optional=True,
+    blanks=True,
+)
+_RESULT = Column("result", "text", aliases=("drive result", "outcome", "end event"), blanks=True)
+COLUMNS = (
+    OFFENSE,
+    DEFENSE,
+    WEEK,
+    _START,
+    _END,
+    _RESULT,
+    SEASON,
+    GAME_TYPE,
+    PLAYOFF,
+    Column("game_id", "text", optional=True),
+    Column("drive", aliases=("drive number", "drive no"), optional=True),
+    Column("quarter", "integer", aliases=("qtr", "start period"), optional=True, blanks=True),
+    Column("clock", "text", aliases=("start clock",), optional=True, blanks=True),
+)
+
+
+def matches(table: Table) -> bool:
+    return table.has(_START) or table.has(_RESULT)
+
+
+def read(table: Table) -> pl.DataFrame:
+    """The drives, each valued from where it began to its score or the next drive's start."""
+    drives = with_changes(read_in_order(table), field_value())
+    valued = drives.drop_nulls("change")
+    if len(valued) < len(drives):
+        table.notes.append(
+            f"{table.name}: left out {counted(len(drives) - len(valued), 'row')} with no start "
+            "yard line or no known result; most such rows are kick returns."
+        )
+    kept = ("season", "week", "playoff", "game_id", "offense", "defense", "change", "result", ROW)
+    return valued.select(name for name in (*kept, _START.name, _END.name) if name in valued.columns)
+
+
+def read_in_order(table: Table) -> pl.DataFrame:
+    """The rows in order of play, with `half` (null if order is unknown) and `seconds` left in it."""
+    frame = mark_playoffs(table, table.read(COLUMNS))
+    check_calendar(table, frame)
+    for name in {_START.name, _END.name}.intersection(frame.columns):
+        if not (found := frame.filter(~pl.col(name).is_between(0, 110))).is_empty():
+            raise table.error(found[ROW][0], f"{name} is {found[name][0]:g}, not from 0 to 110.")
+    absent = {"drive": pl.Float64, "quarter": pl.Int64, "clock": pl.String}
+    frame = frame.with_columns(
+        *(pl.lit(None, kind).alias(name) for name, kind in absent.items() if name not in frame),
+        result=parse_results(table, frame),
+    )
+    sides = pl.col("offense", "defense").str.to_uppercase()
+    pairing = pl.struct(
+        pl.col("^(season|playoff|week)$"),
+        pl.min_horizontal(sides).alias("first_team"),
+        pl.max_horizontal(sides).alias("second_team"),
+    )
+    quarter = pl.col("quarter")
+    frame = frame.with_columns(
+        game=pl.col(ROW).min().over(pairing),
+        seconds=_clock_seconds(table, frame)
+        + pl.when(quarter.is_in([1, 3])).then(900).otherwise(quarter * 0),
+    )
+    timed = not frame["seconds"].has_nulls()
+    frame = frame.sort("game", "drive", *([quarter, -pl.col("seconds")] if timed else []), ROW)
+    # Teams take turns with the ball. Where the rows do not, they are in some other order.
+    same_game = pl.col("game").diff() == 0
+    repeats = frame.select(
+        (pl.col("offense") == pl.col("offense").shift()).filter(same_game).mean()
+    )
+    if (repeats.item() or 0) > 0.25:
+        table.notes.append(
+            f"{table.name} is not in order of play and has no drive numbers, so punts and "
+            "turnovers are valued at the usual field position."
+        )
+        return frame.with_columns(half=pl.lit(None, pl.UInt32))
+    ended = (pl.col("result").shift() == "end_of_half") | (((quarter + 1) // 2).diff() != 0)
+    return frame.with_columns(half=(ended | ~same_game).fill_null(False).cum_sum())
+
+
+def with_changes(drives: pl.DataFrame, value: FieldValue) -> pl.DataFrame:
+    """Add each drive's `change`, or null for a row that cannot be valued."""
+    result = pl.col("result").cast(pl.String)
+    points = result.replace_strict(POINTS, default=None)
+    start = value.at(pl.col(_START.name), pl.col("seconds"))
+    kept_ball = pl.col("offense").shift(-1) == pl.col("offense")
+    # A row with no start is a kick return: it is worth its score, or a fumble back to the kicker.
+    worth = pl.coalesce(start, points, pl.when(result == "fumble").then(-start.shift(-1)), 0.0)
+    usual_start = result.replace_strict(value.handover_yards, default=None)
+    end = (
+        pl.when(result == "unknown")
+        .then(None)
+        .when(points.is_not_null())
+        .then(points)
+        .when(result == "end_of_half")
+        .then(0.0)
+        .when(pl.col("half").is_null())
+        .then(-value.at(usual_start, pl.col("seconds")))
+        .when(pl.col("half").shift(-1).ne_missing(pl.col("half")))
+        .then(0.0)
+        # Such files show a turnover that was returned for a touchdown only by who has the ball next.
+        .when(kept_ball & result.is_in(["interception", "fumble", "turnover"]))
+        .then(POINTS["touchdown_against"])
+        .otherwise(pl.when(kept_ball).then(1).otherwise(-1) * worth.shift(-1))
+    )
+    return drives.with_columns(change=end - start)
+
+
+def _clock_seconds(table: Table, frame: pl.DataFrame) -> pl.Series:
+    # A spreadsheet takes 13:16 for a time of day, and saves it as 13:16:00.
+    parts = frame["clock"].str.extract_groups(r"(?:^|\s)(\d?\d):(\d\d)(?::(\d\d))?(?:\.0+)?$")
+    first, second, third = (part.cast(pl.Int64) for part in parts.struct.unnest())
+    has_hours = (first == 0) & (third.fill_null(0).sum() > 0)
+    seconds = pl.select(
+        pl.when(has_hours & third.is_not_null())
+        .then(60 * second + third)
+        .otherwise(60 * first + second)
+    ).to_series()
+    if not (found := frame.filter(seconds.is_null(), pl.col("clock").is_not_null())).is_empty():
+        raise table.error(
+            found[ROW][0], f"the clock is {found['clock'][0][:40]!r}, not like 13:16."
+        )
+    return seconds
