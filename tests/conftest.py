@@ -3,6 +3,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import pytest
 from hypothesis import settings
 
@@ -18,6 +20,26 @@ def data():
     if not os.environ.get("PLAYFIT_DATA"):
         pytest.skip("needs real data: set PLAYFIT_DATA to its folder")
     return Path(os.environ["PLAYFIT_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def random_drives():
+    """Simulated drives with random pairings. `whole` rounds the changes, which makes many ties."""
+
+    def random_drives(seed=0, *, teams=8, weeks=10, drives=6, spread=0.5, noise=2.5, whole=False):
+        random = np.random.default_rng(seed)
+        offense, defense = random.normal(0, spread, (2, teams))
+        rows = []
+        for week in range(1, weeks + 1):
+            order = random.permutation(teams)
+            for one, other in zip(order[::2], order[1::2], strict=False):
+                for a, b in [(one, other), (other, one)] * drives:
+                    change = 0.2 + offense[a] - defense[b] + random.normal(0, noise)
+                    change = float(round(change)) if whole else change
+                    rows.append((f"T{a:03}", f"T{b:03}", week, 1.0, 1 + change))
+        return pl.DataFrame(rows, ["offense", "defense", "week", "start", "end"], orient="row")
+
+    return random_drives
 
 
 @dataclass

@@ -283,24 +283,23 @@ def _find_top(head: list[list[str]], keys: set[str]) -> tuple[int, bool]:
     """The table's first row, and whether that row is a header."""
     usual = statistics.median_high(_filled(row) for row in head if _filled(row))
     wide = [at for at, row in enumerate(head) if 2 * _filled(row) > usual]
-    # Nothing below the first row of data is a header, however many names it holds.
-    data = next((at for at in wide if _is_data(head[at], keys, usual)), len(head))
+    numbers = {at: _numbers(head[at]) for at in wide if _matches(head[at], keys) < 2}
+    # A title may hold one number, as in "Drives, NFL, 2016". Below a row with two, all is data.
+    data = next((at for at in numbers if numbers[at] > 1), len(head))
     best = max(range(data), key=lambda at: _matches(head[at], keys), default=None)
     if best is not None and _matches(head[best], keys) >= min(2, usual):
         return best, True
+    data = min([data, *(at for at in numbers if numbers[at] and _filled(head[at]) >= usual)])
     words = [at for at in wide if at < data]
     if not words:
         return data, False
     return (words[-1] if data < len(head) else words[0]), True
 
 
-def _is_data(row: list[str], keys: set[str], usual: int) -> bool:
+def _numbers(row: list[str]) -> int:
     filled = [cell.strip() for cell in row if cell.strip()]
-    numbered = len(filled) > 3 and filled == [str(at) for at in range(len(filled))]  # by pandas
-    numbers = sum(map(cells.looks_numeric, filled))
-    # A short row with one number is more likely a title, such as "Drives, NFL, 2016".
-    enough = numbers > 1 or (numbers == 1 and len(filled) >= usual)
-    return enough and not numbered and _matches(row, keys) < 2
+    numbered_by_pandas = len(filled) > 3 and filled == [str(at) for at in range(len(filled))]
+    return 0 if numbered_by_pandas else sum(map(cells.looks_numeric, filled))
 
 
 def _key(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -41,7 +41,9 @@ def fit(
     ] = None,
     tune_on: Annotated[
         list[Path] | None,
-        typer.Option(help="Run `train` on these drives, and fit with its best count."),
+        typer.Option(
+            metavar="DRIVES", help="Run `train` on these drives, and fit with its best count."
+        ),
     ] = None,
     season: Annotated[
         int | None, typer.Option(help="The season to fit.  [default: the latest]")

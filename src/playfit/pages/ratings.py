@@ -12,8 +12,13 @@ from playfit.football.ratings.sweep import Sweep
 from playfit.pages.figures import BLUE, INK, MUTED, ORANGE, label, new_figure
 
 _MOST_NAMES = 60
-_GAPS = (7, 26, 48)  # pixels from a point to its name
-_SIDES = ((0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1))
+_NEAR = 7  # pixels from a point to its name; a name any farther gets a line to its point
+_STRAIGHT = [(0, 1), (1, 0), (0, -1), (-1, 0)]
+_SLANTED = [(1, 1), (-1, 1), (1, -1), (-1, -1)]
+_PLACES = [
+    *itertools.product([_NEAR], np.array(_STRAIGHT)),
+    *itertools.product([30, 55], np.array(_STRAIGHT + _SLANTED)),
+]
 
 
 def plot_sweep(sweep: Sweep) -> Figure:
@@ -52,8 +57,8 @@ def plot_ratings(ratings: Ratings) -> Figure:
     """Each team's offense against its defense."""
     figure, (axes,) = new_figure(size=(8, 7))
     table = ratings.to_frame()
-    axes.axhline(0, color=MUTED, lw=0.8)
-    axes.axvline(0, color=MUTED, lw=0.8)
+    axes.axhline(0, color=MUTED, lw=0.8, alpha=0.4)
+    axes.axvline(0, color=MUTED, lw=0.8, alpha=0.4)
     colours = [BLUE if net >= 0 else ORANGE for net in table["net"]]
     axes.scatter(table["offense"], table["defense"], s=36, color=colours, zorder=3)
     axes.margins(0.1)
@@ -77,16 +82,16 @@ def _name_points(figure: Figure, names: list[str], points: Floats) -> None:
     taken = [Bbox.from_bounds(x - 5, y - 5, 10, 10) for x, y in pixels]
     for spot in np.argsort(-np.hypot(*spots.T))[:_MOST_NAMES]:
         here = [name[:24] for name, at in zip(names, spot_of, strict=True) if at == spot]
-        text = ", ".join(here) if len(here) <= 3 else f"{len(here)} teams"
+        text = ", ".join(here) if len(here) <= 4 else f"{len(here)} teams"
         name = axes.text(*spots[spot], text, size=8, color=INK, ha="center", va="center")
         name.set(parse_math=False, in_layout=False)
         box = name.get_window_extent().padded(1)
-        for gap, side in itertools.product(_GAPS, np.array(_SIDES)):
+        for gap, side in _PLACES:
             shift = side * (gap + box.size / 2)
             if not box.translated(*shift).count_overlaps(taken):
                 taken.append(box.translated(*shift))
                 name.set_position(to_data.transform(pixels[spot] + shift))
-                if gap > _GAPS[0]:
+                if gap > _NEAR:
                     leader = to_data.transform([pixels[spot], pixels[spot] + side * gap])
                     axes.plot(*leader.T, color=MUTED, lw=0.6, scalex=False, scaley=False)
                 break

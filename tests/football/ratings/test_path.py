@@ -45,22 +45,24 @@ def assert_exact(design, vector):
     penalty=st.sampled_from(PENALTIES),
 )
 def test_least_minimiser_on_small_tied_leagues(
-    league, assert_exact, seed, teams, weeks, drives, whole, penalty
+    random_drives, assert_exact, seed, teams, weeks, drives, whole, penalty
 ):
-    assert_exact(league(seed, teams=teams, weeks=weeks, drives=drives, whole=whole), penalty)
+    assert_exact(random_drives(seed, teams=teams, weeks=weeks, drives=drives, whole=whole), penalty)
 
 
 @pytest.mark.parametrize("penalty", [0, 0.004, 0.03])
 class TestSingularDesigns:
-    def test_one_week(self, league, assert_exact, penalty):
-        assert_exact(league(teams=32, weeks=1), penalty)
+    def test_one_week(self, random_drives, assert_exact, penalty):
+        assert_exact(random_drives(teams=32, weeks=1), penalty)
 
-    def test_groups_that_never_meet(self, league, assert_exact, penalty):
-        others = league(1, teams=7).with_columns(pl.col("offense", "defense") + "b")
-        assert_exact(pl.concat([league(), others]), penalty)
+    def test_groups_that_never_meet(self, random_drives, assert_exact, penalty):
+        others = random_drives(1, teams=7).with_columns(pl.col("offense", "defense") + "b")
+        assert_exact(pl.concat([random_drives(), others]), penalty)
 
-    def test_teams_with_identical_drives_are_rated_alike(self, league, assert_exact, penalty):
-        frame = league()
+    def test_teams_with_identical_drives_are_rated_alike(
+        self, random_drives, assert_exact, penalty
+    ):
+        frame = random_drives()
         twin = frame.filter((pl.col("offense") == "T000") | (pl.col("defense") == "T000"))
         twin = twin.with_columns(pl.col("offense", "defense").replace("T000", "twin"))
         ratings = assert_exact(pl.concat([frame, twin]), penalty)
@@ -68,8 +70,8 @@ class TestSingularDesigns:
         assert ratings.defense["twin"] == pytest.approx(ratings.defense["T000"], abs=1e-10)
 
     @pytest.mark.parametrize("weeks", [1, 2, 6])
-    def test_names_order_and_duplication_change_nothing(self, league, penalty, weeks):
-        frame = league(teams=12, weeks=weeks)
+    def test_names_order_and_duplication_change_nothing(self, random_drives, penalty, weeks):
+        frame = random_drives(teams=12, weeks=weeks)
         names = {f"T{at:03}": f"club {5 * at % 12}" for at in range(12)}
         changed = pl.concat([frame, frame]).sample(fraction=1, shuffle=True, seed=1)
         changed = changed.with_columns(pl.col("offense", "defense").replace(names))
@@ -80,15 +82,15 @@ class TestSingularDesigns:
             assert other.defense[new] == pytest.approx(one.defense[old], abs=1e-10)
 
 
-def test_penalty_zero_is_the_limit_of_the_path(league, vector):
-    drives = football.read_drives(league(weeks=3))
+def test_penalty_zero_is_the_limit_of_the_path(random_drives, vector):
+    drives = football.read_drives(random_drives(weeks=3))
     assert vector(football.fit(drives)) == pytest.approx(
         vector(football.fit(drives, 1e-9)), abs=1e-6
     )
 
 
-def test_drives_that_change_nothing_give_zeros(league, vector):
-    drives = football.read_drives(league().with_columns(end=pl.col("start")))
+def test_drives_that_change_nothing_give_zeros(random_drives, vector):
+    drives = football.read_drives(random_drives().with_columns(end=pl.col("start")))
     assert not vector(football.fit(drives)).any()
     assert not vector(football.fit(drives, num_nonzero=3)).any()
     assert football.train(drives).conclusion.count == 0

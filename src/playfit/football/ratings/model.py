@@ -8,6 +8,7 @@ from statistics import fmean
 import numpy as np
 import polars as pl
 
+from playfit.arrays import Floats
 from playfit.errors import listing
 from playfit.files import PathLike
 from playfit.football.data.drives import Drives
@@ -69,9 +70,9 @@ class Ratings:
         if strangers := [team for team in drives.teams if known[team] is None]:
             warnings.warn(f"Teams without ratings count as 0: {listing(strangers)}.", stacklevel=2)
 
-        def per_drive(side: str, ratings: Mapping[str, float]) -> np.ndarray:
+        def per_drive(side: str, ratings: Mapping[str, float]) -> Floats:
             values = np.array([0.0 if team is None else ratings[team] for team in known.values()])
-            return values[drives.frame[side].to_physical().to_numpy()]
+            return values.take(drives.frame[side].to_physical().to_numpy())
 
         predicted = per_drive("offense", self.offense) - per_drive("defense", self.defense)
         errors = drives.frame["change"].to_numpy() - predicted - self.constant

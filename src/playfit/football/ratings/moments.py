@@ -5,6 +5,7 @@ Parameters are always in the order constant, defenses, offenses.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -93,7 +94,7 @@ class Season:
         ends = np.cumsum([0, *map(len, groups)])
         return [
             _assemble(*(part[start:stop] for part in (meetings, allowed, gained, squares)))
-            for start, stop in zip(ends[:-1], ends[1:], strict=True)
+            for start, stop in pairwise(ends)
         ]
 
     def all_weeks(self) -> Moments:

@@ -1,6 +1,7 @@
 """Which weeks of a season are fitted on, and which are tested."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -50,7 +51,7 @@ def choose_periods(drives: Drives, window: int, through_week: int | None) -> Per
         through_week = last_week - 1
     test_weeks = [
         week
-        for previous, week in zip(weeks, weeks[1:], strict=False)
+        for previous, week in pairwise(weeks)
         if weeks[0] + window <= week <= min(through_week, previous + window)
     ]
     return Periods(test_weeks, assumption)

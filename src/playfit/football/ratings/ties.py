@@ -50,7 +50,8 @@ def break_ties(moments: Moments, window: Ints, parameters: Floats, allowed: Floa
     low = np.maximum.reduce([-reach, least[:, 0], (floor[0] - ceiling[1]).max(axis=1)])
     high = np.minimum.reduce([reach, most[:, 0], (ceiling[0] - floor[1]).min(axis=1)])
     lift = binary_search(squares_rise, low, high, bracket=1e-14 * (reach.max() or 1))
-    return parameters + np.column_stack([lift, shifts(lift).take(cell).reshape(rows, -1)])
+    moves = np.column_stack([lift, shifts(lift).take(cell).reshape(rows, -1)])
+    return np.asarray(parameters + moves)
 
 
 def _groups(moments: Moments) -> Ints:

@@ -1,0 +1,95 @@
+import polars as pl
+import pytest
+
+from playfit import InputError, football
+from playfit.football.data.teams import find_team
+
+HEADER = "Offense,Defense,Week,Start xPts,End xPts\n"
+ROWS = "NE,KC,1,1.5,7\nKC,NE,1,2,0\nNE,KC,2,1,3\n"
+CLEAN = [(1, 1, "NE", "KC", 5.5), (1, 1, "KC", "NE", -2.0), (1, 2, "NE", "KC", 2.0)]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(*texts):
+        paths = [tmp_path / f"drives{at}.csv" for at in range(len(texts))]
+        for path, text in zip(paths, texts, strict=True):
+            path.write_text(text, "utf-8")
+        return football.read_drives(paths)
+
+    return read
+
+
+def rows(drives):
+    return drives.to_frame()[:, :5].rows()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ROWS,
+        "a,b,c,d,e\n" + ROWS,
+        "Offense,Defense,Week,From,To\n" + ROWS,
+        HEADER + ROWS.replace("KC,NE", "kc , Ne"),
+        "ep_end,wk,defteam,x,posteam,ep_start\n7,1,KC,,NE,1.5\n0,1,NE,,KC,2\n3,2,KC,,NE,1\n",
+    ],
+)
+def test_columns_go_by_name_or_else_by_order(read, text):
+    assert rows(read(text)) == CLEAN
+
+
+def test_drives_read_back_from_their_own_frame(read):
+    assert rows(football.read_drives(read(ROWS).to_frame())) == CLEAN
+
+
+def test_files_without_a_season_take_their_place_in_order(read):
+    dated = "season," + HEADER + "2020,NE,KC,1,0,1\n"
+    assert read(ROWS, ROWS).seasons == (1, 2)
+    assert read(ROWS, dated, ROWS).seasons == (2019, 2020, 2021)
+    with pytest.raises(InputError, match="Add a season column"):
+        read(dated, ROWS, dated.replace("2020", "2021"))
+
+
+def test_franchise_codes_merge_within_the_nfl_only(read):
+    nfl = read(HEADER + "JAX,KC,1,0,1\nKC,JAX,1,0,1\nJAC,KC,2,0,1\n")
+    assert nfl.teams == ("JAX", "KC")
+    assert find_team("jac", nfl.teams) == "JAX"
+    assert read(HEADER + "LA,STL,1,0,1\nDC,LA,1,0,1\n").teams == ("DC", "LA", "STL")
+
+
+def test_an_unknown_team_gets_the_nearest_names():
+    with pytest.raises(InputError, match="nearest names are Ohio State"):
+        find_team("Ohio Stat", ["Michigan", "Ohio State"])
+
+
+def test_picking_weeks(read):
+    drives = read(ROWS)
+    assert (len(drives.weeks(1, 1)), len(drives.last_weeks(1))) == (2, 1)
+    with pytest.raises(InputError, match="has weeks 1-2"):
+        drives.weeks(5, 9)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        (HEADER, "has no drives"),
+        ("Offense,Defense,Start xPts,End xPts\nNE,KC,1,2\n", "no column for week"),
+        ("Defense,Offense,Week,x,y\n" + ROWS, "no column for start_points"),
+        (HEADER + ROWS + "NE,KC,3,one,2\n", "row 5: column 'Start xPts' .* 'one'"),
+        (HEADER + ROWS + "NE,KC,3,1,NaN\n", "row 5: column 'End xPts' .* NaN"),
+        (HEADER + ROWS + "NE,ne,3,1,2\n", "row 5: NE is both"),
+        (HEADER + "NE,KC,20170910,1,2\n", "week is 20170910"),
+        (HEADER + "NE,KC,1,-1e308,1e308\n", "past the limit"),
+    ],
+)
+def test_bad_files_are_explained(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_unique_ids_are_refused_as_teams():
+    ids = pl.int_range(200_000, eager=True).cast(pl.String)
+    frame = pl.DataFrame({"offense": ids}).with_columns(defense=pl.lit("x"), week=1, change=1)
+    with pytest.raises(InputError, match="limit of 1,000"):
+        football.read_drives(frame)

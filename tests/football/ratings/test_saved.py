@@ -1,0 +1,73 @@
+import contextlib
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from playfit import InputError, football
+
+VERSION_1 = {
+    "format": "playfit-ratings",
+    "version": 1,
+    "constant": 0.1,
+    "offense": {"Köln": 0.5, "B": -0.25},
+    "defense": {"Köln": 0.0, "B": 0.25},
+    "penalty": 0.01,
+    "drives_per_game": 11.5,
+    "trust": {"offense": 0.5, "defense": 0.25},
+    "home_edge": None,
+    "mean_total": 44.0,
+    "margin_sd": 0.0,
+    "description": "two teams",
+    "notes": ["a note"],
+}
+
+
+@pytest.fixture(scope="module")
+def load(tmp_path_factory):
+    def load(content):
+        path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+        return football.load_ratings(path)
+
+    path = tmp_path_factory.mktemp("saved") / "ratings.json"
+    return load
+
+
+def test_saving_loses_nothing(random_drives, tmp_path):
+    ratings = football.fit(football.read_drives(random_drives()), 0.02)
+    ratings.save(tmp_path / "r.json")
+    assert football.load_ratings(tmp_path / "r.json") == ratings
+
+
+def test_version_1_opens_whole(load):
+    fields = {key: value for key, value in VERSION_1.items() if key not in ("format", "version")}
+    fields |= {"trust": football.Trust(0.5, 0.25), "notes": ("a note",)}
+    assert load(VERSION_1) == football.Ratings(**fields)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (VERSION_1 | {"version": 2}, "newer playfit"),
+        (json.dumps(VERSION_1)[:90], "damaged"),
+        ("[" * 100_000, "damaged"),
+        ([1, 2], "not a playfit ratings file"),
+        (VERSION_1 | {"constant": float("nan")}, "damaged: 'constant'"),
+        (VERSION_1 | {"defense": {"B": 0}}, "the same"),
+    ],
+    ids=range(6),
+)
+def test_bad_files_are_explained(load, content, message):
+    with pytest.raises(InputError, match=message):
+        load(content)
+
+
+scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text()
+values = st.recursive(scalars, lambda v: st.lists(v) | st.dictionaries(st.text(), v), max_leaves=4)
+
+
+@given(key=st.sampled_from(list(VERSION_1)), value=values)
+def test_any_change_gives_usable_ratings_or_an_input_error(load, key, value):
+    with contextlib.suppress(InputError):
+        assert load(VERSION_1 | {key: value}).shrunk().to_frame()["net"].is_finite().all()

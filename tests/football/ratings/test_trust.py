@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+
+from playfit import football
+
+
+def fitted(frame, penalty=0):
+    return football.fit(football.read_drives(frame), penalty)
+
+
+@pytest.mark.parametrize("spread", [0.25, 0.8])
+@pytest.mark.parametrize(("weeks", "penalty"), [(2, 0), (6, 0), (6, 0.01), (16, 0)])
+def test_shrunk_ratings_do_not_overstate_the_true_ones(random_drives, spread, weeks, penalty):
+    shrunk, true = [], []
+    for seed in range(8):
+        frame = random_drives(seed, teams=32, weeks=weeks, drives=11, spread=spread)
+        table = fitted(frame, penalty).shrunk().to_frame().sort("team")
+        shrunk += list(table["net"] - table["net"].mean())
+        true += list(np.random.default_rng(seed).normal(0, spread, (2, 32)).sum(axis=0))
+    assert np.polyfit(shrunk, true, 1)[0] == pytest.approx(1, abs=0.3)
+
+
+def test_trust_grows_with_the_evidence(random_drives):
+    few, many = (fitted(random_drives(teams=16, weeks=weeks)).trust.offense for weeks in (2, 30))
+    assert few < 0.5 < 0.7 < many
+    assert fitted(random_drives(noise=0)).trust.defense == pytest.approx(1, abs=1e-3)
