@@ -11,3 +11,6 @@ from .data.nflverse import download_schedule as download_schedule
 from .data.schedule import Schedule as Schedule
 from .data.schedule import Week as Week
 from .data.schedule_reader import read_schedule as read_schedule
+from .game.distributions import score_distributions as score_distributions
+from .game.simulation import Games as Games
+from .game.simulation import simulate as simulate

@@ -1,0 +1,1 @@
+"""Games played drive by drive, and the table of score distributions that they give."""

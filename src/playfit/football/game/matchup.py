@@ -1,0 +1,108 @@
+"""What ratings expect of a game: its mean margin and its mean total."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import fmean
+
+from playfit.errors import InputError, check_range
+from playfit.football.data.teams import find_team
+from playfit.football.game.distributions import MEAN_TOTAL
+from playfit.football.game.score_table import MEAN_MARGINS
+from playfit.football.ratings.model import Ratings, Trust
+
+HOME_EDGE = 1.7
+MAX_HOME_EDGE = 30
+WIDEST_MARGIN = float(MEAN_MARGINS[-1])
+
+
+@dataclass(frozen=True)
+class Matchup:
+    """One game's expectations, in points.
+
+    Attributes:
+        home: The home team, as the ratings spell it.
+        away: The away team.
+        home_margin: The mean of home points minus away points, with the home edge.
+        total: The mean of both teams' points.
+        home_edge: The home advantage that `home_margin` includes.
+        margin_sd: The ratings' own uncertainty about `home_margin`.
+        notes: What was assumed.
+    """
+
+    home: str
+    away: str
+    home_margin: float
+    total: float
+    home_edge: float
+    margin_sd: float
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class League:
+    """Ratings as they are played: in points a game, about the league's average.
+
+    Attributes:
+        offense: What each team scores beyond the average.
+        defense: What each team allows short of the average.
+        home_edge: The home team's advantage.
+        mean_total: The points in a game between average teams.
+        margin_sd: The ratings' own uncertainty about a matchup's margin.
+        notes: What was assumed.
+    """
+
+    offense: Mapping[str, float]
+    defense: Mapping[str, float]
+    home_edge: float
+    mean_total: float
+    margin_sd: float
+    notes: tuple[str, ...]
+
+    def matchup(self, home: str, away: str, *, neutral: bool = False) -> Matchup:
+        home, away = find_team(home, self.offense), find_team(away, self.offense)
+        if home == away:
+            raise InputError(f"{home} cannot play itself. Name two different teams.")
+        home_gain = self.offense[home] - self.defense[away]
+        away_gain = self.offense[away] - self.defense[home]
+        edge = 0.0 if neutral else self.home_edge
+        margin, notes = home_gain - away_gain + edge, self.notes
+        if abs(margin) > WIDEST_MARGIN:
+            notes += (
+                f"The ratings imply a margin of {abs(margin):,.1f} points. It is played as "
+                f"{WIDEST_MARGIN:.0f}, the most that the simulator reaches.",
+            )
+            margin = WIDEST_MARGIN if margin > 0 else -WIDEST_MARGIN
+        total = self.mean_total + (home_gain + away_gain)
+        return Matchup(home, away, margin, total, edge, self.margin_sd, notes)
+
+
+def league(ratings: Ratings, *, home_edge: float | None = None, raw: bool = False) -> League:
+    """Turn ratings into points. Unless `raw`, they are first shrunk to what their data supports."""
+    if home_edge is None:
+        home_edge = HOME_EDGE if ratings.home_edge is None else ratings.home_edge
+    check_range("The home edge", home_edge, -MAX_HOME_EDGE, MAX_HOME_EDGE)
+    played = ratings if raw else ratings.shrunk()
+
+    def in_points(side: Mapping[str, float]) -> dict[str, float]:
+        mean = fmean(side.values())
+        return {team: ratings.drives_per_game * (value - mean) for team, value in side.items()}
+
+    return League(
+        in_points(played.offense),
+        in_points(played.defense),
+        home_edge,
+        MEAN_TOTAL if ratings.mean_total is None else ratings.mean_total,
+        ratings.margin_sd,
+        _shrinkage_notes(ratings.trust, raw),
+    )
+
+
+def _shrinkage_notes(trust: Trust, raw: bool) -> tuple[str, ...]:
+    if trust == Trust():
+        return ()
+    if raw:
+        return ("The ratings are played at face value, which overstates the gaps between teams.",)
+    return (
+        "Fitted ratings overstate, so they are shrunk to what their data supports: offenses to "
+        f"{trust.offense:.0%} of their size and defenses to {trust.defense:.0%}.",
+    )

@@ -1,0 +1,53 @@
+"""The NFL's overtime rules, season by season."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+
+class Reply(Enum):
+    """Which opening scores the other team may answer. After that, the next score wins."""
+
+    NONE = "sudden death"
+    FIELD_GOAL = "an opening field goal can be answered"
+    ANY = "both teams get the ball"
+
+
+@dataclass(frozen=True)
+class Overtime:
+    """One set of overtime rules.
+
+    Attributes:
+        reply: Which opening scores can be answered. A defensive score never can.
+        minutes: The length, after which the game is tied; None plays until someone wins.
+    """
+
+    reply: Reply
+    minutes: int | None
+
+    def __str__(self) -> str:
+        length = "no ties" if self.minutes is None else f"{self.minutes} minutes"
+        return f"{self.reply.value}, {length}"
+
+
+# Each set of rules under the first season that used it.
+_REGULAR_SEASON = {
+    0: Overtime(Reply.NONE, 15),
+    2012: Overtime(Reply.FIELD_GOAL, 15),
+    2017: Overtime(Reply.FIELD_GOAL, 10),
+    2025: Overtime(Reply.ANY, 10),
+}
+_PLAYOFFS = {
+    0: Overtime(Reply.NONE, None),
+    2010: Overtime(Reply.FIELD_GOAL, None),
+    2022: Overtime(Reply.ANY, None),
+}
+ALL_RULES = (*_REGULAR_SEASON.values(), *_PLAYOFFS.values())
+_FIRST_NFL_SEASON = 1920
+
+
+def overtime_rules(season: int | None = None, playoff: bool = False) -> Overtime:
+    """The rules of a season. Today's apply where it is not given, or is a count and not a year."""
+    eras = _PLAYOFFS if playoff else _REGULAR_SEASON
+    if season is None or season < _FIRST_NFL_SEASON:
+        return eras[max(eras)]
+    return eras[max(first for first in eras if first <= season)]

@@ -1,0 +1,201 @@
+"""Playing one matchup many times, and everything that its scores say."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from playfit.arrays import Ints
+from playfit.errors import check_range
+from playfit.football.game.engine import BATCH, Scores, play_games
+from playfit.football.game.lines import Distribution, check_line, moneyline
+from playfit.football.game.matchup import Matchup, league
+from playfit.football.game.rules import Overtime, overtime_rules
+from playfit.football.game.score_table import tilt
+from playfit.football.ratings.model import Ratings
+from playfit.progress import Progress, silent
+
+MAX_GAMES = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Games:
+    """Simulated games. Every figure is counted from the same scores, so none can disagree.
+
+    Attributes:
+        matchup: The teams, and the mean margin and total that the ratings gave them.
+        rules: The overtime rules.
+        home_points: Each game's home score.
+        away_points: Each game's away score.
+        overtime_probability: The share of games that went to overtime.
+    """
+
+    matchup: Matchup
+    rules: Overtime
+    home_points: NDArray[np.int32] = field(repr=False)
+    away_points: NDArray[np.int32] = field(repr=False)
+    overtime_probability: float
+
+    def __len__(self) -> int:
+        return len(self.home_points)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.matchup.notes
+
+    @property
+    def home_win_probability(self) -> float:
+        """The share of games that the home team won. A tie is not a win."""
+        return self.cover_probability(0)
+
+    @property
+    def tie_probability(self) -> float:
+        return self.push_probability(0)
+
+    @property
+    def away_win_probability(self) -> float:
+        return self._margins.below(0).item()
+
+    @property
+    def home_margin(self) -> float:
+        """The mean of home points minus away points."""
+        return self._margins.mean.item()
+
+    @property
+    def mean_total(self) -> float:
+        return self._totals.mean.item()
+
+    @property
+    def spread(self) -> float:
+        """The fair line on the home margin, to the half point: positive if home is favoured."""
+        return self._margins.fair_line.item()
+
+    @property
+    def total(self) -> float:
+        """The fair line on the total, to the half point."""
+        return self._totals.fair_line.item()
+
+    @property
+    def home_moneyline(self) -> float:
+        """Fair American odds on the home team, a tie being refunded."""
+        return moneyline(self.home_win_probability, self.away_win_probability)
+
+    @property
+    def away_moneyline(self) -> float:
+        return moneyline(self.away_win_probability, self.home_win_probability)
+
+    @property
+    def win_probability_error(self) -> float:
+        """The Monte Carlo standard error of `home_win_probability`."""
+        wins = self.home_win_probability
+        return float(np.sqrt(max(wins * (1 - wins), 0.0) / len(self)))
+
+    @property
+    def margin_error(self) -> float:
+        """The Monte Carlo standard error of `home_margin`."""
+        variance = self._margins.chances @ (self._margins.points - self.home_margin) ** 2
+        return float(np.sqrt(variance.item() / len(self)))
+
+    def cover_probability(self, line: float) -> float:
+        """The chance that the home margin is more than `line`, which has `spread`'s sign."""
+        return self._margins.above(check_line(line)).item()
+
+    def push_probability(self, line: float) -> float:
+        """The chance that the home margin is exactly `line`."""
+        return self._margins.exactly(check_line(line)).item()
+
+    def over_probability(self, line: float) -> float:
+        """The chance that the total is more than `line`."""
+        return self._totals.above(check_line(line)).item()
+
+    def under_probability(self, line: float) -> float:
+        """The chance that the total is less than `line`."""
+        return self._totals.below(check_line(line)).item()
+
+    def likeliest_scores(self, count: int = 5) -> pl.DataFrame:
+        """`home_points`, `away_points` and `probability`, the commonest score first."""
+        home, away = np.nonzero(self._counts)
+        chances = self._counts[home, away] / len(self)
+        scores = pl.DataFrame({"home_points": home, "away_points": away, "probability": chances})
+        return scores.sort("probability", descending=True, maintain_order=True).head(count)
+
+    @cached_property
+    def _counts(self) -> Ints:
+        """The number of games with each [home, away] score."""
+        size = int(max(self.home_points.max(), self.away_points.max())) + 1
+        counts = np.zeros(size * size, np.int64)
+        for first in range(0, len(self), 4 * BATCH):
+            part = slice(first, first + 4 * BATCH)
+            counts += np.bincount(
+                self.home_points[part] * size + self.away_points[part], None, size**2
+            )
+        return counts.reshape(size, size)
+
+    @cached_property
+    def _margins(self) -> Distribution:
+        return self._distribution(np.subtract(*np.indices(self._counts.shape)))
+
+    @cached_property
+    def _totals(self) -> Distribution:
+        return self._distribution(np.add(*np.indices(self._counts.shape)))
+
+    def _distribution(self, points: Ints) -> Distribution:
+        counts = np.bincount((points - points.min()).ravel(), self._counts.ravel())
+        return Distribution(np.arange(points.min(), points.max() + 1), counts[None] / len(self))
+
+
+def simulate(
+    ratings: Ratings,
+    home: str,
+    away: str,
+    *,
+    games: int = 100_000,
+    seed: int | None = None,
+    neutral: bool = False,
+    home_edge: float | None = None,
+    raw: bool = False,
+    playoff: bool = False,
+    season: int | None = None,
+    progress: Progress = silent,
+) -> Games:
+    """Play `home` against `away` many times, drive by drive.
+
+    The mean margin is drives a team x the ratings' difference a drive, plus `home_edge` unless
+    `neutral`. Ratings are shrunk to what their data supports unless `raw`. `season` and
+    `playoff` choose the overtime rules, today's by default.
+    """
+    check_range("The number of games", games, 1, MAX_GAMES)
+    matchup = league(ratings, home_edge=home_edge, raw=raw).matchup(home, away, neutral=neutral)
+    rules, rng, games = overtime_rules(season, playoff), generator(seed), int(games)
+    home_points, away_points = np.empty((2, games), np.int32)
+    overtimes = 0
+    for first in range(0, games, BATCH):
+        part = slice(first, min(first + BATCH, games))
+        scores = play_matchup(matchup, part.stop - first, rules, rng)
+        home_points[part] = (scores.total + scores.margin) // 2
+        away_points[part] = (scores.total - scores.margin) // 2
+        overtimes += int(np.count_nonzero(scores.overtime))
+        progress(part.stop, games)
+    home_points.flags.writeable = away_points.flags.writeable = False
+    return Games(matchup, rules, home_points, away_points, overtimes / games)
+
+
+def play_matchup(matchup: Matchup, count: int, rules: Overtime, rng: np.random.Generator) -> Scores:
+    """One batch. The favourite takes the same draws at either end, so a swap mirrors exactly."""
+    swapped = (matchup.home_margin, matchup.home) < (0, matchup.away)
+    margins = np.array([abs(matchup.home_margin)])
+    if matchup.margin_sd:
+        margins = rng.normal(margins, matchup.margin_sd, count)
+    favourite, underdog = (
+        np.broadcast_to(tilt(side, matchup.total), count) for side in (margins, -margins)
+    )
+    scores = play_games(favourite, underdog, rules, rng)
+    return Scores(-scores.margin, scores.total, scores.overtime) if swapped else scores
+
+
+def generator(seed: int | None) -> np.random.Generator:
+    if seed is not None:
+        check_range("The seed", seed, 0, 2**128)
+    return np.random.Generator(np.random.SFC64(seed))

@@ -1,0 +1,64 @@
+"""How a drive can end, and the situations that the drive tables tell apart.
+
+A situation is a stretch of the clock, a range of leads and a zone of the field. Each list of
+edges holds the upper end of every class.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+
+
+class Outcome(IntEnum):
+    """How a drive ended. The offense's scores come first, and the defense's last."""
+
+    TOUCHDOWN = 0
+    FIELD_GOAL = 1
+    MISSED_FIELD_GOAL = 2
+    OUT_OF_TIME = 3
+    PUNT = 4
+    DOWNS = 5
+    FUMBLE = 6
+    INTERCEPTION = 7
+    SAFETY = 8
+    KICK_RETURN_TOUCHDOWN = 9
+    TURNOVER_RETURN_TOUCHDOWN = 10
+
+
+class Period(IntEnum):
+    FIRST_HALF = 0
+    SECOND_HALF = 1
+    OVERTIME = 2
+
+
+QUARTER = 900
+HALF = 2 * QUARTER
+LONGEST_DRIVE = 600
+ONSIDE_CLOCK = 180
+"""With at most this many seconds left, a team that scores and still trails may kick onside."""
+
+# The offense's points by outcome, before any conversion.
+POINTS = np.array([6, 3, 0, 0, 0, 0, 0, 0, -2, -6, -6], np.int16)
+
+CLOCK_EDGES = {
+    Period.FIRST_HALF: (10, 20, 35, 60, 90, 120, 180, 300, 420, 600, HALF),
+    Period.SECOND_HALF: (10, 20, 35, 60, 90, 120, 150, 180, 240, 300, 420, 600, 900, HALF),
+    Period.OVERTIME: (10, 20, 35, 60, 90, 120, 150, 180, 240, 300, HALF),
+}
+WIDEST_LEAD = 32
+LEAD_EDGES = (-25, -17, -12, -9, -7, -4, -3, -1, 0, 3, 8, 16, 24, WIDEST_LEAD)
+# In yards to the goal. A drive that starts at 0 is a kickoff returned all the way.
+ZONE_EDGES = (0, 10, 20, 30, 40, 50, 60, 70, 75, 80, 90, 99)
+
+STRETCHES = [(period, edge) for period in Period for edge in CLOCK_EDGES[period]]
+SHAPE = (len(STRETCHES), len(LEAD_EDGES), len(ZONE_EDGES))
+
+# Look-ups by [period, seconds left], by lead + WIDEST_LEAD, and by yards to the goal.
+STRETCH_OF = np.array(
+    [
+        STRETCHES.index((period, edges[0])) + np.searchsorted(edges, np.arange(HALF + 1))
+        for period, edges in CLOCK_EDGES.items()
+    ]
+)
+LEAD_CLASS_OF = np.searchsorted(LEAD_EDGES, np.arange(-WIDEST_LEAD, WIDEST_LEAD + 1))
+ZONE_OF = np.searchsorted(ZONE_EDGES, np.arange(100))
