@@ -48,7 +48,7 @@ _TODAYS_CODE = {team: team for teams in NFL_DIVISIONS.values() for team in teams
 
 def plain(name: str) -> str:
     """A name without the differences of case, spacing and encoding that people don't mean."""
-    return " ".join(unicodedata.normalize("NFKC", name).upper().split())
+    return " ".join(unicodedata.normalize("NFKC", name).upper().split()).rstrip(".")
 
 
 def franchise(name: str) -> str:
