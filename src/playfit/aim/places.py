@@ -31,6 +31,23 @@ class Places:
     def take(self, index: Ints) -> "Places":
         return Places(self.points[index], self.counts[index], self.means[index], self.scatter[index])
 
+    def with_shot(self, point: Floats, target: float) -> "Places":
+        """These places and one more shot. A new place goes last."""
+        same = np.flatnonzero(self.points[:, 0] == point[0])
+        same = same[(self.points[same] == point).all(axis=1)]
+        if not len(same):
+            return Places(
+                np.vstack([self.points, point]),
+                np.append(self.counts, 1),
+                np.append(self.means, target),
+                np.append(self.scatter, 0),
+            )
+        counts, means, scatter = self.counts.copy(), self.means.copy(), self.scatter.copy()
+        counts[same] += 1
+        means[same] += (target - self.means[same]) / counts[same]
+        scatter[same] += (target - self.means[same]) * (target - means[same])
+        return Places(self.points, counts, means, scatter)
+
 
 def place_numbers(inputs: Floats) -> Ints:
     """For each shot, the rank of its inputs among the distinct ones."""

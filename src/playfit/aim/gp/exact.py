@@ -1,0 +1,76 @@
+"""The exact posterior, by Cholesky's method. Variances here are shares of the signal's."""
+
+import numpy as np
+from scipy.linalg import blas
+
+from playfit.aim.gp.evidence import Terms, with_repeats
+from playfit.aim.gp.settings import Settings, factorise, nugget
+from playfit.aim.neighbours import batches
+from playfit.aim.places import Places
+from playfit.arrays import Floats
+
+
+class ExactPosterior:
+    """mean = k' A^-1 r and variance = 1 - k' A^-1 k, where A = K + noise = L L'."""
+
+    def __init__(self, settings: Settings, places: Places) -> None:
+        self._settings = settings
+        self._points = places.points / settings.length_scale
+        correlation = settings.kernel.between(self._points, self._points)
+        self._factor = factorise(correlation, nugget(settings.ratio, places.counts))
+        self._counts = places.counts
+        self.condition(places)
+
+    def condition(self, places: Places) -> None:
+        """Take in new residuals, in O(n^2) for each place that is new or has more shots."""
+        known = len(self._points)
+        before = nugget(self._settings.ratio, self._counts)
+        after = nugget(self._settings.ratio, places.counts)
+        for at in np.flatnonzero(after[:known] != before):
+            self._lower_noise(int(at), before[at] - after[at])
+        for at in range(known, len(places)):
+            self._append(places.points[at] / self._settings.length_scale, after[at])
+        self._counts = places.counts
+        white = blas.dtrsv(self._factor, places.means, lower=True)
+        self._weights: Floats = blas.dtrsv(self._factor, white, lower=True, trans=True)
+        log_det = 2 * float(np.log(self._factor.diagonal()).sum())
+        self.terms: Terms = with_repeats(log_det, white @ white, places, self._settings.ratio)
+
+    def predict(self, queries: Floats, with_variance: bool) -> tuple[Floats, Floats]:
+        """The means, and the variances if they are asked for."""
+        kernel, queries = self._settings.kernel, queries / self._settings.length_scale
+        if len(queries) == 1 and with_variance:  # a bot's usual call, with no overhead to spare
+            cross = kernel.between(queries, self._points)
+            white = blas.dtrsv(self._factor, cross[0], lower=True)
+            return cross @ self._weights, np.array([1 - white @ white])
+        mean, variance = np.empty(len(queries)), np.ones(len(queries))
+        for rows in batches(len(queries), min(len(self._points), 500)):
+            cross = kernel.between(queries[rows], self._points)
+            # vecdot, unlike @, does not wake NumPy's threads to fight with SciPy's.
+            mean[rows] = np.vecdot(cross, self._weights)
+            if with_variance:
+                white = blas.dtrsm(1.0, self._factor, cross.T, lower=True, overwrite_b=True).T
+                variance[rows] -= np.vecdot(white, white)
+        return mean, variance
+
+    def _append(self, point: Floats, noise: float) -> None:
+        cross = self._settings.kernel.between(point[None], self._points)[0]
+        row = blas.dtrsv(self._factor, cross, lower=True)
+        factor = np.zeros((len(row) + 1, len(row) + 1), order="F")
+        factor[:-1, :-1], factor[-1, :-1] = self._factor, row
+        factor[-1, -1] = np.sqrt(max(1 - row @ row, 0) + noise)
+        self._factor, self._points = factor, np.vstack([self._points, point])
+
+    def _lower_noise(self, at: int, drop: float) -> None:
+        """Subtract `drop` from A[at, at]: L L' - drop e e' = L (I - p p') L', where L p is
+        sqrt(drop) e, and the factor of I - p p' is known in closed form."""
+        corner = np.asfortranarray(self._factor[at:, at:])
+        first = np.zeros(len(corner))
+        first[0] = np.sqrt(drop)
+        p = blas.dtrsv(corner, first, lower=True)
+        left = 1 - np.cumsum(p * p)
+        left_before = np.append(1.0, left[:-1])
+        later = np.cumsum((corner * p)[:, :0:-1], axis=1)[:, ::-1]
+        corner *= np.sqrt(left / left_before)
+        corner[:, :-1] -= later * (p / np.sqrt(left * left_before))[:-1]
+        self._factor[at:, at:] = corner

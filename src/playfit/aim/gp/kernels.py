@@ -1,0 +1,93 @@
+"""How alike the surface is at two points, as a function of the distance r in length scales."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from playfit.arrays import Floats
+
+_FARTHEST = 100.0  # exp(-100) is as good as 0, and keeps clear of slow subnormal numbers
+
+
+class Kernel(ABC):
+    """A correlation. Its methods overwrite their argument, since these arrays are large."""
+
+    name: str
+
+    def between(self, first: Floats, second: Floats) -> Floats:
+        """The correlations of two sets of points, both already divided by the length scales."""
+        return self.value(squared_distances(first, second))
+
+    @abstractmethod
+    def value(self, squares: Floats) -> Floats:
+        """k, from r^2."""
+
+    @abstractmethod
+    def value_and_slope(self, squares: Floats) -> tuple[Floats, Floats]:
+        """k and -k'(r) / r, which times an input's share of r^2 is dk / d log(length scale)."""
+
+
+class SquaredExponential(Kernel):
+    """exp(-r^2 / 2)."""
+
+    name = "rbf"
+
+    def value(self, squares: Floats) -> Floats:
+        squares *= -0.5
+        return np.exp(np.maximum(squares, -_FARTHEST, out=squares), out=squares)
+
+    def value_and_slope(self, squares: Floats) -> tuple[Floats, Floats]:
+        value = self.value(squares)
+        return value, value.copy()
+
+
+@dataclass(frozen=True)
+class Matern(Kernel):
+    """Matern of order `halves` / 2. With t = sqrt(halves) r, it is exp(-t) times 1 for order 1/2,
+    1 + t for 3/2, and 1 + t + t^2 / 3 for 5/2."""
+
+    name: str
+    halves: int
+
+    def value(self, squares: Floats) -> Floats:
+        t, decay = self._decay(squares)
+        return self._shape(t, decay)
+
+    def value_and_slope(self, squares: Floats) -> tuple[Floats, Floats]:
+        t, decay = self._decay(squares)
+        if self.halves == 1:
+            slope = np.divide(decay, t, out=t, where=t > 0)
+        else:
+            slope = 3 * decay if self.halves == 3 else (t + 1) * decay * (5 / 3)
+        return self._shape(t, decay), slope
+
+    def _decay(self, squares: Floats) -> tuple[Floats, Floats]:
+        squares *= self.halves
+        t = np.minimum(np.sqrt(squares, out=squares), _FARTHEST, out=squares)
+        decay = np.negative(t)
+        return t, np.exp(decay, out=decay)
+
+    def _shape(self, t: Floats, decay: Floats) -> Floats:
+        if self.halves == 5:
+            t *= t / 3 + 1
+        if self.halves > 1:
+            t += 1
+            decay *= t
+        return decay
+
+
+KERNELS: dict[str, Kernel] = {
+    kernel.name: kernel
+    for kernel in (
+        SquaredExponential(),
+        Matern("matern52", 5),
+        Matern("matern32", 3),
+        Matern("exponential", 1),
+    )
+}
+
+
+def squared_distances(first: Floats, second: Floats) -> Floats:
+    return np.asarray(cdist(first, second, "sqeuclidean"), dtype=np.float64)
