@@ -12,7 +12,7 @@ def fitted(frame, penalty=0):
 @pytest.mark.parametrize(("weeks", "penalty"), [(2, 0), (6, 0), (6, 0.01), (16, 0)])
 def test_shrunk_ratings_do_not_overstate_the_true_ones(random_drives, spread, weeks, penalty):
     shrunk, true = [], []
-    for seed in range(8):
+    for seed in range(96 // weeks):
         frame = random_drives(seed, teams=32, weeks=weeks, drives=11, spread=spread)
         table = fitted(frame, penalty).shrunk().to_frame().sort("team")
         shrunk += list(table["net"] - table["net"].mean())

@@ -71,21 +71,17 @@ class Season:
 
     def moments(self, *groups: Sequence[range]) -> list[Moments]:
         """The moments of each group of windows, from one count of their weeks."""
-        first = min(window.start for group in groups for window in group)
-        weeks = np.arange(first, max(window.stop for group in groups for window in group))
-        # Weeks that lie in just the same windows are counted together.
-        inside = np.concatenate([_membership(weeks, group) for group in groups])
-        is_new = np.append(True, (inside[:, 1:] != inside[:, :-1]).any(axis=0))
-        stretches = int(is_new.sum())
-        stretch_of = np.full(max(self.week.max(), weeks[-1]) + 1, stretches)
-        stretch_of[weeks] = np.cumsum(is_new) - 1
-
-        stretch, teams = stretch_of[self.week], len(self.teams)
+        spans = np.array([(window.start, window.stop) for group in groups for window in group])
+        # Weeks are counted together in the stretches between windows' edges.
+        edges = np.unique(spans)
+        before, through = np.searchsorted(edges, spans).T
+        stretch = np.searchsorted(edges, np.arange(self.week.max() + 1), "right").take(self.week)
+        teams = len(self.teams)
         defense = stretch * teams + self.defense
 
         def totals(cell: Ints, size: int, values: Floats | None = None) -> Floats:
-            by_stretch = np.bincount(cell, values, (stretches + 1) * size).reshape(-1, size)
-            return np.asarray(inside[:, is_new] @ by_stretch[:-1].astype(float))
+            running = np.bincount(cell, values, (len(edges) + 1) * size).reshape(-1, size).cumsum(0)
+            return np.asarray(running[through] - running[before], dtype=float)
 
         meetings = totals(defense * teams + self.offense, teams**2).reshape(-1, teams, teams)
         allowed = totals(defense, teams, self.change)
@@ -99,11 +95,6 @@ class Season:
 
     def all_weeks(self) -> Moments:
         return self.moments([range(self.week.min(), self.week.max() + 1)])[0]
-
-
-def _membership(weeks: Ints, windows: Sequence[range]) -> Floats:
-    starts, stops = np.array([(window.start, window.stop) for window in windows]).T[:, :, None]
-    return np.asarray((starts <= weeks) & (weeks < stops), dtype=float)
 
 
 def _assemble(meetings: Floats, allowed: Floats, gained: Floats, squares: Floats) -> Moments:

@@ -19,10 +19,14 @@ _DEFENSE_SD, _OFFENSE_SD = 0.09, 0.12
 _MULTIPLES = np.geomspace(0.05, 1e4, 250)
 _LOG_PRIOR = -2.5 * np.log1p((np.log(_MULTIPLES) / 0.2) ** 2 / 4)
 
+# Real margins ran 1.2 times what expected ratings imply, in 2009-2015. In a league that obeys the
+# model the figure is 1, so we take the middle.
+_MARGIN_GAIN = 1.1
+
 
 def measure_trust(moments: Moments, parameters: Floats) -> Trust:
     """The trust in parameters fitted to the one window of `moments`."""
-    expected = np.append(0.0, _expected_ratings(moments))
+    expected = _MARGIN_GAIN * np.append(0.0, _expected_ratings(moments))
     _, defenses, offenses = blocks(len(parameters))
 
     def share(block: slice) -> float:

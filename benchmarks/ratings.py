@@ -1,0 +1,52 @@
+"""`football.train` beside scikit-learn, on the real 2016 drives and on a large simulated league."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from harness import PLAYFIT, Race, best_times, print_races, real_data, run_process
+from peers.lasso_script import PENALTIES, by_descent, by_lars, load, sweep
+
+from playfit import football
+
+SCRIPT = Path(__file__).parent / "peers" / "lasso_script.py"
+REFERENCE_SECONDS = 710  # the public Java solution, as recorded with its results; not run here
+
+
+def objective_gap(drives, arrays, solve):
+    """How far the peer's objective lies above ours, at worst."""
+    design, change, week = arrays
+    gaps = []
+    for first in range(1, 11):
+        inside, window = (first <= week) & (week < first + 6), drives.weeks(first, first + 5)
+        for penalty, found in zip(PENALTIES, solve(design[inside], change[inside]).T, strict=True):
+            theirs = np.mean((change[inside] - design[inside] @ found) ** 2)
+            theirs += penalty * np.abs(found).sum()
+            gaps.append(theirs - football.fit(window, penalty).loss(window, penalty))
+    return f"objectives within {np.abs(gaps).max():.0e}"
+
+
+def races():
+    path = real_data() / "football" / "course-drives-2016.csv"
+    drives, arrays = football.read_drives(path), load(path)
+    ours, descent, lars = best_times(
+        lambda: football.train(drives),
+        lambda: sweep(*arrays, by_descent),
+        lambda: sweep(*arrays, by_lars),
+        rounds=15,
+    )
+    task = "`football.train`, 510 fits"
+    yield Race(task, ours, "`lasso_path`", descent, objective_gap(drives, arrays, by_descent))
+    yield Race(task, ours, "`lars_path_gram`", lars, objective_gap(drives, arrays, by_lars))
+
+    commands = [*PLAYFIT, "football", "train", path], [sys.executable, SCRIPT, path]
+    ours, theirs = np.min([[run_process(*each)[0] for each in commands] for _ in range(7)], axis=0)
+    yield Race("`playfit football train`", ours, "a pandas and scikit-learn script", theirs)
+
+    (ternary,) = best_times(lambda: football.train(drives, solver="ternary"))
+    peer = "the Java reference (recorded)"
+    yield Race("the ternary sweep", ternary, peer, REFERENCE_SECONDS, "the same 510 counts")
+
+
+if __name__ == "__main__":
+    print_races(races())
