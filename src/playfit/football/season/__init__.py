@@ -1,0 +1,1 @@
+"""The rest of a season, simulated: standings, tiebreakers, playoffs and their odds."""

@@ -1,0 +1,104 @@
+"""A finished regular season's standings, and the step that settled each tie."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from playfit.arrays import Bools, Floats
+from playfit.errors import InputError, counted
+from playfit.football.data.schedule import Schedule
+from playfit.football.season.bracket import first_round
+from playfit.football.season.league import FIRST_NFL_SEASON, League
+from playfit.football.season.seeding import Seeding, Witness, seed_teams
+from playfit.football.season.tiebreakers import Tables, Ties
+
+_COIN_TRIES = 200
+
+
+@dataclass(frozen=True)
+class Tiebreak:
+    """One step that split tied teams: at `place`, it put `kept` ahead of `dropped`."""
+
+    group: str
+    place: str
+    kept: tuple[str, ...]
+    dropped: tuple[str, ...]
+    step: str
+
+    def __str__(self) -> str:
+        kept, dropped = " and ".join(self.kept), " and ".join(self.dropped)
+        return f"{self.group}, {self.place}: {kept} over {dropped}, by {self.step}"
+
+
+@dataclass(frozen=True, eq=False)
+class Standings:
+    """Final standings.
+
+    Attributes:
+        table: Each team's record, `division_place` and `seed` (null if it missed the playoffs).
+        tiebreaks: The steps that split tied teams.
+        coins: Who wins a coin toss: the team with the larger number.
+        agrees_with_playoffs: Whether these seeds give the first round that the schedule lists.
+    """
+
+    table: pl.DataFrame
+    tiebreaks: tuple[Tiebreak, ...]
+    coins: Floats
+    agrees_with_playoffs: bool
+
+    def to_frame(self) -> pl.DataFrame:
+        return self.table
+
+
+def standings(schedule: Schedule, season: int | None = None, *, seed: int = 0) -> Standings:
+    """The standings of a finished NFL regular season; by default the latest."""
+    league = League.of(schedule, season)
+    if not league.seeds:
+        raise InputError(f"Standings need the NFL's 32 teams, in a season from {FIRST_NFL_SEASON}.")
+    if league.open.any():
+        raise InputError(
+            f"The {league.season} regular season has {counted(league.open.sum(), 'game')} to go."
+        )
+    return final_standings(league, np.random.default_rng(seed))
+
+
+def final_standings(league: League, random: np.random.Generator) -> Standings:
+    """Where a coin is needed and the playoffs are listed, it falls the way that they show."""
+    tries = random.permuted(np.tile(np.arange(32.0), (_COIN_TRIES, 1)), axis=1)
+    agrees = _agree_with_playoffs(league, _seed(league, tries))
+    coins = tries[agrees.argmax()]
+    records = league.records()
+    tiebreaks = []
+
+    def witness(place: str, step: str, ties: Ties, kept: Bools) -> None:
+        group = records["conference_name" if place.startswith("seed") else "division_name"]
+        for teams, before, after in zip(ties.teams, ties.tied, kept, strict=True):
+            if (before != after).any():
+                ahead, behind = (
+                    tuple(league.teams[team] for team in teams[side])
+                    for side in (after, before & ~after)
+                )
+                tiebreaks.append(Tiebreak(group[int(teams[0])], place, ahead, behind, step))
+
+    seeding = _seed(league, coins[None], witness)
+    places, seeds = np.zeros((2, 32), dtype=np.int64)
+    places[seeding.divisions[0]] = np.arange(1, 5)
+    seeds[seeding.seeds[0]] = np.arange(1, league.seeds + 1)
+    table = records.with_columns(division_place=places, seed=pl.Series(seeds).replace(0, None))
+    tiebreaks.sort(key=lambda each: (each.place.startswith("seed"), each.group))
+    table = table.sort("division_name", "division_place")
+    return Standings(table, tuple(tiebreaks), coins, bool(agrees.any()))
+
+
+def _seed(league: League, coins: Floats, witness: Witness | None = None) -> Seeding:
+    marks = league.team_marks(np.empty((0, len(coins)), np.int8))
+    return seed_teams(Tables(league, marks, coins), league.seeds, witness)
+
+
+def _agree_with_playoffs(league: League, seeding: Seeding) -> Bools:
+    hosts, visitors = first_round(seeding.seeds)
+    pairings = (32 * hosts + visitors).reshape(len(hosts), -1, 1)
+    listed = league.playoff_games.filter(pl.col("week") == pl.col("week").min())
+    found = pairings == (32 * listed["home"] + listed["away"]).to_numpy()
+    return np.asarray(found.any(axis=1).all(axis=1))

@@ -1,0 +1,137 @@
+"""The NFL's tiebreaking steps. Each scores many ties at once, and the highest score stays in.
+
+A tie is among at most four teams: a division, or one team from each of a conference's divisions.
+Sets of teams are held as bits, so that a record against any set is one masked sum.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from playfit.arrays import Bools, Floats, Ints
+from playfit.football.season.league import League, Marks
+
+_FEWEST_COMMON_GAMES = 4
+_EVERYONE = 2**32 - 1
+
+
+class Tables:
+    """The finished regular seasons of many runs. Arrays are indexed by run, then team."""
+
+    def __init__(self, league: League, marks: Marks, coins: Floats) -> None:
+        self.marks = np.ascontiguousarray(marks.transpose(2, 0, 1))
+        self.coins = coins
+        self.opponents = league.opponents
+        self.opponent_bits = np.where(self.opponents >= 0, 1 << self.opponents.clip(min=0), 0)
+        self.schedule_bits = np.bitwise_or.reduce(self.opponent_bits, axis=1)
+        self.games = (self.opponents >= 0).sum(axis=1)
+        self.half_wins = marks.sum(axis=1, dtype=np.int16).T
+        self.percentage = _percentage(self.half_wins, self.games)
+
+
+@dataclass(frozen=True)
+class Ties:
+    """Ties in progress: for each, its `run`, four `teams`, and which of them are still `tied`."""
+
+    tables: Tables
+    run: Ints
+    teams: Ints
+    tied: Bools
+
+    @property
+    def bits(self) -> Ints:
+        return np.asarray((self.tied << self.teams).sum(axis=1))
+
+    @property
+    def marks(self) -> Marks:
+        return self.tables.marks[self.run[:, None], self.teams]
+
+    def games_against(self, opponents: Ints) -> Bools:
+        return np.asarray(self.tables.opponent_bits[self.teams] & opponents[:, None, None] != 0)
+
+    def record_in(self, games: Bools) -> Floats:
+        half_wins = np.einsum("tks,tks->tk", self.marks, games.view(np.int8), dtype=np.int16)
+        return _percentage(half_wins, np.count_nonzero(games, axis=2))
+
+    def common_games(self) -> Bools:
+        schedules = np.where(self.tied, self.tables.schedule_bits[self.teams], _EVERYONE)
+        return self.games_against(np.bitwise_and.reduce(schedules, axis=1))
+
+    def strength_of(self, games: Bools) -> Floats:
+        """The combined winning percentage of the opponents in these games."""
+        opponents = self.tables.opponents[self.teams]
+        half_wins = self.tables.half_wins[self.run[:, None, None], opponents]
+        played = (self.tables.games[opponents] * games).sum(axis=2)
+        return np.asarray((half_wins * games).sum(axis=2) / np.maximum(2 * played, 1))
+
+
+def head_to_head(ties: Ties) -> Floats:
+    return ties.record_in(ties.games_against(ties.bits))
+
+
+def head_to_head_sweep(ties: Ties) -> Floats:
+    """Among three or more, it counts only for a team that beat all the others, or lost to all."""
+    record = head_to_head(ties)
+    others = ties.bits[:, None] & ~(1 << ties.teams)
+    met_all = ties.tables.schedule_bits[ties.teams] & others == others
+    swept = met_all & ((record == 0) | (record == 1))
+    return np.where(swept | (ties.tied.sum(axis=1, keepdims=True) == 2), record, 0.5)
+
+
+def division_record(ties: Ties) -> Floats:
+    return ties.record_in(ties.games_against(0xF << ties.teams[:, 0] // 4 * 4))
+
+
+def conference_record(ties: Ties) -> Floats:
+    return ties.record_in(ties.games_against(0xFFFF << ties.teams[:, 0] // 16 * 16))
+
+
+def common_games(ties: Ties) -> Floats:
+    return ties.record_in(ties.common_games())
+
+
+def four_common_games(ties: Ties) -> Floats:
+    games = ties.common_games()
+    enough = (games.sum(axis=2) >= _FEWEST_COMMON_GAMES) | ~ties.tied
+    return np.where(enough.all(axis=1, keepdims=True), ties.record_in(games), 0.5)
+
+
+def strength_of_victory(ties: Ties) -> Floats:
+    return ties.strength_of(ties.marks == 2)
+
+
+def strength_of_schedule(ties: Ties) -> Floats:
+    return ties.strength_of(ties.tables.opponents[ties.teams] >= 0)
+
+
+def coin(ties: Ties) -> Floats:
+    return ties.tables.coins[ties.run[:, None], ties.teams]
+
+
+Steps = dict[str, Callable[[Ties], Floats]]
+
+_LAST_STEPS: Steps = {
+    "strength of victory": strength_of_victory,
+    "strength of schedule": strength_of_schedule,
+    "a coin": coin,
+}
+WITHIN_DIVISION: Steps = {
+    "head-to-head": head_to_head,
+    "division record": division_record,
+    "common games": common_games,
+    "conference record": conference_record,
+    **_LAST_STEPS,
+}
+ACROSS_DIVISIONS: Steps = {
+    "head-to-head": head_to_head_sweep,
+    "conference record": conference_record,
+    "common games": four_common_games,
+    **_LAST_STEPS,
+}
+
+
+def _percentage(half_wins: NDArray[np.integer], games: NDArray[np.integer]) -> Floats:
+    """A tie counts half, and no games count as even."""
+    return np.where(games > 0, half_wins / np.maximum(2 * games, 1), 0.5)
