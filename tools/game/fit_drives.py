@@ -44,7 +44,7 @@ def main():
         failure=draws_from_chances(failing).astype(np.uint8),
         duration=durations(drives),
         **field_position(drives),
-        conversion=conversions(real_plays(folder)),
+        points=points(conversions(real_plays(folder))),
     )
     print(f"Fitted {len(drives):,} drives of {drives['game_id'].n_unique():,} games into {PATH}")
 
@@ -149,13 +149,15 @@ def field_position(drives):
     onside = scored & trailing & (c("period") == Period.SECOND_HALF)
     onside &= c("clock") - c("seconds") <= st.ONSIDE_CLOCK
     recent = handed.filter(c("season") >= KICKOFFS_SINCE)
-    kickoff = _quantiles(recent.filter(scored, ~onside)["next_start"].to_numpy())
+    # Shuffled, because a kickoff has nothing to do with how long the drive before it was.
+    shuffled = np.arange(DRAWS).reshape(DURATION_DRAWS, -1).T.ravel()
+    kickoff = _quantiles(recent.filter(scored, ~onside)["next_start"])[shuffled]
 
     next_start = np.empty((len(Outcome) + 1, len(st.ZONE_EDGES), DRAWS), np.int8)
     end = np.empty_like(next_start[:-1])
     next_start[[*SCORES, Outcome.OUT_OF_TIME]] = kickoff
     next_start[RETURNS] = -1 - kickoff
-    next_start[ONSIDE] = _quantiles(handed.filter(onside)["next_start"].to_numpy())
+    next_start[ONSIDE] = _quantiles(handed.filter(onside)["next_start"])[shuffled]
     for outcome in Outcome:
         for zone, yards in enumerate(every_situation()["yards"][: len(st.ZONE_EDGES)]):
             ends = _starting_near(drives.drop_nulls("end"), outcome, yards)["end"].to_numpy()
@@ -196,6 +198,19 @@ def conversions(plays):
             one, both = (1 - two) * kick_rate, two * two_rate
             chances[late, lead + st.WIDEST_LEAD] = 1 - one - both, one, both
     return draws_from_chances(chances).astype(np.int8)
+
+
+def points(conversion):
+    """Each outcome's points, with the conversion that the scorer's new lead calls for."""
+    table = np.empty((len(Outcome), *conversion.shape), np.int8)
+    leads = np.arange(-st.WIDEST_LEAD, st.WIDEST_LEAD + 1)
+    for outcome, gained in enumerate(st.POINTS):
+        scorer = np.sign(gained)
+        after = np.clip(scorer * (leads + gained), -st.WIDEST_LEAD, st.WIDEST_LEAD)
+        table[outcome] = (
+            gained + scorer * (abs(gained) == 6) * conversion[:, after + st.WIDEST_LEAD]
+        )
+    return table
 
 
 def draws_from_chances(chances):

@@ -14,3 +14,9 @@ from .data.schedule_reader import read_schedule as read_schedule
 from .game.distributions import score_distributions as score_distributions
 from .game.simulation import Games as Games
 from .game.simulation import simulate as simulate
+from .game.drive_log import PlayedGame as PlayedGame
+from .game.drive_log import play_game as play_game
+from .season.odds import SeasonOdds as SeasonOdds
+from .season.simulation import simulate_season as simulate_season
+from .season.standings import Standings as Standings
+from .season.standings import standings as standings

@@ -1,6 +1,7 @@
 """What drives do in each situation, as fitted by tools/game/fit_drives.py.
 
-A table's last axis holds equally likely values, so one random index draws from it.
+A table's last axis holds equally likely values, so one random index draws from it. `duration`,
+`next_start` and `end` run from the shortest drives to the longest.
 """
 
 from dataclasses import dataclass
@@ -32,10 +33,10 @@ class DriveTables:
             left or of `LONGEST_DRIVE`, whichever is less.
         next_start: By outcome and zone, the next drive's yards to the goal. It is -1 - yards
             where the same team has the ball again.
-        end: By outcome and zone, the yards to the goal at the last play, in the same order.
+        end: By outcome and zone, the yards to the goal at the last play.
         kickoff: The yards to the goal after the kickoff that opens a period.
-        conversion: By whether it is the fourth quarter and the scorer's lead after the
-            touchdown, the points that the conversion adds.
+        points: By outcome, whether the drive ends in the fourth quarter, and the offense's lead
+            before it: the offense's points with any conversion, or minus the defense's.
     """
 
     touchdown: NDArray[np.float32]
@@ -45,7 +46,7 @@ class DriveTables:
     next_start: NDArray[np.int8]
     end: NDArray[np.int8]
     kickoff: NDArray[np.int8]
-    conversion: NDArray[np.int8]
+    points: NDArray[np.int8]
 
 
 @cache

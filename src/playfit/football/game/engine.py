@@ -24,7 +24,6 @@ from playfit.football.game.situations import (
     HALF,
     LONGEST_DRIVE,
     ONSIDE_CLOCK,
-    POINTS,
     QUARTER,
     WIDEST_LEAD,
     Outcome,
@@ -39,6 +38,12 @@ _, _LEADS, _ZONES = situations.SHAPE
 _BY_CLOCK = (situations.STRETCH_OF * _LEADS * _ZONES).astype(np.int32)
 _BY_LEAD = (situations.LEAD_CLASS_OF * _ZONES).astype(np.int32)
 _BY_YARDS = situations.ZONE_OF.astype(np.int32)
+
+_LEAD_VALUES = 2 * WIDEST_LEAD + 1
+# `clip` is much quicker with bounds of the array's own type.
+_LEAST_LEAD, _MOST_LEAD, _NO_TIME, _LONGEST_DRIVE = np.array(
+    [-WIDEST_LEAD, WIDEST_LEAD, 0, LONGEST_DRIVE], np.int16
+)
 
 _LUCK_DRAWS = 4096
 _QUANTILES = (np.arange(_LUCK_DRAWS) + 0.5) / _LUCK_DRAWS
@@ -62,7 +67,7 @@ class Live:
     clock: Array
 
     def only(self, rows: Array) -> "Live":
-        return Live(*(values.take(rows) for values in vars(self).values()))
+        return Live(*(_at(values, rows) for values in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -76,8 +81,8 @@ class Step:
     outcome: Array
     seconds: Array
     points: Array
-    spot_draw: Array
-    """The draw that set the next drive's start, which also gives this one's end."""
+    length_draw: Array
+    """One draw sets a drive's time, its end and the next start, since they go together."""
 
 
 @dataclass(frozen=True)
@@ -106,15 +111,17 @@ def play_games(
 
     def kick_off(games: Array, side: Array, seconds: int) -> Live:
         yards = drive_tables().kickoff.take(rng.integers(DRAWS, size=len(games), dtype=np.uint8))
-        before = (mean_tilt, home_tilt_gap, scores.margin, scores.total)
         clock = np.full(len(games), seconds, np.int16)
-        return Live(games, *(values.take(games) for values in before), side, yards, clock)
+        margin, total = scores.margin[games], scores.total[games]
+        return Live(
+            games, mean_tilt[games], home_tilt_gap[games], margin, total, side, yards, clock
+        )
 
     def toss(games: int) -> Array:
-        return 2 * rng.integers(2, size=games, dtype=np.int16) - 1
+        return 2 * rng.integers(2, size=games, dtype=np.int8) - 1
 
     if not overtime_only:
-        everyone, receiver = np.arange(count, dtype=np.int32), toss(count)
+        everyone, receiver = np.arange(count), toss(count)
         for period, side in ((Period.FIRST_HALF, receiver), (Period.SECOND_HALF, -receiver)):
             live = kick_off(everyone, side, HALF)
             while len(live.game):
@@ -125,7 +132,7 @@ def play_games(
 
     scores.overtime[:] = scores.margin == 0
     tied = np.flatnonzero(scores.overtime)
-    live = kick_off(tied, toss(len(tied)), 60 * (rules.minutes or 15))
+    live = kick_off(tied, toss(len(tied)), rules.seconds)
     _play_overtime(live, rules, rng, scores, [] if log is None else log)
     return scores
 
@@ -140,7 +147,7 @@ def _play_overtime(
         step = _drive(live, Period.OVERTIME, rng, ordinary=opening and answerable > 0)
         log.append(step)
         if rules.minutes is None:
-            live.clock = np.full_like(live.clock, QUARTER)
+            live.clock = np.full_like(live.clock, rules.seconds)
         over = live.margin != 0
         if opening:
             # A kickoff that the kicking team recovers uses up the other's chance to answer.
@@ -160,33 +167,33 @@ def _play_overtime(
 def _drive(live: Live, period: Period, rng: np.random.Generator, *, ordinary: bool = False) -> Step:
     """Play each game's next drive, and move `live` past it."""
     tables, count = drive_tables(), len(live.game)
-    bits = rng.bit_generator.random_raw(count).astype("<u8", copy=False).view("<u2")
-    luck_draw, failure_draw, duration_draw, spot_draw = bits.reshape(4, count)
-    spot_draw = spot_draw & (DRAWS - 1)
+    # Random bits are dear, so a drive takes only five bytes: two of luck, one for each other draw.
+    bits = rng.bit_generator.random_raw(5 * count // 8 + 1).astype("<u8", copy=False).view(np.uint8)
+    luck_draw = bits[: 2 * count].view("<u2") & (_LUCK_DRAWS - 1)
+    failure_draw, length_draw, points_draw = bits[2 * count : 5 * count].reshape(3, count)
 
-    lead, zone = live.margin * live.side, _BY_YARDS.take(live.yards)
-    situation = _BY_CLOCK[Period.FIRST_HALF if ordinary else period].take(live.clock) + zone
-    situation += _BY_LEAD.take(lead + WIDEST_LEAD, mode="clip")
+    lead, zone = live.margin * live.side, _at(_BY_YARDS, live.yards)
+    lead_index = lead.clip(_LEAST_LEAD, _MOST_LEAD) + WIDEST_LEAD
+    situation = _at(_BY_CLOCK[Period.FIRST_HALF if ordinary else period], live.clock) + zone
+    situation += _at(_BY_LEAD, lead_index)
 
-    luck = LUCK.take(luck_draw & (_LUCK_DRAWS - 1))
-    luck -= live.mean_tilt + live.home_tilt_gap * live.side
-    failure = tables.failure.take(situation * DRAWS + (failure_draw & (DRAWS - 1)))
+    luck = _at(LUCK, luck_draw) - live.mean_tilt
+    luck -= live.home_tilt_gap * live.side
+    failure = _at(tables.failure, situation * DRAWS + failure_draw)
     # Arithmetic is several times quicker than np.where on unpredictable conditions.
-    outcome = (failure - 1) * (luck > tables.score.take(situation))
-    outcome += luck > tables.touchdown.take(situation)
+    outcome = (failure - 1) * (luck > _at(tables.score, situation))
+    outcome += luck > _at(tables.touchdown, situation)
 
     row = (situation * len(Outcome) + outcome) * DURATION_DRAWS
-    share = tables.duration.take(row + (duration_draw & (DURATION_DRAWS - 1)))
-    longest = np.minimum(live.clock, LONGEST_DRIVE).astype(np.int32)
-    seconds = ((longest * share + WHOLE_CLOCK - 1) // WHOLE_CLOCK).astype(np.int16)
+    share = _at(tables.duration, row + length_draw // (DRAWS // DURATION_DRAWS))
+    longest = live.clock.clip(_NO_TIME, _LONGEST_DRIVE).astype(np.int32)
+    seconds = ((longest * share + (WHOLE_CLOCK - 1)) // WHOLE_CLOCK).astype(np.int16)
     live.clock = live.clock - seconds
 
-    points = POINTS.take(outcome)
-    scored = np.flatnonzero(np.abs(points) == 6)
-    # A touchdown's failure draw is unused or, for a return, has bits to spare.
-    points[scored] += _conversions(
-        points[scored], lead[scored], live.clock[scored], period, failure_draw[scored] // DRAWS
-    )
+    row = outcome * np.int32(2 * _LEAD_VALUES) + lead_index
+    if period is not Period.FIRST_HALF:
+        row += (live.clock <= QUARTER) * np.int16(_LEAD_VALUES)
+    points = _at(tables.points, row * DRAWS + points_draw)
     live.margin += points * live.side
     live.total += np.abs(points)
 
@@ -194,22 +201,17 @@ def _drive(live: Live, period: Period, rng: np.random.Generator, *, ordinary: bo
     if period is Period.SECOND_HALF:
         onside = (live.clock <= ONSIDE_CLOCK) & (points > 0) & (lead + points < 0)
         handover = np.maximum(outcome, onside * np.uint8(ONSIDE))
-    start = tables.next_start.take((zone + handover * np.int32(_ZONES)) * DRAWS + spot_draw)
-    step = Step(period, live.game, live.side, live.yards, outcome, seconds, points, spot_draw)
+    start = _at(tables.next_start, (zone + handover * np.int32(_ZONES)) * DRAWS + length_draw)
+    step = Step(period, live.game, live.side, live.yards, outcome, seconds, points, length_draw)
     again = start >> 7  # -1 where the same team has the ball again, else 0
     live.yards = start ^ again
     live.side = live.side * (-1 - 2 * again)
     return step
 
 
-def _conversions(six: Array, lead: Array, clock: Array, period: Period, draw: Array) -> Array:
-    """The points added to touchdowns, signed like `six`. `lead` is the offense's before them."""
-    scorer = np.sign(six)
-    late = (clock <= QUARTER) & (period is not Period.FIRST_HALF)
-    after = np.clip((lead + six) * scorer, -WIDEST_LEAD, WIDEST_LEAD) + WIDEST_LEAD
-    row = late * (2 * WIDEST_LEAD + 1) + after
-    added: Array = drive_tables().conversion.take(row * DRAWS + draw) * scorer
-    return added
+def _at(table: Array, index: Array) -> Array:
+    """A flat look-up. No index is out of range; "wrap" is just NumPy's quickest mode."""
+    return table.take(index, mode="wrap")
 
 
 def _settle(live: Live, over: Bools, scores: Scores) -> Live:
@@ -217,6 +219,6 @@ def _settle(live: Live, over: Bools, scores: Scores) -> Live:
     done = np.flatnonzero(over)
     if not len(done):
         return live
-    scores.margin[live.game[done]] = live.margin[done]
-    scores.total[live.game[done]] = live.total[done]
+    games = _at(live.game, done)
+    scores.margin[games], scores.total[games] = _at(live.margin, done), _at(live.total, done)
     return live.only(np.flatnonzero(~over))

@@ -39,7 +39,8 @@ class Distribution:
     def quantile(self, share: float) -> Ints:
         """The fewest points that at least this share of games don't exceed."""
         short = (self._cumulative < share - 1e-12).sum(axis=1)
-        return self.points.take(short, mode="clip")
+        points: Ints = self.points.take(short, mode="clip")
+        return points
 
     @cached_property
     def fair_line(self) -> Floats:
@@ -68,6 +69,13 @@ def moneyline(win: float, lose: float) -> float:
     if win > lose:
         return -100 * win / lose if lose else -math.inf
     return 100 * lose / win if win else math.inf
+
+
+def spread_text(home_margin: float, home: str, away: str) -> str:
+    """A line as people say it, naming the favourite: `NE by 3.5`."""
+    if home_margin == 0:
+        return "even"
+    return f"{home if home_margin > 0 else away} by {abs(home_margin):g}"
 
 
 def check_line(line: float) -> float:

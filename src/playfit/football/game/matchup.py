@@ -12,6 +12,11 @@ from playfit.football.ratings.model import Ratings, Trust
 
 HOME_EDGE = 1.7
 MAX_HOME_EDGE = 30
+TOTAL_SHARE = 0.6
+"""How much of the edges in expected points shows in a game's total.
+
+The rest is field position: a turnover costs one side points, but hands them to the other.
+"""
 WIDEST_MARGIN = float(MEAN_MARGINS[-1])
 
 
@@ -47,6 +52,7 @@ class League:
         defense: What each team allows short of the average.
         home_edge: The home team's advantage.
         mean_total: The points in a game between average teams.
+        total_share: How much of the teams' edges shows in the total.
         margin_sd: The ratings' own uncertainty about a matchup's margin.
         notes: What was assumed.
     """
@@ -55,6 +61,7 @@ class League:
     defense: Mapping[str, float]
     home_edge: float
     mean_total: float
+    total_share: float
     margin_sd: float
     notes: tuple[str, ...]
 
@@ -72,7 +79,7 @@ class League:
                 f"{WIDEST_MARGIN:.0f}, the most that the simulator reaches.",
             )
             margin = WIDEST_MARGIN if margin > 0 else -WIDEST_MARGIN
-        total = self.mean_total + (home_gain + away_gain)
+        total = self.mean_total + self.total_share * (home_gain + away_gain)
         return Matchup(home, away, margin, total, edge, self.margin_sd, notes)
 
 
@@ -92,6 +99,8 @@ def league(ratings: Ratings, *, home_edge: float | None = None, raw: bool = Fals
         in_points(played.defense),
         home_edge,
         MEAN_TOTAL if ratings.mean_total is None else ratings.mean_total,
+        # Ratings that know their league's total were learned from scores, not expected points.
+        TOTAL_SHARE if ratings.mean_total is None else 1.0,
         ratings.margin_sd,
         _shrinkage_notes(ratings.trust, raw),
     )

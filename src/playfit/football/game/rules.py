@@ -24,6 +24,11 @@ class Overtime:
     reply: Reply
     minutes: int | None
 
+    @property
+    def seconds(self) -> int:
+        """The length of a period. A playoff game has as many as it takes."""
+        return 60 * (self.minutes or 15)
+
     def __str__(self) -> str:
         length = "no ties" if self.minutes is None else f"{self.minutes} minutes"
         return f"{self.reply.value}, {length}"

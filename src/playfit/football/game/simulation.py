@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from playfit.arrays import Ints
+from playfit.arrays import Floats, Ints
 from playfit.errors import check_range
 from playfit.football.game.engine import BATCH, Scores, play_games
 from playfit.football.game.lines import Distribution, check_line, moneyline
@@ -18,6 +18,20 @@ from playfit.football.ratings.model import Ratings
 from playfit.progress import Progress, silent
 
 MAX_GAMES = 50_000_000
+_FIGURES = (
+    "home_win_probability",
+    "tie_probability",
+    "away_win_probability",
+    "spread",
+    "total",
+    "home_moneyline",
+    "away_moneyline",
+    "home_margin",
+    "mean_total",
+    "overtime_probability",
+    "win_probability_error",
+    "margin_error",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,16 +70,16 @@ class Games:
 
     @property
     def away_win_probability(self) -> float:
-        return self._margins.below(0).item()
+        return self._counted(self._margins.below(0))
 
     @property
     def home_margin(self) -> float:
         """The mean of home points minus away points."""
-        return self._margins.mean.item()
+        return self._counted(self._margins.mean)
 
     @property
     def mean_total(self) -> float:
-        return self._totals.mean.item()
+        return self._counted(self._totals.mean)
 
     @property
     def spread(self) -> float:
@@ -90,7 +104,7 @@ class Games:
     def win_probability_error(self) -> float:
         """The Monte Carlo standard error of `home_win_probability`."""
         wins = self.home_win_probability
-        return float(np.sqrt(max(wins * (1 - wins), 0.0) / len(self)))
+        return float(np.sqrt(wins * (1 - wins) / len(self)))
 
     @property
     def margin_error(self) -> float:
@@ -100,19 +114,19 @@ class Games:
 
     def cover_probability(self, line: float) -> float:
         """The chance that the home margin is more than `line`, which has `spread`'s sign."""
-        return self._margins.above(check_line(line)).item()
+        return self._counted(self._margins.above(check_line(line)))
 
     def push_probability(self, line: float) -> float:
         """The chance that the home margin is exactly `line`."""
-        return self._margins.exactly(check_line(line)).item()
+        return self._counted(self._margins.exactly(check_line(line)))
 
     def over_probability(self, line: float) -> float:
         """The chance that the total is more than `line`."""
-        return self._totals.above(check_line(line)).item()
+        return self._counted(self._totals.above(check_line(line)))
 
     def under_probability(self, line: float) -> float:
         """The chance that the total is less than `line`."""
-        return self._totals.below(check_line(line)).item()
+        return self._counted(self._totals.below(check_line(line)))
 
     def likeliest_scores(self, count: int = 5) -> pl.DataFrame:
         """`home_points`, `away_points` and `probability`, the commonest score first."""
@@ -120,6 +134,22 @@ class Games:
         chances = self._counts[home, away] / len(self)
         scores = pl.DataFrame({"home_points": home, "away_points": away, "probability": chances})
         return scores.sort("probability", descending=True, maintain_order=True).head(count)
+
+    def to_frame(
+        self, *, line: float | None = None, total_line: float | None = None
+    ) -> pl.DataFrame:
+        """The figures as one row, with the prices of any lines given."""
+        row: dict[str, object] = {"home_team": self.matchup.home, "away_team": self.matchup.away}
+        row |= {"games": len(self)} | {name: getattr(self, name) for name in _FIGURES}
+        if line is not None:
+            row["line"] = line
+            row["cover_probability"] = self.cover_probability(line)
+            row["push_probability"] = self.push_probability(line)
+        if total_line is not None:
+            row["total_line"] = total_line
+            row["over_probability"] = self.over_probability(total_line)
+            row["under_probability"] = self.under_probability(total_line)
+        return pl.DataFrame([row])
 
     @cached_property
     def _counts(self) -> Ints:
@@ -140,6 +170,10 @@ class Games:
     @cached_property
     def _totals(self) -> Distribution:
         return self._distribution(np.add(*np.indices(self._counts.shape)))
+
+    def _counted(self, mean: Floats) -> float:
+        """A mean over the games as a whole count gives it, free of rounding error."""
+        return round(float(mean[0]) * len(self)) / len(self)
 
     def _distribution(self, points: Ints) -> Distribution:
         counts = np.bincount((points - points.min()).ravel(), self._counts.ravel())

@@ -1,0 +1,112 @@
+"""Print the figures of docs/games.md, and draw its plot of simulated against real margins.
+
+python tools/game/check_games.py FOLDER_OF_FOOTBALL_DATA docs/images/margins.png
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from playfit import football
+from playfit.football.game.engine import play_games
+from playfit.football.game.matchup import league
+from playfit.football.game.rules import overtime_rules
+from playfit.football.game.score_table import tilt
+from playfit.football.game.simulation import generator
+from playfit.metrics import brier_scores, slope
+from playfit.pages.figures import BLUE, INK, label, new_figure, save_figure
+
+REPEATS = 500
+WIDEST = 28
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("plot", type=Path)
+    arguments = parser.parse_args()
+    schedule = arguments.folder / "games-1999-2021.csv"
+    compare_scores(pl.read_csv(schedule, infer_schema_length=None), arguments.plot)
+    next_week_games(arguments.folder, football.read_schedule(schedule).to_frame())
+
+
+def compare_scores(games, plot):
+    """Real games of 2015-2021, and the same matchups simulated from their closing lines."""
+    games = games.filter(pl.col("season") >= 2015, game_type="REG")
+    line, total = games["spread_line"].to_numpy(), games["total_line"].to_numpy()
+    rng, tilts = generator(0), np.tile([tilt(line, total), tilt(-line, total)], REPEATS)
+    played = {season: play_games(*tilts, overtime_rules(season), rng) for season in (2021, None)}
+    columns = {"real": games.select("result", "total", "overtime").to_numpy().T} | {
+        f"{season or 'today'}'s overtime": (scores.margin, scores.total, scores.overtime)
+        for season, scores in played.items()
+    }
+    print(f"{games.height:,} games | by 3 | by 7 | tied | overtime | total | margin sd | total sd")
+    for name, (margins, totals, overtime) in columns.items():
+        shares = [np.mean(np.abs(margins) == size) for size in (3, 7, 0)] + [np.mean(overtime)]
+        spreads = [
+            np.std(values - np.resize(mean, len(values)))
+            for values, mean in ((margins, line), (totals, total))
+        ]
+        points = [f"{value:.1f}" for value in (np.mean(totals), *spreads)]
+        print(name, *(f"{share:.2%}" for share in shares), *points, sep=" | ")
+
+    real, simulated = (
+        np.bincount(np.abs(margins))[: WIDEST + 1] / len(margins)
+        for margins in (columns["real"][0], played[2021].margin)
+    )
+    figure, (axes,) = new_figure(size=(8, 3.8))
+    sizes = np.arange(WIDEST + 1)
+    axes.bar(sizes, 100 * simulated, color=BLUE, alpha=0.6, label="simulated, same matchups")
+    error = 196 * np.sqrt(real * (1 - real) / games.height)
+    name = f"{games.height:,} real games of 2015-2021, with 95% intervals"
+    axes.errorbar(sizes, 100 * real, error, fmt="o", color=INK, markersize=4, lw=1, label=name)
+    axes.set_xticks([0, 3, 7, 10, 14, 17, 21, 24, 28])
+    axes.legend(frameon=False)
+    label(axes, "Winning margins", "points", "% of games")
+    save_figure(figure, plot)
+
+
+def next_week_games(folder, games):
+    """Each of weeks 7-16, forecast from ratings of the six weeks before it."""
+    sources = {
+        "2016": [folder / "course-drives-2016.csv"],
+        "2009-2018": [folder / "drives-2009-2018.csv"],
+        "2019-2021": sorted(folder.glob("plays-*-trimmed.parquet")),
+    }
+    print("\nseasons | penalty | ratings | games | Brier | slope of margins | slope of totals")
+    for name, files in sources.items():
+        drives = football.read_drives(files)
+        years = [2016] if name == "2016" else drives.seasons
+        for penalty in (0.0, 0.011):
+            fits = {
+                (year, week): football.fit(drives.season(season).weeks(week - 6, week - 1), penalty)
+                for season, year in zip(drives.seasons, years, strict=True)
+                for week in range(7, 17)
+            }
+            for raw in (False, True):
+                print(
+                    name, penalty, "raw" if raw else "shrunk", *grade(fits, games, raw), sep=" | "
+                )
+
+
+def grade(fits, games, raw):
+    rows = []
+    for (season, week), ratings in fits.items():
+        played = league(ratings, raw=raw)
+        for game in games.filter(season=season, week=week).iter_rows(named=True):
+            matchup = played.matchup(game["home_team"], game["away_team"], neutral=game["neutral"])
+            rows.append(
+                (matchup.home_margin, matchup.total, game["home_score"], game["away_score"])
+            )
+    margin, total, home, away = np.array(rows).T
+    chances = football.score_distributions(margin, total)
+    half_wins = chances.home_win_probability + chances.tie_probability / 2
+    brier = brier_scores(half_wins, (np.sign(home - away) + 1) / 2).mean()
+    slopes = slope(margin, home - away), slope(total, home + away)
+    return len(rows), f"{brier:.3f}", *(f"{each:.2f}" for each in slopes)
+
+
+if __name__ == "__main__":
+    main()
