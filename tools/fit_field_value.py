@@ -54,7 +54,7 @@ def main():
 
     drives = field_position.read_in_order(open_table(arguments.drives, field_position.COLUMNS))
     drives = drives.filter(pl.col("season") <= arguments.through)
-    # A team that leads late stops trying to score, so only first halves show what the ball is worth.
+    # A team that leads late stops trying to score, so only first halves show the ball's worth.
     scored = with_next_score(drives).filter(pl.col("quarter") <= 2)
 
     def errors(figures):

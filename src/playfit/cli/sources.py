@@ -1,6 +1,5 @@
 """The options that say where a command's games and drives come from."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from playfit.cli.output import note, progress_bar
+from playfit.cli.spans import parse_span
 from playfit.errors import InputError
 
 if TYPE_CHECKING:
@@ -59,7 +59,8 @@ def load_drives(files: list[Path] | None, nflverse: str | None) -> "Drives":
         with progress_bar("Downloading play-by-play") as progress:
             drives = football.download_drives(parse_seasons(nflverse), progress=progress)
     else:
-        drives = football.read_drives(files or [])
+        with progress_bar("Reading drives") as progress:
+            drives = football.read_drives(files or [], progress=progress)
     note(*drives.notes)
     return drives
 
@@ -93,10 +94,7 @@ def load_league(
 
 def parse_seasons(text: str) -> range:
     """`2019-2025`, or one season."""
-    found = re.fullmatch(r"\s*(\d{1,4})\s*(?:[-:\u2013]\s*(\d{1,4})\s*)?", text)
-    if found is None or int(found[1]) > int(found[2] or found[1]):
-        raise InputError(f"Give seasons as 2021 or 2019-2025, the earlier first, not {text!r}.")
-    return range(int(found[1]), int(found[2] or found[1]) + 1)
+    return parse_span(text, "seasons", "2019-2025")
 
 
 def parse_quarterbacks(choices: list[str] | None) -> dict[str, str]:

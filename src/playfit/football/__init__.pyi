@@ -20,3 +20,9 @@ from .season.odds import SeasonOdds as SeasonOdds
 from .season.simulation import simulate_season as simulate_season
 from .season.standings import Standings as Standings
 from .season.standings import standings as standings
+from .forecasting.api import backtest as backtest
+from .forecasting.api import forecast as forecast
+from .forecasting.record import Backtest as Backtest
+from .forecasting.tracking import Tracking as Tracking
+from .forecasting.tracking import track as track
+from .forecasting.weekly import Forecast as Forecast

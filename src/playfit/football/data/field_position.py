@@ -13,7 +13,7 @@ from playfit.football.data.calendar import (
 )
 from playfit.football.data.expected_points import DEFENSE, OFFENSE
 from playfit.football.data.field_value import POINTS, FieldValue, field_value
-from playfit.football.data.results import parse_results
+from playfit.football.data.results import parse_results, yards_gained
 from playfit.tables import ROW, Column, Table
 
 _START = Column(
@@ -56,12 +56,15 @@ def read(table: Table) -> pl.DataFrame:
             f"{table.name}: left out {counted(len(drives) - len(valued), 'row')} with no start "
             "yard line or no known result; most such rows are kick returns."
         )
-    kept = ("season", "week", "playoff", "game_id", "offense", "defense", "change", "result", ROW)
-    return valued.select(name for name in (*kept, _START.name, _END.name) if name in valued.columns)
+    result, start = pl.col("result"), pl.col(_START.name)
+    yards = yards_gained(start, pl.col(_END.name), result == "touchdown", result == "end_of_half")
+    kept = ("season", "week", "playoff", "game_id", "offense", "defense", "change", ROW)
+    extras = [yards.alias("yards")] if _END.name in valued else []
+    return valued.select(*(name for name in kept if name in valued), *extras)
 
 
 def read_in_order(table: Table) -> pl.DataFrame:
-    """The rows in order of play, with `half` (null if order is unknown) and `seconds` left in it."""
+    """The rows in order of play, with `half` (null if that is unknown) and its `seconds` left."""
     frame = mark_playoffs(table, table.read(COLUMNS))
     check_calendar(table, frame)
     for name in {_START.name, _END.name}.intersection(frame.columns):
@@ -121,7 +124,7 @@ def with_changes(drives: pl.DataFrame, value: FieldValue) -> pl.DataFrame:
         .then(-value.at(usual_start, pl.col("seconds")))
         .when(pl.col("half").shift(-1).ne_missing(pl.col("half")))
         .then(0.0)
-        # Such files show a turnover that was returned for a touchdown only by who has the ball next.
+        # A turnover returned for a touchdown may show only in who has the ball next.
         .when(kept_ball & result.is_in(["interception", "fumble", "turnover"]))
         .then(POINTS["touchdown_against"])
         .otherwise(pl.when(kept_ball).then(1).otherwise(-1) * worth.shift(-1))

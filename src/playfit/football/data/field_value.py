@@ -1,4 +1,4 @@
-"""What having the ball is worth, by field position and clock. `tools/fit_field_value.py` fits it."""
+"""What the ball is worth, by field position and clock. `tools/fit_field_value.py` fits it."""
 
 import json
 from dataclasses import dataclass

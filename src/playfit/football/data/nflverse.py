@@ -26,7 +26,7 @@ def download_drives(seasons: Iterable[int], *, progress: Progress = silent) -> D
             f"nflverse has play-by-play for {FIRST_SEASON}-{latest}. Choose seasons among those."
         )
     needed = {name for column in plays.COLUMNS for name in (column.name, *column.aliases)}
-    frames = []
+    frames: list[pl.DataFrame] = []
     for season in seasons:
         progress(len(frames), len(seasons))
         frame = _download(f"play-by-play for {season}", nflreadpy.load_pbp, season)

@@ -4,6 +4,7 @@ import polars as pl
 
 from playfit.errors import InputError, counted
 from playfit.football.data.calendar import GAME_TYPE, SEASON, WEEK, check_calendar, mark_playoffs
+from playfit.football.data.results import yards_gained
 from playfit.tables import ROW, Column, Table
 
 _EPA = Column("epa", blanks=True)
@@ -45,7 +46,8 @@ def read(table: Table) -> pl.DataFrame:
     # Counted before rows without a down go, since a kickoff has none.
     ends = kind.is_in(["kickoff", "punt", "field_goal"]) | (pl.col("interception") == 1)
     ends |= pl.col("touchdown") == 1
-    plays = rows.with_columns(ended=ends.fill_null(False).cum_sum().shift(1, fill_value=0))
+    plays = rows.with_columns(ends=ends.fill_null(False))
+    plays = plays.with_columns(ended=pl.col("ends").cum_sum().shift(1, fill_value=0))
     plays = plays.filter(pl.col("down").is_not_null())
     plays = _checked(table, plays)
     starts = pl.any_horizontal(
@@ -61,10 +63,17 @@ def read(table: Table) -> pl.DataFrame:
         offense=pl.first("posteam"),
         defense=pl.first("defteam"),
         change=pl.sum("epa"),
+        start=pl.first("yardline_100"),
+        end=pl.last("yardline_100"),
+        scored=((pl.col("touchdown") == 1) & (pl.col("epa") > 0)).last(),
+        finished=pl.last("ends"),
+        half=2 * pl.first("game") + (pl.first("game_seconds_remaining") <= 1800).fill_null(False),
     )
     check_calendar(table, drives)
     _check_order(table, plays, drives)
-    return drives.drop("drive")
+    out_of_time = ~pl.col("finished") & pl.col("half").ne_missing(pl.col("half").shift(-1))
+    yards = yards_gained(pl.col("start"), pl.col("end"), pl.col("scored"), out_of_time)
+    return drives.select(*known, "week", "offense", "defense", "change", ROW, yards=yards)
 
 
 def _completed(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
@@ -77,7 +86,7 @@ def _completed(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
     if "season" not in rows.columns and "game_id" in rows.columns:
         season = rows["game_id"].str.extract(r"^(\d{4})_\d\d_").cast(pl.Int64)
         rows = rows if season.has_nulls() else rows.with_columns(season=season)
-    absent = {name: pl.Float64 for name in _DETAILS} | {"play_type": pl.String}
+    absent = dict.fromkeys(_DETAILS, pl.Float64()) | {"play_type": pl.String()}
     return rows.with_columns(
         pl.lit(None, kind).alias(name) for name, kind in absent.items() if name not in rows.columns
     )

@@ -43,3 +43,8 @@ def parse_results(table: Table, frame: pl.DataFrame) -> pl.Series:
             "Punt, Downs, Interception, Fumble, Safety, End of Half or End of Game.",
         )
     return results
+
+
+def yards_gained(start: pl.Expr, end: pl.Expr, scored: pl.Expr, out_of_time: pl.Expr) -> pl.Expr:
+    """From the first snap to the last, or to the goal; null for a drive that the clock ended."""
+    return pl.when(scored).then(start).when(~out_of_time).then(start - end)

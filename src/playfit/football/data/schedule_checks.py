@@ -36,7 +36,7 @@ def check_games(games: pl.DataFrame, tables: Sequence[Table]) -> None:
         )
     refuse(pl.col("home_team") == pl.col("away_team"), "{home_team} plays itself. Correct a team.")
     refuse(
-        _PLAYED != pl.col("away_score").is_not_null(),
+        pl.col("away_score").is_not_null() != _PLAYED,
         "only one team has a score. Give both, or leave both blank for an unplayed game.",
     )
     refuse(

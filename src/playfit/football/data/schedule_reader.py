@@ -76,7 +76,7 @@ def read_schedule(source: Source | Sequence[Source], *, cancelled: Iterable[str]
         source: Rows of season, week, home team, away team and both scores, blank if unplayed.
         cancelled: The ids of blank games that will never be played, such as `2022_17_BUF_CIN`.
     """
-    sources = source if isinstance(source, list | tuple) else [source]
+    sources = [source] if isinstance(source, str) or not isinstance(source, Sequence) else source
     tables = [open_table(each, COLUMNS) for each in sources]
     if not tables:
         raise InputError("No schedule was given. Give a file or a frame.")

@@ -1,0 +1,1 @@
+"""Forecasts of real games from a Kalman filter, and their graded record."""

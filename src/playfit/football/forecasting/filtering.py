@@ -1,0 +1,151 @@
+"""One filter's walk through the weeks: drift, forecast the week's games, then learn from them."""
+
+import math
+
+import numpy as np
+
+from playfit.arrays import Floats
+from playfit.football.forecasting.design import HOME, LEVEL, OUTSIDER, Design, Round
+from playfit.football.forecasting.kalman import Belief, Projection, Step
+from playfit.football.forecasting.performances import FEATURES
+from playfit.football.forecasting.settings import Drift, Settings
+from playfit.football.forecasting.situations import EFFECTS
+
+GAME_SD = 12.55
+"""The luck in an NFL game's margin, as the simulator plays it."""
+
+# These are set, not fitted: they are loose enough to follow any league, and any era.
+_LEAGUE = {  # the first mean, its standard deviation, and the drift
+    LEVEL: (22.0, 5.0, Drift(weekly_sd=0.05, yearly_sd=0.7)),
+    HOME: (2.0, 1.0, Drift(weekly_sd=0.02, yearly_sd=0.3)),
+    OUTSIDER: (0.0, 5.0, Drift(yearly_sd=0.5)),
+}
+_STADIUM_KEEP = 0.9
+_PRIOR_GAMES = 10  # the weight of the NFL's luck in judging another league's
+_ALIKE = 0.06
+_MOST_YEARS = 50
+
+
+class Filter:
+    """The belief under one choice of settings, and how well it has forecast so far.
+
+    Attributes:
+        belief: About the design's variables, as of the last round walked.
+        expected: Each game's mean home margin and total, as forecast before its week.
+        variance: The uncertainty about that margin, at the NFL's scale.
+        games: The number of results so far.
+    """
+
+    def __init__(self, design: Design, settings: Settings, *, past_lines: bool) -> None:
+        self.design, self.settings, self._past_lines = design, settings, past_lines
+        self._known = design.situations @ [settings.effects[name] for name in EFFECTS]
+        self._observed, self._noise = _observations(design, settings)
+        self._line_noise = np.square([settings.noise["spread"], settings.noise["total_line"]])
+        self.belief, self._weekly, self._yearly = _dynamics(design, settings)
+        self.expected = np.zeros_like(design.scores)
+        self.variance = np.zeros(len(design.scores))
+        self._last: Round | None = None
+        self.games = 0
+        self._squares = self._log_variances = 0.0
+
+    @property
+    def scale(self) -> float:
+        """The size of this league's surprises, as a multiple of the NFL's."""
+        return math.sqrt((self._squares + _PRIOR_GAMES) / (self.games + _PRIOR_GAMES))
+
+    @property
+    def settled_scale(self) -> float:
+        """`scale`, or exactly 1 until the league is plainly unlike the NFL."""
+        chance = 1.4 / math.sqrt(self.games + 1)  # two standard errors of its logarithm
+        return self.scale if abs(math.log(self.scale)) > _ALIKE + chance else 1.0
+
+    @property
+    def games_walked(self) -> int:
+        """The games so far, played or not."""
+        return 0 if self._last is None else int(self._last.games.stop)
+
+    @property
+    def evidence(self) -> float:
+        """The log likelihood of the margins so far, at the best scale, but for a constant."""
+        return -0.5 * self._log_variances - (self.games + _PRIOR_GAMES) * math.log(self.scale)
+
+    def walk(self, round_: Round, rows: Floats) -> None:
+        """Forecast a week from the weeks before, then learn from those of its games played."""
+        self._drift_to(round_)
+        games = round_.games
+        seen = self.belief.project(rows)
+        self.expected[games] = seen.mean.reshape(-1, 2) + self._known[games]
+        self.variance[games] = seen.covariance.diagonal()[::2] * self.settings.doubt**2
+
+        variance = self.variance[games] + GAME_SD**2
+        limit = (self.settings.blowout * self.scale) * np.sqrt(variance)[:, None]
+        surprise = limit * np.arcsinh((self._observed[games] - self.expected[games]) / limit)
+        noise = self._noise[games]
+        if self._past_lines:
+            surprise, noise = self._with_lines(surprise, noise, games)
+        self._observe(seen, surprise.ravel(), noise.ravel())
+        self._grade(self.design.scores[games, 0] - self.expected[games, 0], variance)
+
+    def _drift_to(self, round_: Round) -> None:
+        if self._last is not None:
+            now, then = round_.week, self._last.week
+            if now.season == then.season:
+                self.belief.drift(self._weekly.repeated(now.week - then.week))
+            else:
+                self.belief.drift(self._yearly.repeated(min(now.season - then.season, _MOST_YEARS)))
+        if round_.newcomers.size:
+            self.belief.forget(round_.newcomers, self.settings.newcomer_sd**2)
+        self._last = round_
+
+    def _with_lines(self, surprise: Floats, noise: Floats, games: slice) -> tuple[Floats, Floats]:
+        """A line and a result measure the same thing, so their weighted mean stands for both."""
+        from_line = self.design.lines[games] - self.expected[games]
+        share = noise / (noise + self._line_noise) * ~np.isnan(from_line)
+        return surprise + share * np.nan_to_num(from_line - surprise), noise * (1 - share)
+
+    def _observe(self, seen: Projection, surprise: Floats, noise: Floats) -> None:
+        played = ~np.isnan(surprise)
+        if played.all():
+            self.belief.observe(seen, surprise, noise)
+        elif played.any():
+            self.belief.observe(seen.only(played), surprise[played], noise[played])
+
+    def _grade(self, errors: Floats, variance: Floats) -> None:
+        played = ~np.isnan(errors)
+        errors, variance = errors[played], variance[played]
+        self.games += len(errors)
+        self._squares += float(errors @ (errors / variance))
+        self._log_variances += float(np.log(variance).sum())
+
+
+def _observations(design: Design, settings: Settings) -> tuple[Floats, Floats]:
+    """Each game's margin and total as its drives correct them, and their noise variances."""
+    weights = [
+        [settings.drive_weights[f"{name}_{target}"] for name in FEATURES]
+        for target in ("margin", "total")
+    ]
+    drives, sd = design.performances, settings.noise
+    noise = np.where(
+        drives.known[:, None], [sd["drive_margin"], sd["drive_total"]], [sd["margin"], sd["total"]]
+    )
+    return design.scores + (drives.features * weights).sum(axis=2), noise**2
+
+
+def _dynamics(design: Design, settings: Settings) -> tuple[Belief, Step, Step]:
+    """The belief before any game, and the weekly and yearly steps."""
+    layout = design.layout
+    stadium_step = settings.stadium_sd * (1 - _STADIUM_KEEP**2) ** 0.5
+    stadium = Drift(yearly_keep=_STADIUM_KEEP, yearly_sd=stadium_step)
+    kinds: list[tuple[int | slice, float, float, Drift]] = [
+        *((at, mean, sd**2, drift) for at, (mean, sd, drift) in _LEAGUE.items()),
+        (layout.offense, 0, settings.offense.settled_variance, settings.offense),
+        (layout.defense, 0, settings.defense.settled_variance, settings.defense),
+        (layout.stadium, 0, settings.stadium_sd**2, stadium),
+        (layout.quarterback, 0, settings.newcomer_sd**2, settings.quarterback),
+    ]
+    table = np.empty((layout.size, 6))
+    for where, mean, variance, drift in kinds:
+        steps = (drift.weekly_keep, drift.weekly_sd**2, drift.yearly_keep, drift.yearly_sd**2)
+        table[where] = (mean, variance, *steps)
+    columns = table.T.copy()
+    return Belief(columns[0], np.diag(columns[1])), Step(*columns[2:4]), Step(*columns[4:])

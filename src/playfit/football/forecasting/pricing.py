@@ -1,0 +1,86 @@
+"""From expected margins to chances and lines, by the simulator's table of score distributions."""
+
+import numpy as np
+import polars as pl
+
+from playfit.arrays import Floats
+from playfit.football.game.distributions import MEAN_TOTAL, ScoreDistributions, score_distributions
+from playfit.football.game.score_table import MEAN_MARGINS, MEAN_TOTALS
+
+FORECAST_COLUMNS = (
+    "game_id",
+    "season",
+    "week",
+    "home_team",
+    "away_team",
+    "neutral",
+    "home_win_probability",
+    "tie_probability",
+    "home_margin",
+    "spread",
+    "total",
+    "margin_low",
+    "margin_high",
+    "spread_line",
+    "total_line",
+    "home_cover_probability",
+    "push_probability",
+    "home_quarterback",
+    "away_quarterback",
+)
+
+_FIRST_YEAR = 1900  # smaller season numbers say nothing of the overtime rules
+_BATCH = 20_000
+
+
+def priced(games: pl.DataFrame) -> pl.DataFrame:
+    """Add chances, fair lines and an 80% interval to games with means, `margin_sd` and `scale`."""
+    return pl.concat(_priced(batch) for batch in games.iter_slices(_BATCH))
+
+
+def win_chance(games: pl.DataFrame, margin: Floats, margin_sd: float) -> Floats:
+    """For another forecast of these games' margins, the home team's chance. A tie counts half."""
+    scale = games["scale"].to_numpy()
+    table = _look_up(games, margin / scale, np.array(MEAN_TOTAL), np.array(margin_sd))
+    return table.home_win_probability + table.tie_probability / 2
+
+
+def _priced(games: pl.DataFrame) -> pl.DataFrame:
+    scale = games["scale"].to_numpy()
+    margin, total, sd, line = (
+        games[name].to_numpy() / scale
+        for name in ("home_margin", "total", "margin_sd", "spread_line")
+    )
+    # Past the table's edge, its last distribution moves along with the mean.
+    margin_past = margin - margin.clip(MEAN_MARGINS[0], MEAN_MARGINS[-1])
+    total_past = total - total.clip(MEAN_TOTALS[0], MEAN_TOTALS[-1])
+    table = _look_up(games, margin - margin_past, total - total_past, sd)
+    line = np.nan_to_num(line - margin_past)
+
+    def points(values: Floats, step: float) -> Floats:
+        return np.asarray(np.round(values * scale / step) * step + 0.0)
+
+    def with_line(chances: Floats) -> pl.Expr:
+        return pl.when(pl.col("spread_line").is_not_null()).then(chances)
+
+    return games.with_columns(
+        home_win_probability=table.home_win_probability,
+        tie_probability=table.tie_probability,
+        spread=points(table.spread + margin_past, 0.5),
+        total=points(table.total + total_past, 0.5).clip(min=0),
+        margin_low=points(table.margin_quantile(0.1) + margin_past, 1).astype(np.int64),
+        margin_high=points(table.margin_quantile(0.9) + margin_past, 1).astype(np.int64),
+        home_cover_probability=with_line(table.cover_probability(line)),
+        push_probability=with_line(table.push_probability(line)),
+    )
+
+
+def _look_up(games: pl.DataFrame, margin: Floats, total: Floats, sd: Floats) -> ScoreDistributions:
+    season = games["season"].to_numpy()
+    return score_distributions(
+        margin,
+        total,
+        margin_sd=sd,
+        playoff=games["playoff"].to_numpy(),
+        season=np.where(season >= _FIRST_YEAR, season, 0),
+    )

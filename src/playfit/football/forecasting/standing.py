@@ -1,0 +1,110 @@
+"""Reading teams' ratings out of the filter's belief."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from playfit.arrays import Floats, Ints
+from playfit.football.forecasting.design import HOME, LEVEL, OUTSIDER
+from playfit.football.forecasting.filtering import GAME_SD, Filter
+from playfit.football.forecasting.performances import DRIVES_PER_GAME
+from playfit.football.forecasting.situations import QUARTERBACK_EFFECTS
+from playfit.football.ratings.model import Ratings
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Teams' ratings at one moment, in points a game about their average.
+
+    Attributes:
+        teams: The season's teams.
+        quarterbacks: Who each offense is rated with; None where the schedule names no one.
+        offense: What each team scores beyond the average.
+        defense: What each allows short of the average.
+        covariance: Of the teams' strengths, which are offense plus defense.
+        home_edge: The home team's advantage.
+        mean_total: The points in a game between average teams.
+        weekly_drift_sd: How far a team's strength moves in a week.
+        scale: The luck in the league's games, as a multiple of the NFL's.
+    """
+
+    teams: tuple[str, ...]
+    quarterbacks: tuple[str | None, ...]
+    offense: Floats
+    defense: Floats
+    covariance: Floats
+    home_edge: float
+    mean_total: float
+    weekly_drift_sd: float
+    scale: float
+
+    def to_frame(self) -> pl.DataFrame:
+        """`team`, `offense`, `defense`, `net`, its `sd`, and `quarterback`."""
+        return pl.DataFrame(
+            {
+                "team": self.teams,
+                "offense": self.offense,
+                "defense": self.defense,
+                "net": self.offense + self.defense,
+                "sd": np.sqrt(self.covariance.diagonal().clip(min=0)),
+                "quarterback": pl.Series(self.quarterbacks, dtype=pl.String),
+            }
+        )
+
+    def to_ratings(self, description: str) -> Ratings:
+        """In points a drive, as `simulate` and the matchup site take them."""
+        offense, defense = (
+            dict(zip(self.teams, (side / DRIVES_PER_GAME).tolist(), strict=True))
+            for side in (self.offense, self.defense)
+        )
+        # The simulator plays with the NFL's luck, so any more than that counts as uncertainty.
+        more_luck = max(self.scale**2 - 1, 0) * GAME_SD**2
+        return Ratings(
+            0.0,
+            offense,
+            defense,
+            drives_per_game=DRIVES_PER_GAME,
+            home_edge=self.home_edge,
+            mean_total=self.mean_total,
+            margin_sd=math.sqrt(2 * self.covariance.trace() / (len(self.teams) - 1) + more_luck),
+            description=description,
+        )
+
+
+def read_standing(filter_: Filter, roster: dict[str, int], sides: Ints) -> Standing:
+    """The ratings of `roster`, each with the quarterback of its entry of `starters` in `sides`."""
+    design, belief, settings = filter_.design, filter_.belief, filter_.settings
+    layout, starters = design.layout, design.starters
+    unseen = 2 * filter_.games_walked
+    if (
+        newcomers := np.intersect1d(
+            starters.slot[unseen:][starters.is_new[unseen:]], starters.slot[sides[sides >= unseen]]
+        )
+    ).size:
+        belief = belief.copy()
+        belief.forget(layout.quarterback.start + newcomers, settings.newcomer_sd**2)
+    unit = settings.doubt * filter_.settled_scale
+    drifts = (settings.offense, settings.defense, settings.quarterback)
+    teams, at = np.array(list(roster.values())), np.arange(len(roster))
+    offense, defense = np.zeros((2, len(roster), layout.size))
+    offense[at, layout.offense.start + teams] = defense[at, layout.defense.start + teams] = 1
+    offense[at, layout.quarterback.start + starters.slot[sides]] = 1
+    offense[:, OUTSIDER] = defense[:, OUTSIDER] = design.outsiders[sides] / 2
+    effects = [settings.effects[name] for name in QUARTERBACK_EFFECTS]
+    scored = offense @ belief.mean + design.quarterback_situations[sides] @ effects
+    denied = defense @ belief.mean
+    strength = offense + defense
+    spread = belief.project(strength - strength.mean(axis=0)).covariance
+    return Standing(
+        tuple(roster),
+        tuple(starters.names[side] for side in sides),
+        scored - scored.mean(),
+        denied - denied.mean(),
+        spread * unit**2,
+        float(belief.mean[HOME] + belief.mean[layout.stadium][teams].mean()),
+        2 * float(belief.mean[LEVEL] + scored.mean() - denied.mean()),
+        unit * math.hypot(*(drift.weekly_sd for drift in drifts)),
+        filter_.settled_scale,
+    )
