@@ -1,0 +1,37 @@
+import io
+
+import polars as pl
+import pytest
+
+
+@pytest.fixture
+def season(run, nfl_games, tmp_path):
+    def season(through, *arguments):
+        nfl_games(through=through).write_csv(tmp_path / "games.csv")
+        return run(
+            "football", "season", "--schedule", tmp_path / "games.csv", "--runs", 500, *arguments
+        )
+
+    return season
+
+
+def test_csv_has_the_promised_columns(season):
+    table = pl.read_csv(io.StringIO(season(16, "--through-week", 8, "--format", "csv").out))
+    assert {"team", "wins", "playoffs", "division", "title", "seed_1", "seed_7"} <= {*table.columns}
+    assert (table["won"] + table["lost"] + table["tied"]).to_list() == [8] * 32
+
+
+def test_the_table_never_claims_certainty_early(season):
+    result = season(15, "--seeds")
+    assert ">99%" in result.out
+    assert "100%" not in result.out
+
+
+def test_finished_standings_explain_their_ties(season):
+    assert ", by head-to-head" in season(16).out
+
+
+def test_too_many_runs_are_refused(season):
+    result = season(8, "--runs", 10**12)
+    assert (result.status, result.out) == (2, "")
+    assert "10,000,000" in result.err

@@ -1,0 +1,138 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from playfit import InputError, football, metrics
+
+
+def simulate(games, **options):
+    return football.simulate_season(football.read_schedule(games), **{"runs": 2000} | options)
+
+
+def row(odds, team):
+    return odds.to_frame().filter(team=team).row(0, named=True)
+
+
+@pytest.mark.parametrize(("season", "seeds"), [(2019, 6), (2020, 7)])
+@pytest.mark.parametrize(("through", "ties"), [(0, 0), (9, 0.02), (9, 1), (16, 1)])
+def test_probabilities_add_up(nfl_games, season, seeds, through, ties):
+    odds = simulate(nfl_games(season=season, through=through, ties=ties), runs=500)
+    table = odds.to_frame()
+    assert table["title"].sum() == pytest.approx(1)
+    assert table["wins"].sum() == pytest.approx(256)
+    assert table.group_by("division_name").agg(pl.sum("division"))[
+        "division"
+    ].to_list() == pytest.approx([1] * 8)
+    halves = table.group_by("conference_name").agg(pl.col(pl.Float64).sum())
+    for column in ["conference", *(f"seed_{seed + 1}" for seed in range(seeds))]:
+        assert halves[column].to_list() == pytest.approx([1, 1])
+    assert halves["playoffs"].to_list() == pytest.approx([seeds] * 2)
+    assert (table["title"] <= table["conference"]).all()
+    assert (table["conference"] <= table["playoffs"]).all()
+    shares = odds.win_distribution.group_by("team").sum()["probability"]
+    assert shares.to_list() == pytest.approx([1] * 32)
+
+
+def test_a_seed_repeats_whatever_the_row_order(nfl_games):
+    games = nfl_games(through=9)
+    shuffled = games.sample(fraction=1, shuffle=True, seed=3)
+    assert simulate(games, seed=5).to_frame().equals(simulate(shuffled, seed=5).to_frame())
+    assert not simulate(games, seed=5).to_frame().equals(simulate(games, seed=6).to_frame())
+
+
+def test_a_replay_sees_nothing_later(real_schedule):
+    games = real_schedule.to_frame().filter(pl.col("season") >= 2018).drop("status")
+    later = (pl.col("season") > 2020) | ((pl.col("season") == 2020) & (pl.col("week") > 8))
+    columns = ["home_score", "away_score", "spread_line", "home_qb_id", "home_qb_name"]
+    scrambled = pl.concat(
+        [games.filter(~later), games.filter(later).with_columns(pl.col(columns).shuffle(1))]
+    ).filter(~(later & pl.col("playoff")))
+    one, other = (
+        simulate(each, season=2020, through_week=8, past_lines=True) for each in (games, scrambled)
+    )
+    assert one.to_frame().equals(other.to_frame())
+
+
+def test_a_teams_results_are_correlated(nfl_games):
+    spread = simulate(nfl_games(through=0)).win_distribution
+    variance = ((spread["wins"] - 8) ** 2 * spread["probability"]).sum() / 32
+    assert variance > 1.3 * 16 / 4  # coin flips would give 16 / 4
+
+
+def test_game_chances_agree_with_the_forecast(nfl_games):
+    schedule = football.read_schedule(nfl_games(through=9))
+    swings = football.simulate_season(schedule, runs=20_000).swings
+    both = football.forecast(schedule).to_frame().join(swings, "game_id")
+    assert both.height == 16
+    assert (both["home_win_probability"] - both["home_win_probability_right"]).abs().max() < 0.02
+
+
+def test_what_if_matches_the_runs_in_which_it_happened(nfl_games):
+    games = nfl_games(through=12)
+    game = simulate(games, runs=10_000).swings.row(0, named=True)
+    home, away, week = game["home_team"], game["away_team"], game["week"]
+    won = simulate(games, runs=10_000, what_if=[f"{home.lower()} beats {away}"])
+    lost = simulate(games, runs=10_000, what_if=[f"{home} loses to {away} in week {week}"])
+    assert row(won, home)["playoffs"] == pytest.approx(game["home_if_won"], abs=0.035)
+    assert row(lost, home)["playoffs"] == pytest.approx(game["home_if_lost"], abs=0.035)
+    assert row(lost, away)["playoffs"] == pytest.approx(game["away_if_won"], abs=0.035)
+
+
+@pytest.mark.parametrize(
+    ("result", "message"),
+    [("KC", "Write a result"), ("KC beats BUFF", "BUF"), ("KC beats DEN", "no open game")],
+)
+def test_a_result_that_cannot_be_fixed_is_explained(nfl_games, result, message):
+    with pytest.raises(InputError, match=message):
+        simulate(nfl_games(through=9), what_if=[result])
+
+
+def test_cancelled_games_are_not_simulated_and_postponed_ones_are(nfl_games):
+    games = nfl_games(through=9).with_columns(
+        gameday=pl.date(2020, 9, 3) + pl.duration(weeks="week")
+    )
+    blank = games[:1].with_columns(pl.col("home_score", "away_score") * None)
+    put_off = blank.with_columns(gameday=pl.date(2020, 12, 1))
+    totals = [
+        simulate(pl.concat([first, games[1:]]), runs=200).to_frame()["wins"].sum()
+        for first in (games[:0], blank, put_off)
+    ]
+    assert totals == pytest.approx([255, 255, 256])
+
+
+def test_another_league_gets_win_totals(nfl_games):
+    odds = simulate(nfl_games(through=5).with_columns(pl.col("home_team", "away_team") + " FC"))
+    assert odds.to_frame()["wins"].sum() == pytest.approx(256)
+    assert odds.to_frame()["playoffs"].null_count() == 32
+    assert "win totals alone" in odds.notes[-1]
+
+
+def test_only_settled_chances_are_shown_as_certain(nfl_games):
+    late = simulate(nfl_games(through=15)).chances_as_text()
+    assert {"<1%", ">99%"} <= set(late["playoffs"])
+    assert not {"yes", "no", "0%", "100%"} & {*late["playoffs"], *late["title"]}
+    done = simulate(nfl_games(), runs=3).chances_as_text()
+    assert set(done["playoffs"]) == {"yes", "no"}
+    assert (done["title"] == "no").sum() == 18
+
+
+def test_played_playoff_games_are_kept(real_schedule):
+    def odds(week, **options):
+        return simulate(real_schedule.games(2021), through_week=week, **options)
+
+    assert row(odds(None), "LA")["title"] == row(odds(21), "CIN")["conference"] == 1
+    assert odds(20).contenders == {"KC", "CIN", "LA", "SF"}
+    assert row(odds(20, what_if=["CIN beats KC"]), "CIN")["conference"] == 1
+    with pytest.raises(InputError, match="no open game"):
+        odds(20, what_if=["GB beats LA"])
+
+
+def test_real_odds_are_calibrated(real_schedule):
+    chances, made_it = [], []
+    for season in range(2003, 2022, 3):
+        final = football.standings(real_schedule, season).to_frame().sort("team")
+        odds = football.simulate_season(real_schedule, season=season, through_week=8, runs=1000)
+        chances += list(odds.to_frame().sort("team")["playoffs"])
+        made_it += list(final["seed"].is_not_null())
+    assert metrics.slope(chances, made_it).covers(1)
+    assert np.mean(metrics.brier_scores(chances, made_it)) < 0.15
