@@ -74,15 +74,16 @@ class Filter:
         self._drift_to(round_)
         games = round_.games
         seen = self.belief.project(rows)
-        self.expected[games] = seen.mean.reshape(-1, 2) + self._known[games]
+        mean = seen.mean.reshape(-1, 2) + self._known[games]
+        self.expected[games] = mean * (self.settings.stretch, 1)
         self.variance[games] = seen.covariance.diagonal()[::2] * self.settings.doubt**2
 
         variance = self.variance[games] + GAME_SD**2
         limit = (self.settings.blowout * self.scale) * np.sqrt(variance)[:, None]
-        surprise = limit * np.arcsinh((self._observed[games] - self.expected[games]) / limit)
+        surprise = limit * np.arcsinh((self._observed[games] - mean) / limit)
         noise = self._noise[games]
         if self._past_lines:
-            surprise, noise = self._with_lines(surprise, noise, games)
+            surprise, noise = self._with_lines(surprise, noise, self.design.lines[games] - mean)
         self._observe(seen, surprise.ravel(), noise.ravel())
         self._grade(self.design.scores[games, 0] - self.expected[games, 0], variance)
 
@@ -97,9 +98,10 @@ class Filter:
             self.belief.forget(round_.newcomers, self.settings.newcomer_sd**2)
         self._last = round_
 
-    def _with_lines(self, surprise: Floats, noise: Floats, games: slice) -> tuple[Floats, Floats]:
+    def _with_lines(
+        self, surprise: Floats, noise: Floats, from_line: Floats
+    ) -> tuple[Floats, Floats]:
         """A line and a result measure the same thing, so their weighted mean stands for both."""
-        from_line = self.design.lines[games] - self.expected[games]
         share = noise / (noise + self._line_noise) * ~np.isnan(from_line)
         return surprise + share * np.nan_to_num(from_line - surprise), noise * (1 - share)
 

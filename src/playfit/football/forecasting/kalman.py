@@ -63,7 +63,7 @@ class Belief:
         return Projection(rows @ self.mean, cross @ rows.T, cross)
 
     def observe(self, seen: Projection, surprise: Floats, noise: Floats) -> None:
-        """Learn that `seen` came out `surprise` from its mean, with independent `noise` variance."""
+        """Learn that `seen` came out `surprise` from its mean. `noise` is each one's variance."""
         whiten = np.linalg.inv(np.linalg.cholesky(seen.covariance + np.diag(noise)))
         gain = whiten @ seen.cross
         self.mean += (whiten @ surprise) @ gain

@@ -55,6 +55,7 @@ class Settings:
         blowout: Surprises past about this many standard deviations count for less.
         effects: What each of `situations.EFFECTS` is worth.
         drive_weights: What each of `performances.FEATURES` adds to the observed margin and total.
+        stretch: The filter's margins times this are the forecasts. Its ratings lag a little.
         doubt: The filter's uncertainty times this is what later games bear out.
     """
 
@@ -67,6 +68,7 @@ class Settings:
     blowout: float
     effects: Mapping[str, float]
     drive_weights: Mapping[str, float]
+    stretch: float
     doubt: float
 
     @classmethod
@@ -77,9 +79,10 @@ class Settings:
 
     def widened(self, spread: float) -> "Settings":
         """For a league whose teams differ `spread` times as much as the NFL's."""
-        return replace(
-            self, offense=self.offense.widened(spread), defense=self.defense.widened(spread)
-        )
+        if spread == 1:
+            return self
+        offense, defense = self.offense.widened(spread), self.defense.widened(spread)
+        return replace(self, offense=offense, defense=defense, stretch=1.0)
 
 
 @cache

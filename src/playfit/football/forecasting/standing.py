@@ -95,15 +95,17 @@ def read_standing(filter_: Filter, roster: dict[str, int], sides: Ints) -> Stand
     effects = [settings.effects[name] for name in QUARTERBACK_EFFECTS]
     scored = offense @ belief.mean + design.quarterback_situations[sides] @ effects
     denied = defense @ belief.mean
+    net = scored + denied
+    stretched = (settings.stretch - 1) * (net - net.mean()) / 2
     strength = offense + defense
     spread = belief.project(strength - strength.mean(axis=0)).covariance
     return Standing(
         tuple(roster),
         tuple(starters.names[side] for side in sides),
-        scored - scored.mean(),
-        denied - denied.mean(),
+        scored - scored.mean() + stretched,
+        denied - denied.mean() + stretched,
         spread * unit**2,
-        float(belief.mean[HOME] + belief.mean[layout.stadium][teams].mean()),
+        settings.stretch * float(belief.mean[HOME] + belief.mean[layout.stadium][teams].mean()),
         2 * float(belief.mean[LEVEL] + scored.mean() - denied.mean()),
         unit * math.hypot(*(drift.weekly_sd for drift in drifts)),
         filter_.settled_scale,

@@ -86,7 +86,7 @@ def find_starters(sides: pl.DataFrame, choices: Mapping[int, str]) -> Starters:
     """Walk through `sides` in order. `choices` names starters for teams' unplayed games."""
     teams = [_Team(number) for number in range(sides["team"].n_unique())]
     register, slots, current = Register(), _Slots(), -1
-    rows, names, notes = [], [], list[str]()
+    rows, names, notes = list[float](), list[str | None](), list[str]()
     columns = sides.select("season", "team", "qb_name", "qb_id", "played", "playoff", "last_week")
     for season, number, name, player_id, played, playoff, last_week in columns.iter_rows():
         if season > current:
@@ -117,7 +117,9 @@ def find_starters(sides: pl.DataFrame, choices: Mapping[int, str]) -> Starters:
             team.record(player)
         elif not team.starters:
             team.starters.append(player)
-    slot, new, guessed, career, with_team, missed_share = np.array(rows, float).reshape(-1, 6).T
+    slot, new, guessed, career, with_team, missed_share = (
+        np.array(rows, np.float64).reshape(-1, 6).T
+    )
     return Starters(
         slot.astype(np.int64),
         new > 0,

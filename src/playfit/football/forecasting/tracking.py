@@ -149,16 +149,17 @@ def track(
     roster = fixtures.roster(fixtures.now.season)
     for done, moment in enumerate(walk(design, settings, past_lines=past_lines)):
         progress(done, len(design.rounds))
-        games = moment.round.games
-        expected[games] = moment.forecaster.expected[games]
-        sd[games], scale[games] = np.sqrt(moment.forecaster.variance[games]), moment.scale
+        rows = moment.round.games
+        expected[rows] = moment.forecaster.expected[rows]
+        sd[rows], scale[rows] = np.sqrt(moment.forecaster.variance[rows]), moment.scale
         if moment.round.week == fixtures.now:
             sides = len(fixtures.sides) + np.arange(len(roster))
             standing, spread = read_standing(moment.leader, roster, sides), moment.spread
     if spread != 1 or standing.scale != 1:
         notes.append(
             f"Learned from the results that this league's games have {standing.scale:.2g} times "
-            f"the NFL's luck, and that its teams differ about {spread * standing.scale:.2g} times as much."
+            f"the NFL's luck, and that its teams differ about "
+            f"{spread * standing.scale:.2g} times as much."
         )
 
     starters, real = design.starters, 2 * len(expected)
