@@ -139,8 +139,9 @@ def _text_grid(path: Path) -> Grid:
     ]
 
     def load(like: int, first: int, positions: Sequence[int]) -> list[pl.Series]:
-        # One column more than the header has, to catch the cells that spill past it.
-        schema = {str(at): pl.String for at in range(len(head[like]) + 1)}
+        # A column more than any row seen has, to catch the cells that spill past the header.
+        widest = max(len(head[like]), *(line.count(separators[like]) + 1 for line in lines))
+        schema = {str(at): pl.String for at in range(widest + 1)}
         frame = pl.scan_csv(
             source,
             has_header=False,
@@ -148,7 +149,6 @@ def _text_grid(path: Path) -> Grid:
             skip_lines=first,
             schema=schema,
             missing_columns="insert",
-            extra_columns="ignore",
             truncate_ragged_lines=True,
             raise_if_empty=False,
             glob=False,

@@ -2,13 +2,15 @@
 
 import importlib
 import io
+import itertools
 import os
 import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from playfit import PlayfitError, __version__
+from playfit import InputError, PlayfitError, __version__
 from playfit.cli.output import note, say
 
 # Each command is the function of the same name in its module.
@@ -31,6 +33,7 @@ _GROUPS: dict[str, tuple[str, dict[str, str]]] = {
         {"predict": "aim", "compare": "aim", "playground": "aim", "practice": "practice"},
     ),
 }
+_OUTPUTS = {"--out", "--save", "--plot", "--log"}
 _PLAIN: dict[str, Any] = {
     "no_args_is_help": True,
     "rich_markup_mode": None,  # importing Rich would double the time of --help
@@ -62,12 +65,24 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the console may not be UTF-8
     try:
+        _protect_inputs(arguments)
         build_app(arguments)(arguments, prog_name="playfit")
     except PlayfitError as error:
         note(f"Error: {error}")
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _protect_inputs(arguments: list[str]) -> None:
+    """Refuse to write over a file that the same command reads."""
+    words = [part for word in arguments for part in word.split("=", word.startswith("--"))]
+    written, read = set[Path](), set[Path]()
+    for option, word in itertools.pairwise(words):
+        if os.path.isfile(word):  # noqa: PTH113 (Path.is_file fails on words too long for a path)
+            (written if option in _OUTPUTS else read).add(Path(word).resolve())
+    for path in written & read:
+        raise InputError(f"{path.name} is both an input and an output. Write to another file.")
 
 
 def _command(module: str, name: str) -> Any:

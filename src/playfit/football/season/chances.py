@@ -70,7 +70,7 @@ class Chances:
         """The home sides' marks in the open games, of shape (games, runs)."""
         at = self._regular_steps(form, slice(None))
         luck = random.random(at.shape, dtype=np.float32)
-        marks = (luck < self._win.take(at)).view(np.int8)
+        marks: Marks = (luck < self._win.take(at)).view(np.int8)
         marks += luck < self._win_or_tie.take(at)
         for result in self._fixed:
             if result.game is not None:

@@ -80,7 +80,7 @@ class Tally:
             away_if_lost=away_if_lost,
             swing=home_if_won - home_if_lost + away_if_won - away_if_lost,
         )
-        both_seen = (self._outcomes > 0).all(axis=0)
+        both_seen = self._outcomes[0] * self._outcomes[1] > 0
         return table.filter(both_seen).sort("swing", "game_id", descending=[True, False])
 
 

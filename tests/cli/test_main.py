@@ -1,0 +1,62 @@
+import os
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+from playfit import __version__, football
+
+PLAYFIT = [sys.executable, "-m", "playfit"]
+
+
+@pytest.mark.parametrize("group", [[], ["football"], ["aim"]])
+def test_help_imports_no_numerical_library(group):
+    command = [sys.executable, "-v", "-m", "playfit", *group, "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "Commands:" in done.stdout
+    assert "import 'typer'" in done.stderr
+    for library in ("numpy", "polars", "scipy", "matplotlib", "rich"):
+        assert f"import '{library}'" not in done.stderr
+
+
+def test_version(run):
+    assert run("--version").out == f"playfit {__version__}\n"
+
+
+def test_a_closed_pipe_ends_quietly(random_drives, tmp_path):
+    random_drives().write_csv(tmp_path / "drives.csv")
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*PLAYFIT, "football", "fit", tmp_path / "drives.csv", "--format", "csv"]
+    buffered = os.environ | {"PYTHONUNBUFFERED": ""}
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, env=buffered)
+    os.close(writer)
+    assert done.stderr == b""
+
+
+def test_ctrl_c_ends_quietly(run, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(football, "read_drives", interrupt)
+    result = run("football", "fit", "drives.csv")
+    assert (result.status, result.err.strip()) == (130, "")
+
+
+def test_a_console_that_is_not_utf_8_still_gets_its_table(random_drives, tmp_path):
+    frame = random_drives().with_columns(pl.col("offense", "defense").replace("T000", "Łódź"))
+    frame.write_csv(tmp_path / "drives.csv")
+    command = [*PLAYFIT, "football", "fit", tmp_path / "drives.csv"]
+    old_console = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    table = subprocess.run(command, capture_output=True, env=old_console, check=True)
+    assert b"\\u0141\xf3d" in table.stdout
+    csv = subprocess.run([*command, "--format", "csv"], capture_output=True, env=old_console)
+    assert "Łódź" in csv.stdout.decode("utf-8")
+
+
+def test_an_input_is_never_written_over(run, random_drives, tmp_path):
+    path = tmp_path / "drives.csv"
+    random_drives().write_csv(path)
+    result = run("football", "fit", path, f"--save={path}")
+    assert (result.status, pl.read_csv(path).equals(random_drives())) == (2, True)
