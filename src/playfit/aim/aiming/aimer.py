@@ -1,0 +1,168 @@
+"""The one object that a bot needs."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from playfit.aim.aiming.advice import Advice, explain
+from playfit.aim.aiming.journal import Journal
+from playfit.aim.aiming.learner import Learner
+from playfit.aim.aiming.names import Names, Values, outcome
+from playfit.aim.aiming.reach import Ranges, Reach
+from playfit.aim.log import ShotLog
+from playfit.aim.neighbours import batches
+from playfit.aim.ridge.shots import Shots
+from playfit.aim.threads import one_thread
+from playfit.arrays import Floats
+from playfit.errors import InputError, check_range
+from playfit.files import PathLike
+
+_CELLS_EACH = 256
+
+
+class Aimer:
+    """Chooses shots, logs them, and learns from makes and misses alike.
+
+    Args:
+        path: A SQLite log to resume from and add to, made if need be. None keeps no log.
+        inputs: Names of what the bot is shown.
+        controls: Names of what the bot chooses.
+        seed: The same seed, log and calls give the same advice.
+        ranges: Each control's (low, high), to search when `advise` is given no options.
+        direction: Learn only from shots in this direction, and log new ones under it.
+        min_probability: The least chance of a make at which `fire` is true.
+        timeout: Seconds to wait for a log that another program has locked.
+
+    Attributes:
+        notes: What was assumed or left out in reading the log.
+    """
+
+    def __init__(
+        self,
+        path: PathLike | None,
+        inputs: Sequence[str],
+        controls: Sequence[str],
+        *,
+        seed: int = 0,
+        ranges: Ranges | None = None,
+        direction: str | None = None,
+        min_probability: float = 0.5,
+        timeout: float = 5.0,
+    ) -> None:
+        check_range("min_probability", min_probability, 0, 1)
+        self.min_probability = min_probability
+        self.notes: list[str] = []
+        self._names = names = Names(inputs, controls)
+        self._reach = Reach(names.controls, ranges, seed)
+        self._learner = Learner(len(names.inputs), len(names.controls), np.random.default_rng(seed))
+        self._journal = Journal(path, names, direction=direction, timeout=timeout)
+        if (log := self._journal.read()) is not None:
+            self.observe_log(log)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the log. Every recorded shot is in it already."""
+        self._journal.close()
+
+    @property
+    def shots(self) -> int:
+        """The number of shots learned from."""
+        return self._learner.shots
+
+    @property
+    def makes(self) -> int:
+        """How many of them were makes."""
+        return self._learner.makes
+
+    def advise(self, situation: Values, options: Any = None, *, explore: bool = True) -> Advice:
+        """The best shot to try.
+
+        Args:
+            situation: A value for each input.
+            options: The settings on offer: a list of values for each control, a frame, or a list
+                of dicts. Without them, it searches its `ranges` or the settings that it has seen.
+            explore: Favour shots that may turn out better than they look.
+        """
+        inputs = self._names.situation(situation)
+        settings = self._reach.candidates() if options is None else self._names.options(options)
+        with one_thread():
+            points = _beside(inputs, settings)
+            self._learner.offer(
+                Shots(points, np.zeros(len(points), bool), self._names.sides(points))
+            )
+            chance, best = self._best(points, explore)
+            if options is None:
+                settings = self._reach.around(settings[best])
+                chance, best = self._best(_beside(inputs, settings), explore)
+            else:
+                self._reach.see(settings)
+        return Advice(
+            controls=dict(zip(self._names.controls, settings[best].tolist(), strict=True)),
+            make_probability=chance,
+            fire=chance >= self.min_probability,
+            reason=explain(chance, self.min_probability, self._learner),
+            option=None if options is None else best,
+        )
+
+    def make_probability(self, shot: Values) -> float:
+        """The chance that a shot with these inputs and controls would be logged as a make."""
+        with one_thread():
+            return float(self._learner.predict(self._names.shot(shot)[None]).chance[0])
+
+    def record(self, shot: Values, made: bool | None = None) -> int:
+        """Commit a shot to the log with its predicted chance, learn from it, and return its id.
+
+        `shot` holds the inputs, the controls, and anything else to keep beside them. `made` is
+        None if the outcome is unknown. If the log cannot be written, nothing is learned.
+        """
+        made = outcome(made)
+        number = self._journal.add(shot, made, self.make_probability(shot))
+        self.observe(shot, made)
+        return number
+
+    def correct(self, shot: int, made: bool | None) -> None:
+        """Change the outcome of the shot whose id `record` returned."""
+        made = outcome(made)
+        if not hasattr(shot, "__index__"):
+            raise InputError(f"Give the id that record() returned, not {shot!r:.60}.")
+        values, was = self._journal.correct(operator.index(shot), made)
+        if was == made:
+            return
+        if was is not None and len(old := self._journal.lesson(values, was)):
+            with one_thread():
+                self._learner.forget(old.points[0], was)
+        self.observe(values, made)
+
+    def observe(self, shot: Values, made: bool | None) -> None:
+        """Learn from a shot without writing it anywhere."""
+        self._learn(self._journal.lesson(shot, outcome(made)))
+
+    def observe_log(self, log: ShotLog) -> None:
+        """Learn from a whole log that `read_shots` has read, without writing it anywhere."""
+        shots, notes = self._journal.lessons(log)
+        self.notes += notes
+        self._learn(shots)
+
+    def _learn(self, shots: Shots) -> None:
+        if len(shots):
+            self._reach.see(shots.points[:, len(self._names.inputs) :])
+            with one_thread():
+                self._learner.learn(shots)
+
+    def _best(self, points: Floats, explore: bool) -> tuple[float, int]:
+        parts = [self._learner.predict(points[rows]) for rows in batches(len(points), _CELLS_EACH)]
+        chances = np.concatenate([part.chance for part in parts])
+        hopes = np.concatenate([part.hope for part in parts])
+        best = int((hopes if explore else chances).argmax())
+        return float(chances[best]), best
+
+
+def _beside(inputs: Floats, settings: Floats) -> Floats:
+    return np.hstack([np.tile(inputs, (len(settings), 1)), settings])

@@ -1,0 +1,126 @@
+"""Learning shot by shot, and following a game that changes."""
+
+import numpy as np
+from scipy.special import expit
+
+from playfit.aim.aiming.memory import Memory
+from playfit.aim.aiming.surprise import Surprises
+from playfit.aim.ridge.basis import Basis
+from playfit.aim.ridge.design import Past
+from playfit.aim.ridge.fit import Outlook
+from playfit.aim.ridge.shots import Shots
+from playfit.arrays import Floats
+from playfit.metrics import log_losses
+
+MOST_REPLAYED = 20_000
+_BLOCKS = (25, 1_000)
+_MOST_SEEN = 600
+_SEEN_EACH = 16
+_ALARM = 5.0  # log odds, like the two below
+_CHANGE_PRIOR = -6.0
+_VERDICT = 7.0
+_TRIAL_SHOTS = 100
+
+
+class Learner:
+    """Keeps a `Memory`, and after a slump a challenger which assumes that the game has changed.
+
+    The two share the say by how well each predicts, until one wins. So a run of bad luck costs
+    next to nothing, and a real change is followed within a few shots.
+
+    Attributes:
+        seen: A spread of the shots fired and offered, with the older ones thinned out.
+        shots: The number of shots learned from.
+        makes: How many of those were makes.
+    """
+
+    def __init__(self, inputs: int, controls: int, rng: np.random.Generator) -> None:
+        self._inputs, self._rng = inputs, rng
+        self.seen = Shots.of(np.empty((0, inputs + controls)), np.empty(0, dtype=bool))
+        self.shots = self.makes = 0
+        self._surprises = Surprises(self.seen)
+        self._memories: list[Memory] = []
+        self._odds, self._trial_ends = 0.0, 0
+        self._offer: Shots | None = None
+        self._covered_at = -1
+
+    @property
+    def suspects_change(self) -> bool:
+        return len(self._memories) > 1 and self._odds > 0
+
+    def predict(self, points: Floats) -> Outlook:
+        self._begin(points)
+        outlooks = [memory.predict(points) for memory in self._memories]
+        unblocked = self._surprises.unblocked(self._memories[0].basis, points)
+        return Outlook(
+            unblocked * self._mixed([outlook.chance for outlook in outlooks]),
+            unblocked * self._mixed([outlook.hope for outlook in outlooks]),
+        )
+
+    def offer(self, options: Shots) -> None:
+        """Note the shots on offer, which show the range of the controls before any is tried."""
+        self._offer = options
+        self._begin(options.points)
+        for memory in self._memories:
+            # A strange situation is one to be unsure of, unless all are strange so far.
+            first_column = self._inputs if memory.knows_a_ridge else 0
+            strays = memory.basis.strays(options.points, first_column).mean() > 0.1
+            if strays and self._covered_at < self.shots:
+                memory.cover(self.seen + options.thinned(_MOST_SEEN))
+                self._covered_at = self.shots
+
+    def learn(self, shots: Shots) -> None:
+        """Take in shots in order. A long log goes in blocks that shrink towards the present."""
+        skipped, shots = shots[:-MOST_REPLAYED], shots[-MOST_REPLAYED:]
+        self.shots, self.makes = self.shots + len(skipped), self.makes + int(skipped.made.sum())
+        self._see(shots, _MOST_SEEN // 2)
+        if self._offer is not None:
+            self._see(self._offer, _SEEN_EACH if self.shots else _MOST_SEEN // 2)
+            self._offer = None
+        while len(shots):
+            size = int(np.clip(len(shots) // 4, *_BLOCKS))
+            self._learn_block(shots[:size])
+            shots = shots[size:]
+
+    def forget(self, point: Floats, made: bool) -> None:
+        """Unlearn a shot. One that has been summarised stays, and can only be outweighed."""
+        self.shots, self.makes = max(0, self.shots - 1), max(0, self.makes - made)
+        self._surprises.forget(point, made)
+        for memory in self._memories:
+            memory.forget(point, made)
+
+    def _begin(self, points: Floats) -> None:
+        if not self._memories:
+            past = Past.none(Basis(np.concatenate([self.seen.points, points])))
+            self._memories = [Memory(self.seen[:0], self.seen, past, self._rng)]
+
+    def _see(self, shots: Shots, most: int) -> None:
+        self.seen += shots[self._rng.permutation(len(shots))[:most]]
+        if len(self.seen) > _MOST_SEEN:
+            self.seen = self.seen.thinned(_MOST_SEEN * 3 // 4)
+
+    def _learn_block(self, shots: Shots) -> None:
+        self._begin(shots.points)
+        chances = [memory.predict(shots.points).chance for memory in self._memories]
+        self._surprises.add(shots, self._mixed(chances))
+        self.shots, self.makes = self.shots + len(shots), self.makes + int(shots.made.sum())
+        for memory in self._memories:
+            memory.learn(shots, self.seen)
+
+        slumps = self._surprises.slumps()
+        alarmed = slumps.max() > _ALARM
+        if len(self._memories) > 1:
+            held, challenger = (log_losses(each, shots.made).sum() for each in chances)
+            self._odds += held - challenger
+            if alarmed or abs(self._odds) > _VERDICT or self.shots >= self._trial_ends:
+                self._memories = [self._memories[int(self._odds > 0)]]
+        if alarmed:
+            self._surprises.explain()
+            if self._memories[0].knows_a_ridge:
+                since = int(slumps.argmax()) + 1
+                self._memories.append(self._memories[0].after_change(since, self.seen))
+                self._odds = min(_CHANGE_PRIOR + slumps.max(), _VERDICT / 2)
+                self._trial_ends = self.shots + _TRIAL_SHOTS
+
+    def _mixed(self, chances: list[Floats]) -> Floats:
+        return chances[0] + float(expit(self._odds)) * (chances[-1] - chances[0])

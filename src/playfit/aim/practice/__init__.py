@@ -1,0 +1,1 @@
+"""Simulated courts, and the policies that play on them."""

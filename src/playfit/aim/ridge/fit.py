@@ -1,0 +1,210 @@
+"""A few rival Gaussian posteriors over the miss distance's weights, and what they predict.
+
+Each shot stands in a posterior as a Gaussian term in its miss distance, as in expectation
+propagation. Those terms are the lasting state, so the basis can be rebuilt under them.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, ndtr
+
+from playfit.aim.ridge.design import Design
+from playfit.arrays import Bools, Floats, Ints
+
+FLUKE = 0.003  # the chance of a make that the ridge doesn't explain
+MOST_HEIGHT = 0.995
+HEIGHT_LOGIT = 1.7  # before any shots, 85% of perfect aims are expected to be logged as makes
+_HEIGHT_SDS = np.array([0.8, 0.5, 0.25])  # prior: constant, straight, quadratic
+_WINDOW_VARIANCE = 1 / 3  # of a point spread evenly from -1 to 1
+_DARING = 0.5  # in sds of the height's logit
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """A prediction for each of some points.
+
+    Attributes:
+        chance: The chance of being logged as a make.
+        hope: The same if the ridge is somewhat higher there than it looks. Following this finds
+            the parts of the ridge that forgive most.
+    """
+
+    chance: Floats
+    hope: Floats
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """The state of each rival posterior, one a row.
+
+    Attributes:
+        precisions: For each shot, the precision of its Gaussian term.
+        shifts: For each shot, that precision times the term's mean.
+        variances: The prior variance of each group of weights.
+        lean: The prior mean of the straight weights. `g` and `-g` predict alike, and with no lean
+            a Gaussian settles between them, where misses teach it nothing.
+        flatness: Precision on each straight weight, from makes that lack that column.
+        scatter: The variance of shots about their miss distance.
+        height: Weights of the height's logit, on the polynomial features.
+    """
+
+    precisions: Floats
+    shifts: Floats
+    variances: Floats
+    lean: Floats
+    flatness: Floats
+    scatter: Floats
+    height: Floats
+
+    def take(self, rows: Ints) -> "Rivals":
+        return Rivals(*(values[rows] for values in vars(self).values()))
+
+    def beside(self, others: "Rivals") -> "Rivals":
+        return Rivals(
+            *map(np.concatenate, zip(vars(self).values(), vars(others).values(), strict=True))
+        )
+
+    def of_shots(self, rows: slice | Bools) -> "Rivals":
+        return replace(self, precisions=self.precisions[:, rows], shifts=self.shifts[:, rows])
+
+    def grown_to(self, shots: int) -> "Rivals":
+        """With empty terms for the shots that are new."""
+        empty = np.zeros((len(self.shifts), shots - self.shifts.shape[1]))
+        return replace(
+            self,
+            precisions=np.hstack([self.precisions, empty]),
+            shifts=np.hstack([self.shifts, empty]),
+        )
+
+
+class Fit:
+    """The posteriors that follow from `rivals`. Arrays have a row for each.
+
+    Attributes:
+        mean: The weights' posterior mean.
+        covariance: Their posterior covariance.
+        held_out_mean: Each shot's miss distance, judged without that shot.
+        held_out_variance: Its variance.
+        spread: Its sd, with the scatter of a single shot.
+        inside: The chance, judged without it, that each shot was aimed well enough.
+        heights: The height at each shot.
+        chances: Each shot's chance of being logged as a make, judged without it.
+        scores: The log likelihood of the outcomes under those chances.
+    """
+
+    def __init__(self, design: Design, rivals: Rivals) -> None:
+        self.design, self.rivals, self.basis = design, rivals, design.past.basis
+        features, past, straight = design.features, design.past, slice(1, 1 + self.basis.width)
+        prior = 1 / rivals.variances[:, self.basis.groups]
+        shift = past.distance.shift + rivals.shifts @ features
+        shift[:, straight] += rivals.lean * prior[:, straight]
+        prior[:, straight] += rivals.flatness
+        precision = past.distance.precision + (features.T * rivals.precisions[:, None]) @ features
+        np.einsum("kii->ki", precision)[:] += prior
+        self.covariance = np.linalg.inv(precision)
+        self.mean = times(self.covariance, shift)
+
+        mean, variance = self.mean @ features.T, quadratic_form(self.covariance, features)
+        others = np.maximum(1 - rivals.precisions * variance, 1e-3)
+        self.held_out_mean = (mean - variance * rivals.shifts) / others
+        self.held_out_variance = variance / others
+        self.spread = np.sqrt(self.held_out_variance + self._noise(design.blur))
+        self.inside = inside(self.held_out_mean, self.spread)
+        self.heights = MOST_HEIGHT * expit(rivals.height @ features[:, : self.basis.polynomial].T)
+        self.chances = FLUKE + self.heights * self.inside
+        self.scores = np.log(np.where(design.made, self.chances, 1 - self.chances)).sum(axis=1)
+        self._height_covariance: Floats | None = None
+
+    @property
+    def weights(self) -> Floats:
+        """How much say each rival has. Scores are tempered, since shots share their errors."""
+        weights = np.exp((self.scores - self.scores.max()) / 2)
+        return np.asarray(weights / weights.sum())
+
+    @property
+    def height_prior(self) -> Floats:
+        """The prior precision of each of the height's weights."""
+        groups = 1 + self.basis.groups[: self.basis.polynomial]
+        groups[0] = 0
+        return np.asarray(max(1, self.basis.width / 4) ** groups / _HEIGHT_SDS[groups] ** 2)
+
+    @property
+    def height_slopes(self) -> Floats:
+        """How each shot's chance changes with the height's logit."""
+        return np.asarray(self.inside * self.heights * (1 - self.heights / MOST_HEIGHT))
+
+    @property
+    def information(self) -> Floats:
+        """What each shot's outcome tells about its chance."""
+        return np.asarray(1 / (self.chances * (1 - self.chances)))
+
+    @property
+    def height_covariance(self) -> Floats:
+        if self._height_covariance is None:
+            features = self.design.features[:, : self.basis.polynomial]
+            told = (features.T * (self.height_slopes**2 * self.information)[:, None]) @ features
+            known = self.design.past.height.precision + np.diag(self.height_prior)
+            self._height_covariance = np.linalg.inv(known + told)
+        return self._height_covariance
+
+    def predict(self, points: Floats, blur: Floats | None = None) -> Outlook:
+        """`blur` is the scaled variance of any cells that are estimates."""
+        at = self._at(points, blur)
+        aimed = MOST_HEIGHT * inside(at.mean, np.sqrt(at.variance + at.noise))
+        # Averaging the logistic over an uncertain logit flattens it.
+        logit = at.logit / np.sqrt(1 + np.pi / 8 * at.logit_variance)
+        hoped = logit + _DARING * np.sqrt(at.logit_variance)
+        return Outlook(*(FLUKE + self.weights @ (aimed * expit([logit, hoped]))))
+
+    def chance_sd(self, points: Floats, blur: Floats | None = None) -> Floats:
+        """The posterior sd of each point's chance, taking the window for a bell of equal width."""
+        at = self._at(points, blur)
+        heights = MOST_HEIGHT * expit(at.logit)
+        chances = heights * inside(at.mean, np.sqrt(at.variance + at.noise))
+        bell = at.noise + _WINDOW_VARIANCE
+        once, twice = bell + at.variance, bell + 2 * at.variance
+        exponent = np.minimum(at.mean**2 * at.variance / (once * twice), 50)
+        growth = once / np.sqrt(bell * twice) * np.exp(exponent)
+        growth *= 1 + (1 - heights) ** 2 * at.logit_variance
+        squares = np.minimum(chances**2 * growth, chances)
+        return np.sqrt(np.maximum(self.weights @ squares - (self.weights @ chances) ** 2, 0))
+
+    def _at(self, points: Floats, blur: Floats | None) -> "_Estimates":
+        features = self.basis.features(points)
+        polynomial = features[:, : self.basis.polynomial]
+        return _Estimates(
+            mean=self.mean @ features.T,
+            variance=quadratic_form(self.covariance, features) + self.basis.remoteness(points),
+            noise=self.rivals.scatter if blur is None else self._noise(blur),
+            logit=self.rivals.height @ polynomial.T,
+            logit_variance=quadratic_form(self.height_covariance, polynomial),
+        )
+
+    def _noise(self, blur: Floats) -> Floats:
+        """A shot's scatter, and what not quite knowing its columns adds."""
+        slopes = self.mean**2 + np.einsum("kii->ki", self.covariance)
+        return np.asarray(self.rivals.scatter + slopes[:, 1 : 1 + self.basis.width] @ blur.T)
+
+
+@dataclass(frozen=True)
+class _Estimates:
+    mean: Floats
+    variance: Floats
+    noise: Floats
+    logit: Floats
+    logit_variance: Floats
+
+
+def inside(mean: Floats, sd: Floats) -> Floats:
+    """The chance that a normal variable lies between -1 and 1."""
+    distance = np.abs(mean)
+    return np.asarray(ndtr((1 - distance) / sd) - ndtr((-1 - distance) / sd))
+
+
+def times(matrices: Floats, vectors: Floats) -> Floats:
+    return np.asarray((matrices @ vectors[:, :, None])[:, :, 0])
+
+
+def quadratic_form(matrices: Floats, rows: Floats) -> Floats:
+    return np.maximum(np.einsum("knd,nd->kn", rows @ matrices, rows), 0)
