@@ -25,6 +25,7 @@ from playfit.football.forecasting.fixtures import lay_out
 from playfit.football.forecasting.matching import match_drives
 from playfit.football.forecasting.settings import Drift, Settings
 from playfit.football.forecasting.situations import EFFECTS
+from playfit.metrics import slope
 
 WARM_UP_SEASONS = 3
 TOTAL_WEIGHT = 0.5
@@ -107,6 +108,19 @@ def fit(design, settings, paths, *, graded, result_share, past_lines):
     return moved(settings, paths, found.x)
 
 
+def fit_stretch(schedule, drives, settings, seasons, past_lines):
+    """Scale the margins until results bear out both them and the chances, on the whole."""
+    for _ in range(3):
+        record = football.track(
+            schedule, drives, past_lines=past_lines, settings=settings
+        ).backtest(seasons)
+        games = record.to_frame()
+        margins = slope(games["home_margin"], games["home_score"] - games["away_score"])
+        shortfall = np.sqrt(margins.value * record.grades.calibration.value)
+        settings = replace(settings, stretch=settings.stretch * shortfall)
+    return settings
+
+
 def fit_doubt(schedule, settings, seasons, past_lines):
     """Match how far a team's later results stray together to what the outlook says they will."""
     seen = claimed = 0.0
@@ -143,7 +157,8 @@ def fit_all(schedule, drives, past_lines):
     # There are fewer seasons of drives, so their weights lean more on the lines.
     design = build_design(fixtures, match_drives(fixtures, drives), {})
     settings = fit(design, settings, FROM_DRIVES, result_share=0.25, **options)
-    return fit_doubt(schedule, settings, seasons, past_lines)
+    settings = fit_doubt(schedule, settings, seasons, past_lines)
+    return fit_stretch(schedule, drives, settings, seasons, past_lines)
 
 
 def rounded(figures):

@@ -77,11 +77,14 @@ def in_week_played(games: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     dated = games.drop_nulls("gameday").sort("gameday")
     middle = pl.col("gameday").get(pl.len() // 2)
     weeks = dated.group_by("season", "week").agg(middle).sort("gameday", "week")
+    # Dates that do not rise with the weeks are something else, such as the day of an export.
+    in_step = ((pl.col("gameday").diff().dt.total_days() > 0) & (pl.col("week").diff() > 0)).all()
+    weeks = weeks.filter(in_step.over("season"))
     dated = dated.join_asof(
         weeks, on="gameday", by="season", suffix="_played", check_sortedness=False
     )
     late = dated.filter(_PLAYED, pl.col("week_played") > pl.col("week"))
-    if late.is_empty():
+    if not 0 < len(late) <= max(1, len(dated) // 10):
         return games
     notes.append(
         f"Counted {counted(len(late), 'postponed game')} in the week of its date: "

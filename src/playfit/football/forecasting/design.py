@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from playfit.arrays import Bools, Floats, Ints
 from playfit.football.data.schedule import Week
@@ -77,7 +78,7 @@ class Design:
     quarterback_situations: Floats
     outsiders: Bools
 
-    def rows(self, games: slice | Ints) -> Floats:
+    def rows(self, games: slice) -> Floats:
         """The dense form of `weights`: two rows for each of these games."""
         variables = self.variables[games]
         rows = np.zeros((len(variables), 2, self.layout.size))
@@ -92,12 +93,14 @@ def build_design(fixtures: Fixtures, drives: Matched | None, choices: Mapping[in
     with_next = pl.concat([sides, fixtures.next_sides()], how="diagonal_relaxed")
     starters = find_starters(with_next, choices)
     own_effects, real = quarterback_situations(starters), slice(len(sides))
-    layout = Layout.of(fixtures.team_count, int(starters.slot.max()) + 1)
+    layout = Layout.of(fixtures.team_count, int(starters.slots.max()) + 1)
     home, away = games["home"].to_numpy(), games["away"].to_numpy()
     at_home = 1.0 - games["neutral"].to_numpy()
-    passers = layout.quarterback.start + starters.slot[real]
+    passers = layout.quarterback.start + starters.slots[real].T
+    chances = starters.chances[real].T
     outsiders = _outsiders(sides, with_next)
-    terms = [  # a variable, its weight in the home margin, and its weight in the total
+    # Each is a variable, its weight in the home margin, and its weight in the total.
+    terms: list[tuple[ArrayLike, ArrayLike, ArrayLike]] = [
         (LEVEL, 0, 2),
         (HOME, at_home, 0),
         (OUTSIDER, outsiders[real].reshape(-1, 2) @ [1, -1], 0),
@@ -106,10 +109,14 @@ def build_design(fixtures: Fixtures, drives: Matched | None, choices: Mapping[in
         (layout.offense.start + away, -1, 1),
         (layout.defense.start + home, 1, -1),
         (layout.defense.start + away, -1, -1),
-        (passers[0::2], 1, 1),
-        (passers[1::2], -1, 1),
+        # A second candidate is mostly the starter again, with no weight, so the starter goes last.
+        *(
+            (passers[rank, side::2], sign * chances[rank, side::2], chances[rank, side::2])
+            for rank in (1, 0)
+            for side, sign in enumerate((1, -1))
+        ),
     ]
-    table = np.array([np.broadcast_arrays(*term, home)[:3] for term in terms], float).T
+    table = np.array([np.broadcast_arrays(*term, home)[:3] for term in terms], np.float64).T
     home_score, away_score = pl.col("home_score"), pl.col("away_score")
     scores = games.select(margin=home_score - away_score, total=home_score + away_score)
     lines = games.select(
@@ -120,7 +127,7 @@ def build_design(fixtures: Fixtures, drives: Matched | None, choices: Mapping[in
         starters,
         performances(sides, drives),
         layout,
-        _rounds(games, np.where(starters.is_new[real], passers, -1).reshape(-1, 2)),
+        _rounds(games, np.where(starters.is_new[real], passers[0], -1).reshape(-1, 2)),
         table[:, 0].astype(np.int64),
         np.ascontiguousarray(table[:, 1:]),
         situations(games, sides, own_effects[real]),

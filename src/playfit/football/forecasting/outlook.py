@@ -12,6 +12,8 @@ from playfit.arrays import Floats
 class Outlook:
     """Strengths are in points a game against an average team, with the likeliest quarterback.
 
+    Where that is a stand-in, later games and `strengths` allow for the usual starter's return.
+
     Attributes:
         season: The season under way, or else the last.
         teams: Its teams, in the order of `strengths`.

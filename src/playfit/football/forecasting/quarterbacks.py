@@ -1,13 +1,10 @@
-"""Who is who among quarterbacks, and who is likeliest to start."""
+"""Who is who among quarterbacks."""
 
 import difflib
 import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
-
-_MEMORY_STARTS = 24
-_FADE = 0.85  # a start counts this much less for each one since
 
 
 @dataclass(eq=False)
@@ -76,14 +73,6 @@ class Register:
         if namesake is not None and (player_id is None or not has_id or namesake.team == team):
             return namesake
         return None
-
-
-def usual_starter(starters: list[Quarterback], team: int) -> Quarterback:
-    """Who has started most of late, among those who have not left for another team."""
-    weights: dict[Quarterback, float] = {}
-    for age, player in enumerate(reversed(starters[-_MEMORY_STARTS:])):
-        weights[player] = weights.get(player, 0.0) + _FADE**age
-    return max(weights, key=lambda player: (player.team == team, weights[player]))
 
 
 def _name_key(name: str) -> str:

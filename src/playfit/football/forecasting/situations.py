@@ -12,6 +12,7 @@ MARGIN_EFFECTS = ("rest_day", "resting_starters", "likely_clinched", "out_of_con
 """These change its margin, and not the total."""
 EFFECTS = (*QUARTERBACK_EFFECTS, *MARGIN_EFFECTS, "division_home", "division_total", "indoors")
 
+_CAREER_STARTS, _TEAM_STARTS = 50, 6  # over which inexperience, and being new to a team, fade
 _INDOORS = {"dome": 1.0, "closed": 1.0, "open": 1.0, "indoors": 1.0, "outdoors": 0.0}
 _INDOOR_SHARE, _DIVISION_SHARE = 0.25, 0.37  # of NFL games; taken off, so that the mean is 0
 
@@ -19,8 +20,9 @@ _INDOOR_SHARE, _DIVISION_SHARE = 0.25, 0.37  # of NFL games; taken off, so that 
 def quarterback_situations(starters: Starters) -> Floats:
     """For each side of each game, the size of each of `QUARTERBACK_EFFECTS`."""
     named = np.array([name is not None for name in starters.names])
-    sizes = [np.exp(-starters.career / 50), np.exp(-starters.with_team / 6), starters.missed]
-    return np.asarray(np.column_stack(sizes) * named[:, None])
+    career, with_team, missed = starters.experience.T
+    sizes = np.array([np.exp(-career / _CAREER_STARTS), np.exp(-with_team / _TEAM_STARTS), missed])
+    return np.asarray(((sizes * starters.chances.T).sum(axis=1) * named).T)
 
 
 def situations(games: pl.DataFrame, sides: pl.DataFrame, own: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ import polars as pl
 from playfit.arrays import Floats, Ints
 from playfit.football.forecasting.design import HOME, LEVEL, OUTSIDER
 from playfit.football.forecasting.filtering import GAME_SD, Filter
+from playfit.football.forecasting.kalman import Belief
 from playfit.football.forecasting.performances import DRIVES_PER_GAME
 from playfit.football.forecasting.situations import QUARTERBACK_EFFECTS
 from playfit.football.ratings.model import Ratings
@@ -42,16 +44,17 @@ class Standing:
 
     def to_frame(self) -> pl.DataFrame:
         """`team`, `offense`, `defense`, `net`, its `sd`, and `quarterback`."""
-        return pl.DataFrame(
-            {
-                "team": self.teams,
-                "offense": self.offense,
-                "defense": self.defense,
-                "net": self.offense + self.defense,
-                "sd": np.sqrt(self.covariance.diagonal().clip(min=0)),
-                "quarterback": pl.Series(self.quarterbacks, dtype=pl.String),
-            }
-        )
+        return pl.DataFrame(self.to_columns(), schema_overrides={"quarterback": pl.String})
+
+    def to_columns(self) -> dict[str, list[Any]]:
+        return {
+            "team": list(self.teams),
+            "offense": self.offense.tolist(),
+            "defense": self.defense.tolist(),
+            "net": (self.offense + self.defense).tolist(),
+            "sd": np.sqrt(self.covariance.diagonal().clip(min=0)).tolist(),
+            "quarterback": list(self.quarterbacks),
+        }
 
     def to_ratings(self, description: str) -> Ratings:
         """In points a drive, as `simulate` and the matchup site take them."""
@@ -75,22 +78,15 @@ class Standing:
 
 def read_standing(filter_: Filter, roster: dict[str, int], sides: Ints) -> Standing:
     """The ratings of `roster`, each with the quarterback of its entry of `starters` in `sides`."""
-    design, belief, settings = filter_.design, filter_.belief, filter_.settings
-    layout, starters = design.layout, design.starters
-    unseen = 2 * filter_.games_walked
-    if (
-        newcomers := np.intersect1d(
-            starters.slot[unseen:][starters.is_new[unseen:]], starters.slot[sides[sides >= unseen]]
-        )
-    ).size:
-        belief = belief.copy()
-        belief.forget(layout.quarterback.start + newcomers, settings.newcomer_sd**2)
+    design, settings = filter_.design, filter_.settings
+    layout, starters, belief = design.layout, design.starters, _with_newcomers(filter_, sides)
     unit = settings.doubt * filter_.settled_scale
     drifts = (settings.offense, settings.defense, settings.quarterback)
     teams, at = np.array(list(roster.values())), np.arange(len(roster))
     offense, defense = np.zeros((2, len(roster), layout.size))
     offense[at, layout.offense.start + teams] = defense[at, layout.defense.start + teams] = 1
-    offense[at, layout.quarterback.start + starters.slot[sides]] = 1
+    passers = layout.quarterback.start + starters.slots[sides]
+    np.add.at(offense, (at[:, None], passers), starters.chances[sides])
     offense[:, OUTSIDER] = defense[:, OUTSIDER] = design.outsiders[sides] / 2
     effects = [settings.effects[name] for name in QUARTERBACK_EFFECTS]
     scored = offense @ belief.mean + design.quarterback_situations[sides] @ effects
@@ -110,3 +106,17 @@ def read_standing(filter_: Filter, roster: dict[str, int], sides: Ints) -> Stand
         unit * math.hypot(*(drift.weekly_sd for drift in drifts)),
         filter_.settled_scale,
     )
+
+
+def _with_newcomers(filter_: Filter, sides: Ints) -> Belief:
+    """The belief, with the slots of those whose first start is yet to come made over to them."""
+    starters, coming = filter_.design.starters, 2 * filter_.games_walked
+    if not (later := sides[sides >= coming]).size:
+        return filter_.belief
+    new_slots = starters.slots[coming:, 0][starters.is_new[coming:]]
+    newcomers = filter_.design.layout.quarterback.start + np.intersect1d(
+        new_slots, starters.slots[later, 0]
+    )
+    belief = filter_.belief.copy()
+    belief.forget(newcomers, filter_.settings.newcomer_sd**2)
+    return belief

@@ -1,71 +1,44 @@
 """Each game's starting quarterbacks, named or assumed, and their experience at that moment."""
 
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from playfit.arrays import Bools, Floats, Ints
 from playfit.errors import InputError, listing
-from playfit.football.forecasting.quarterbacks import Quarterback, Register, usual_starter
+from playfit.football.forecasting.quarterbacks import Quarterback, Register
+from playfit.football.forecasting.rosters import Roster
 
 _IDLE_SEASONS = 2  # after which a quarterback's rating is dropped, to keep the filter small
-_FOUNDER_STARTS = 40  # a team's first known starter did not begin his career with the file
-_FOUNDER_TEAM_STARTS = 20
+_COLUMNS = ("season", "team", "qb_name", "qb_id", "played", "won", "playoff", "last_week")
 
 
 @dataclass(frozen=True)
 class Starters:
     """An entry for each of `Fixtures.sides`, and then for each of `Fixtures.next_sides`.
 
+    Beyond a team's next game, the usual starter may be back in place of a stand-in. So `slots`,
+    `chances` and `experience` have two candidates for each entry: the starter, then that one.
+
     Attributes:
-        slot: Where the filter keeps the quarterback's rating. Slots are reused.
-        is_new: Whether the slot passes to him with this game.
-        names: His name, or None where the schedule names no one for the team.
+        names: The starter's name, or None where the schedule names no one for the team.
         assumed: Whether we chose him, because neither the schedule nor the user did.
-        career: His earlier starts.
-        with_team: His earlier starts for this team.
-        missed: The share of the team's games so far this season that others started.
+        is_new: Whether his slot passes to him with this game.
+        slots: Where the filter keeps each candidate's rating. Slots are reused.
+        chances: Each candidate's chance of starting.
+        experience: Each candidate's `Roster.experience`.
         notes: What was made of the user's choices.
     """
 
-    slot: Ints
-    is_new: Bools
     names: list[str | None]
     assumed: Bools
-    career: Floats
-    with_team: Floats
-    missed: Floats
+    is_new: Bools
+    slots: Ints
+    chances: Floats
+    experience: Floats
     notes: tuple[str, ...]
-
-
-@dataclass
-class _Team:
-    number: int
-    starters: list[Quarterback] = field(default_factory=list)
-    this_season: Counter[Quarterback] = field(default_factory=Counter)
-    games: int = 0
-    expected: Quarterback | None = None  # None where the last starter is a poor guide
-    chosen: Quarterback | None = None
-    in_playoffs: bool = False
-    is_known: bool = False
-
-    def likeliest(self, playoff: bool) -> Quarterback:
-        if not self.starters:
-            self.starters.append(Quarterback(None, self.number))
-        last = self.expected
-        if last is None or last.team != self.number or (playoff and not self.in_playoffs):
-            return usual_starter(self.starters, self.number)
-        return last
-
-    def record(self, player: Quarterback) -> None:
-        self.starters.append(player)
-        self.this_season[player] += 1
-        self.games += 1
-        player.career += 1
-        player.starts[self.number] += 1
 
 
 class _Slots:
@@ -84,51 +57,53 @@ class _Slots:
 
 def find_starters(sides: pl.DataFrame, choices: Mapping[int, str]) -> Starters:
     """Walk through `sides` in order. `choices` names starters for teams' unplayed games."""
-    teams = [_Team(number) for number in range(sides["team"].n_unique())]
+    rosters = [Roster(team) for team in range(sides["team"].n_unique())]
     register, slots, current = Register(), _Slots(), -1
     rows, names, notes = list[float](), list[str | None](), list[str]()
-    columns = sides.select("season", "team", "qb_name", "qb_id", "played", "playoff", "last_week")
-    for season, number, name, player_id, played, playoff, last_week in columns.iter_rows():
+    returns: dict[int, list[float]] = {}
+    for season, team, name, player_id, played, won, playoff, last_week in sides[_COLUMNS].rows():
         if season > current:
             current = season
             slots.release_idle(season)
-            for team in teams:
-                team.this_season, team.games, team.expected = Counter(), 0, None
-        team, assumed = teams[number], False
-        if not played and number in choices:
-            player = team.chosen = team.chosen or _choose(register, choices[number], number, notes)
+            for roster in rosters:
+                roster.open_season()
+        roster, assumed = rosters[team], False
+        if not played and team in choices:
+            player = roster.chosen = roster.chosen or _choose(register, choices[team], team, notes)
         elif name is not None or player_id is not None:
-            player = register.identify(name, player_id, number)
+            player = register.identify(name, player_id, team)
         else:
-            player, assumed = team.likeliest(playoff), True
-        if not team.is_known and player.name is not None:
-            team.is_known, team.this_season, team.games = True, Counter(), 0
-            player.career = max(player.career, _FOUNDER_STARTS)
-            player.starts[number] = _FOUNDER_TEAM_STARTS
+            player, assumed = roster.likeliest(playoff), True
         if is_new := player not in slots.held:
             slots.add(player)
         slots.last_season[player] = current
-        missed = 1 - team.this_season[player] / team.games if team.games else 0.0
-        rows += (slots.held[player], is_new, assumed, player.career, player.starts[number], missed)
+        rows += (assumed, is_new, 1.0, slots.held[player], *roster.experience(player))
         names.append(player.name)
-        # Good teams rest their starters in the last week.
-        team.expected, team.in_playoffs = None if last_week and played else player, playoff
         if played:
-            team.record(player)
-        elif not team.starters:
-            team.starters.append(player)
-    slot, new, guessed, career, with_team, missed_share = (
-        np.array(rows, np.float64).reshape(-1, 6).T
-    )
+            roster.record(player, won=won, playoff=playoff, last_week=last_week)
+            continue
+        if (
+            assumed
+            and (usual := roster.usual()) is not player
+            and (chance := roster.return_chance(usual))
+        ):
+            returns[len(names) - 1] = [chance, slots.held[usual], *roster.experience(usual)]
+        roster.expect(player, playoff=playoff)
+
+    table = np.array(rows, np.float64).reshape(len(names), -1)
+    candidates = np.stack([table[:, 2:]] * 2, axis=1)
+    candidates[:, 1, 0] = 0
+    for entry, candidate in returns.items():
+        candidates[entry, 1] = candidate
+    candidates[:, 0, 0] -= candidates[:, 1, 0]
     return Starters(
-        slot.astype(np.int64),
-        new > 0,
         names,
-        guessed > 0,
-        career,
-        with_team,
-        missed_share,
-        (*notes,),
+        assumed=table[:, 0] > 0,
+        is_new=table[:, 1] > 0,
+        slots=candidates[:, :, 1].astype(np.int64),
+        chances=candidates[:, :, 0],
+        experience=candidates[:, :, 2:],
+        notes=tuple(notes),
     )
 
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from playfit.arrays import Floats, Ints
 from playfit.errors import InputError, listing
 from playfit.football.data.drives import Drives
 from playfit.football.data.schedule import Schedule, Week
 from playfit.football.data.teams import find_team
 from playfit.football.forecasting.design import Design, build_design
 from playfit.football.forecasting.fixtures import Fixtures, lay_out
+from playfit.football.forecasting.history import ratings_history
 from playfit.football.forecasting.matching import Matched, match_drives
 from playfit.football.forecasting.outlook import Outlook
 from playfit.football.forecasting.record import Backtest
@@ -38,6 +40,7 @@ class Tracking:
     games: pl.DataFrame
     standing: Standing
     notes: tuple[str, ...]
+    _long_run: Standing
     _design: Design
     _drives: Matched | None
     _settings: Settings
@@ -77,7 +80,7 @@ class Tracking:
 
     def outlook(self) -> Outlook:
         """The strengths now and the season's remaining games."""
-        now, standing = self._design.fixtures.now, self.standing
+        now, standing = self._design.fixtures.now, self._long_run
         left = self.games.filter(pl.col("status") != "played", season=now.season)
         starters = zip(standing.teams, standing.quarterbacks, strict=True)
         return Outlook(
@@ -99,23 +102,8 @@ class Tracking:
 
         Each team is rated with its latest starter, from its first game of the season.
         """
-        fixtures, frames = self._design.fixtures, []
-        played = fixtures.sides["played"].to_numpy()
-        names, season, latest = fixtures.sides["name"].to_list(), None, dict[str, int]()
-        for moment in walk(self._design, self._settings, past_lines=self._past_lines):
-            week, games = moment.round.week, moment.round.games
-            sides = [at for at in range(2 * games.start, 2 * games.stop) if played[at]]
-            if week.season != season:
-                season, latest = week.season, {}
-            latest |= {names[at]: at for at in sides}
-            if sides and week.season >= since:
-                roster = {name: fixtures.numbers[name] for name in sorted(latest)}
-                standing = read_standing(
-                    moment.leader, roster, np.array([*map(latest.get, roster)])
-                )
-                frames.append(standing.to_frame().lazy().with_columns(_dates(week)))
-        frames.append(self.standing.to_frame().clear().lazy().with_columns(_dates(fixtures.now)))
-        return pl.concat(frames).select("season", "week", pl.exclude("season", "week")).collect()
+        moments = walk(self._design, self._settings, past_lines=self._past_lines)
+        return ratings_history(moments, self._design.fixtures, since)
 
 
 def track(
@@ -145,46 +133,57 @@ def track(
         past_lines = False
     settings = settings or default_settings(past_lines=past_lines)
 
-    expected, sd, scale = np.empty_like(design.scores), *np.empty((2, len(design.scores)))
     roster = fixtures.roster(fixtures.now.season)
+    further = len(fixtures.sides) + np.arange(len(roster))
+    forecasts = np.empty((len(fixtures.games), 4))
     for done, moment in enumerate(walk(design, settings, past_lines=past_lines)):
         progress(done, len(design.rounds))
-        rows = moment.round.games
-        expected[rows] = moment.forecaster.expected[rows]
-        sd[rows], scale[rows] = np.sqrt(moment.forecaster.variance[rows]), moment.scale
+        rows, forecaster = moment.round.games, moment.forecaster
+        forecasts[rows, :2], forecasts[rows, 2] = (
+            forecaster.expected[rows],
+            forecaster.variance[rows],
+        )
+        forecasts[rows, 3] = moment.scale
         if moment.round.week == fixtures.now:
-            sides = len(fixtures.sides) + np.arange(len(roster))
-            standing, spread = read_standing(moment.leader, roster, sides), moment.spread
+            standing = read_standing(moment.leader, roster, _next_games(fixtures, roster, further))
+            long_run, spread = read_standing(moment.leader, roster, further), moment.spread
+    if fixtures.last_played is None:
+        notes.append("No game has been played yet, so every team is rated as average.")
     if spread != 1 or standing.scale != 1:
         notes.append(
-            f"Learned from the results that this league's games have {standing.scale:.2g} times "
-            f"the NFL's luck, and that its teams differ about "
-            f"{spread * standing.scale:.2g} times as much."
+            f"Learned that this league's games have {standing.scale:.2g} times the NFL's luck, "
+            f"and that its teams differ about {spread * standing.scale:.2g} times as much."
         )
+    games = _with_forecasts(design, forecasts)
+    return Tracking(games, standing, tuple(notes), long_run, design, matched, settings, past_lines)
 
-    starters, real = design.starters, 2 * len(expected)
-    names = pl.Series(starters.names[:real], dtype=pl.String)
+
+def _next_games(fixtures: Fixtures, roster: dict[str, int], further: Ints) -> Ints:
+    """The side of each team's next game, or its entry in `further` where it has none."""
+    waiting = fixtures.sides.with_row_index().filter(played=False, season=fixtures.now.season)
+    first = dict(waiting.reverse().select("team", "index").rows())
+    return np.array(
+        [first.get(team, last) for team, last in zip(roster.values(), further, strict=True)]
+    )
+
+
+def _with_forecasts(design: Design, forecasts: Floats) -> pl.DataFrame:
     # The last digits depend on the number of variables, and so on games yet to come.
-    games = fixtures.games.drop("home", "away").with_columns(
-        home_margin=expected[:, 0].round(8),
-        total=expected[:, 1].round(8),
-        margin_sd=(sd * scale).round(8),
-        scale=scale.round(8),
+    margin, total, variance, scale = forecasts.round(8).T
+    sides = len(design.fixtures.sides)
+    names = pl.Series(design.starters.names[:sides], dtype=pl.String)
+    return design.fixtures.games.drop("home", "away").with_columns(
+        home_margin=margin,
+        total=total,
+        margin_sd=np.sqrt(variance) * scale,
+        scale=scale,
         home_quarterback=names[0::2],
         away_quarterback=names[1::2],
-        home_assumed=starters.assumed[0:real:2],
-        away_assumed=starters.assumed[1:real:2],
+        home_assumed=design.starters.assumed[0:sides:2],
+        away_assumed=design.starters.assumed[1:sides:2],
     )
-    return Tracking(games, standing, tuple(notes), design, matched, settings, past_lines)
 
 
 def _choices(fixtures: Fixtures, quarterbacks: Mapping[str, str]) -> dict[int, str]:
     roster = fixtures.roster(fixtures.now.season)
     return {roster[find_team(team, roster)]: name for team, name in quarterbacks.items()}
-
-
-def _dates(week: Week) -> list[pl.Expr]:
-    return [
-        pl.lit(week.season, pl.Int64).alias("season"),
-        pl.lit(week.week, pl.Int64).alias("week"),
-    ]
