@@ -12,14 +12,13 @@ from scipy.optimize import least_squares
 from playfit.football.game.engine import BATCH, play_games
 from playfit.football.game.rules import ALL_RULES, overtime_rules
 from playfit.football.game.score_table import (
-    FEWEST_POINTS,
     MARGINS,
     MEAN_MARGINS,
     MEAN_TOTALS,
-    MOST_POINTS,
     OVERTIME_MARGINS,
     PATH,
     TOTALS,
+    playable_total,
 )
 
 WIDEST_TILT = 4.0
@@ -40,7 +39,7 @@ def main():
     overtime = np.zeros((*grid, len(ALL_RULES), len(OVERTIME_MARGINS)))
     for at in np.ndindex(grid):
         margin = margins[at[0]]
-        underdog = np.clip((MEAN_TOTALS[at[1]] - margin) / 2, FEWEST_POINTS, MOST_POINTS - margin)
+        underdog = (playable_total(margin, MEAN_TOTALS[at[1]]) - margin) / 2
         tilts[at] = tilts_for(points, underdog + margin, underdog)
         home, away = np.repeat(tilts[at][:, None], BATCH, axis=1)
         for _ in range(batches):

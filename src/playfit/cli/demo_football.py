@@ -10,23 +10,27 @@ from playfit.files import csv_text, write_whole
 if TYPE_CHECKING:
     from playfit.football import Ratings
 
+_PAST_SEASONS = 2  # one is too little to tune on reliably
+
 
 def demo_football(folder: Path, seed: int) -> None:
     """Play a simulated league, rate it from its files, and write its pages into `folder`."""
     from playfit.football.game.lines import spread_text
-    from playfit.football.game.made_up_league import SEASONS, WEEKS_PLAYED, made_up_league
+    from playfit.football.game.made_up_league import WEEKS_PLAYED, made_up_league
     from playfit.pages.figures import save_figure
     from playfit.pages.ratings import plot_sweep
+    from playfit.pages.report import write_report
     from playfit.pages.site import write_site
 
-    made_up = made_up_league(seed)
-    files = [folder / f"drives-{season}.csv" for season in SEASONS]
-    for season, file in zip(SEASONS, files, strict=True):
-        write_whole(file, csv_text(made_up.drives.filter(season=season)))
+    made_up = made_up_league(seed, seasons=_PAST_SEASONS + 1)
+    files = [folder / "past-drives.csv", folder / "drives.csv"]
+    latest = made_up.drives["season"] == made_up.drives["season"].max()
+    for file, rows in zip(files, (~latest, latest), strict=True):
+        write_whole(file, csv_text(made_up.drives.filter(rows)))
     write_whole(folder / "schedule.csv", csv_text(made_up.schedule))
     say(
-        f"Played a simulated league: one season, and {WEEKS_PLAYED} weeks of the next "
-        f"({made_up.drives.height:,} drives)."
+        f"Played a simulated league, twice as uneven as the NFL: {_PAST_SEASONS} seasons and "
+        f"{WEEKS_PLAYED} weeks ({made_up.drives.height:,} drives)."
     )
 
     sweep = football.train(football.read_drives(files[0]))
@@ -53,6 +57,12 @@ def demo_football(folder: Path, seed: int) -> None:
         "",
         "$ playfit football site --ratings ratings.json --out site.html",
     )
+
+    schedule = football.read_schedule(folder / "schedule.csv")
+    tracking = football.track(schedule, football.read_drives(files))
+    write_report(schedule, tracking, folder / "report.html", title="A simulated league", seed=seed)
+    sources = " ".join(f"--drives {file.name}" for file in files)
+    say(f"$ playfit football report --schedule schedule.csv {sources} --out report.html")
 
 
 def _show_recovery(truth: "Ratings", ratings: "Ratings", plot: Path) -> None:

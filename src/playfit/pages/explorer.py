@@ -5,12 +5,15 @@ games at each of its points. So its size does not grow with the square of the nu
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from playfit.arrays import Floats
+from playfit.errors import InputError
+from playfit.files import PathLike
 from playfit.football.game.distributions import score_distributions
 from playfit.football.game.drive_log import RESULTS, logged_games
 from playfit.football.game.matchup import League
@@ -42,6 +45,12 @@ class Team:
     beats_average: float
 
 
+def check_page_name(path: PathLike) -> None:
+    """A slip of the keyboard must not put a page in place of the file that it is made from."""
+    if Path(path).suffix.lower() not in {".html", ".htm"}:
+        raise InputError(f"Cannot write a page as {path}. End its name in .html.")
+
+
 def ranked_teams(league: League) -> list[Team]:
     """The league's teams, the best first."""
     net = {name: league.offense[name] + league.defense[name] for name in league.offense}
@@ -57,13 +66,9 @@ def ranked_teams(league: League) -> list[Team]:
 
 def explorer_data(league: League, *, seed: int, season: int | None = None) -> dict[str, Any]:
     """What explorer.js, drive_chart.js and team_map.js draw from."""
-    teams = ranked_teams(league)
-    widest = teams[0].net - teams[-1].net + abs(league.home_edge)
-    scoring = league.total_share * np.sort([team.offense - team.defense for team in teams])
-    margins = _covering(MEAN_MARGINS, -widest, widest)
-    totals = _covering(
-        MEAN_TOTALS, *league.mean_total + np.array([scoring[:2], scoring[-2:]]).sum(1)
-    )
+    teams, reach = ranked_teams(league), league.reach()
+    margins = _covering(MEAN_MARGINS, -reach.margin, reach.margin)
+    totals = _covering(MEAN_TOTALS, reach.low_total, reach.high_total)
     margin, total = (axis.ravel() for axis in np.meshgrid(margins, totals, indexing="ij"))
     table = score_distributions(margin, total, margin_sd=league.margin_sd, season=season)
 

@@ -3,7 +3,7 @@
 from playfit.files import PathLike, write_whole
 from playfit.football.game.matchup import league
 from playfit.football.ratings.model import Ratings
-from playfit.pages.explorer import explorer_data, ranked_teams
+from playfit.pages.explorer import check_page_name, explorer_data, ranked_teams
 from playfit.pages.html import render
 
 
@@ -17,6 +17,7 @@ def write_site(
     seed: int = 0,
 ) -> tuple[str, ...]:
     """Write the page, and return notes on what was assumed. Options are as for `simulate`."""
+    check_page_name(path)
     played = league(ratings, home_edge=home_edge, raw=raw)
     page = render(
         "site.html",
@@ -27,4 +28,4 @@ def write_site(
         data={"explorer": explorer_data(played, seed=seed)},
     )
     write_whole(path, page)
-    return played.notes
+    return (*played.notes, *played.reach().notes)

@@ -15,24 +15,24 @@ from playfit.football.game.simulation import generator
 from playfit.football.game.situations import QUARTER
 from playfit.football.ratings.model import Ratings
 
-SEASONS = (2101, 2102)
-"""Far enough off that nobody takes them for real."""
+FIRST_SEASON = 2101
+"""Far enough off that nobody takes it for real."""
 WEEKS_PLAYED = 12
 
 _TEAMS = [team for division in NFL_DIVISIONS.values() for team in division]
-_RATING_SD = np.array([[0.31], [0.23]])  # offense and defense, as uneven as the NFL's
+_RATING_SD = np.array([[0.55], [0.5]])  # offense and defense: about twice the NFL's
 _CARRY_OVER = 0.6
 _MARKET_ERROR = 2.0
 
 
 @dataclass(frozen=True, eq=False)
 class MadeUpLeague:
-    """One whole season, and the next one's first `WEEKS_PLAYED` weeks.
+    """Whole seasons, and the last one's first `WEEKS_PLAYED` weeks.
 
     Attributes:
-        truth: The ratings that the second season was played with.
+        truth: The ratings that the last season was played with.
         drives: `season`, `week`, `offense`, `defense`, `start_points` and `end_points`.
-        schedule: Both seasons' games. The lines are the truth plus noise.
+        schedule: The games. The lines are the truth plus noise.
     """
 
     truth: Ratings
@@ -40,15 +40,14 @@ class MadeUpLeague:
     schedule: pl.DataFrame
 
 
-def made_up_league(seed: int) -> MadeUpLeague:
+def made_up_league(seed: int, *, seasons: int = 2) -> MadeUpLeague:
     """Draw ratings for the NFL's 32 teams, and play their games drive by drive."""
     rng = generator(seed)
-    first, change = _RATING_SD * rng.standard_normal((2, 2, len(_TEAMS)))
-    second = _CARRY_OVER * first + (1 - _CARRY_OVER**2) ** 0.5 * change
-    truths = [_ratings(first), _ratings(second)]
-
+    values, *changes = _RATING_SD * rng.standard_normal((seasons + 1, 2, len(_TEAMS)))
     rows = []
-    for season, truth in zip(SEASONS, truths, strict=True):
+    for season, change in enumerate(changes, start=FIRST_SEASON):
+        values = _CARRY_OVER * values + (1 - _CARRY_OVER**2) ** 0.5 * change
+        truth = _ratings(values)
         played = league(truth)
         for week, home, away in _pairings(rng):
             matchup = played.matchup(home, away)
@@ -58,7 +57,7 @@ def made_up_league(seed: int) -> MadeUpLeague:
     margins, totals = games["margin"].to_numpy(), games["total"].to_numpy()
 
     c = pl.col
-    so_far = (c("season") == SEASONS[0]) | (c("week") <= WEEKS_PLAYED)
+    so_far = (c("season") < c("season").max()) | (c("week") <= WEEKS_PLAYED)
     drives = logged_games(margins, totals, overtime_rules(), rng)
     drives = drives.join(games.filter(so_far), on="game", maintain_order="left")
     finals = drives.group_by("game").agg(
@@ -68,7 +67,7 @@ def made_up_league(seed: int) -> MadeUpLeague:
     schedule = games.join(finals, on="game", how="left", maintain_order="left").select(
         *names[:4], "home_score", "away_score", spread_line=lines[0], total_line=lines[1]
     )
-    return MadeUpLeague(truths[-1], _in_expected_points(drives), schedule)
+    return MadeUpLeague(truth, _in_expected_points(drives), schedule)
 
 
 def _ratings(values: Floats) -> Ratings:

@@ -1,5 +1,6 @@
 """What ratings expect of a game: its mean margin and its mean total."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
@@ -7,7 +8,7 @@ from statistics import fmean
 from playfit.errors import InputError, check_range
 from playfit.football.data.teams import find_team
 from playfit.football.game.distributions import MEAN_TOTAL
-from playfit.football.game.score_table import MEAN_MARGINS
+from playfit.football.game.score_table import MEAN_MARGINS, MEAN_TOTALS, playable_total
 from playfit.football.ratings.model import Ratings, Trust
 
 HOME_EDGE = 1.7
@@ -28,7 +29,7 @@ class Matchup:
         home: The home team, as the ratings spell it.
         away: The away team.
         home_margin: The mean of home points minus away points, with the home edge.
-        total: The mean of both teams' points.
+        total: The mean of both teams' points, unless a note says that it is out of reach.
         home_edge: The home advantage that `home_margin` includes.
         margin_sd: The ratings' own uncertainty about `home_margin`.
         notes: What was assumed.
@@ -41,6 +42,25 @@ class Matchup:
     home_edge: float
     margin_sd: float
     notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Reach:
+    """A league's widest mean margin, and its lowest and highest mean totals."""
+
+    margin: float
+    low_total: float
+    high_total: float
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        low, high = MEAN_TOTALS[[0, -1]]
+        if self.margin <= WIDEST_MARGIN and low <= self.low_total and self.high_total <= high:
+            return ()
+        return (
+            f"Some matchups are past the simulator's reach. It plays margins of up to "
+            f"{WIDEST_MARGIN:.0f} points and totals of {low:.0f} to {high:.0f}, on average.",
+        )
 
 
 @dataclass(frozen=True)
@@ -65,6 +85,16 @@ class League:
     margin_sd: float
     notes: tuple[str, ...]
 
+    def reach(self) -> Reach:
+        """The range of all its matchups, before the simulator's limits."""
+        nets = [self.offense[team] + self.defense[team] for team in self.offense]
+        scoring = sorted(self.offense[team] - self.defense[team] for team in self.offense)
+        return Reach(
+            max(nets) - min(nets) + abs(self.home_edge),
+            self.mean_total + self.total_share * sum(scoring[:2]),
+            self.mean_total + self.total_share * sum(scoring[-2:]),
+        )
+
     def matchup(self, home: str, away: str, *, neutral: bool = False) -> Matchup:
         home, away = find_team(home, self.offense), find_team(away, self.offense)
         if home == away:
@@ -80,6 +110,11 @@ class League:
             )
             margin = WIDEST_MARGIN if margin > 0 else -WIDEST_MARGIN
         total = self.mean_total + self.total_share * (home_gain + away_gain)
+        if (playable := playable_total(margin, total)) != total:
+            notes += (
+                f"The ratings imply a total of {total:,.1f} points. It is played as "
+                f"{playable:.1f}, the nearest that the simulator reaches.",
+            )
         return Matchup(home, away, margin, total, edge, self.margin_sd, notes)
 
 
@@ -88,6 +123,8 @@ def league(ratings: Ratings, *, home_edge: float | None = None, raw: bool = Fals
     if home_edge is None:
         home_edge = HOME_EDGE if ratings.home_edge is None else ratings.home_edge
     check_range("The home edge", home_edge, -MAX_HOME_EDGE, MAX_HOME_EDGE)
+    if not all(map(math.isfinite, [*ratings.offense.values(), *ratings.defense.values()])):
+        raise InputError("Every rating must be a finite number.")
     played = ratings if raw else ratings.shrunk()
 
     def in_points(side: Mapping[str, float]) -> dict[str, float]:

@@ -86,6 +86,12 @@ def between(values: ArrayLike, grid: Floats) -> Between:
     return Between(below, steps - below)
 
 
+def playable_total(margin: float, total: float) -> float:
+    """The nearest mean total that the table has for this mean margin."""
+    least = max(float(MEAN_TOTALS[0]), abs(margin) + 2 * FEWEST_POINTS)
+    return min(max(total, least), float(MEAN_TOTALS[-1]), 2 * MOST_POINTS - abs(margin))
+
+
 def tilt(margin: ArrayLike, total: ArrayLike) -> Floats:
     """The tilt of a team that should win by `margin`, on average, in a game of `total` points."""
     tilts = score_table().home_tilt

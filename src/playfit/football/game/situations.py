@@ -45,8 +45,8 @@ CLOCK_EDGES = {
     Period.SECOND_HALF: (10, 20, 35, 60, 90, 120, 150, 180, 240, 300, 420, 600, 900, HALF),
     Period.OVERTIME: (10, 20, 35, 60, 90, 120, 150, 180, 240, 300, HALF),
 }
-WIDEST_LEAD = 32
-LEAD_EDGES = (-25, -17, -12, -9, -7, -4, -3, -1, 0, 3, 8, 16, 24, WIDEST_LEAD)
+LEAD_EDGES = (-25, -17, -14, -12, -10, -9, -7, -5, -4, -3, -1, 0, 2, 3, 5, 7, 8, 10, 13, 16, 24, 32)
+WIDEST_LEAD = LEAD_EDGES[-1]
 # In yards to the goal. A drive that starts at 0 is a kickoff returned all the way.
 ZONE_EDGES = (0, 10, 20, 30, 40, 50, 60, 70, 75, 80, 90, 99)
 

@@ -24,7 +24,7 @@ const explorer = (() => {
       byId(side).value = matchup[side];
       set(`${side}-role`, neutral ? "team" : side);
       set(`${side}-win`, chance(wins[side]));
-      byId(`${side}-share`).style.flexGrow = wins[side];
+      byId(`${side}-share`).style.flexGrow = 100 * wins[side];
     }
     byId(neutral ? "neutral" : "at-home").checked = true;
     set("at-home-name", `At ${home}`);

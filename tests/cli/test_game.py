@@ -1,0 +1,132 @@
+import io
+import json
+
+import polars as pl
+import pytest
+
+from playfit import football
+from playfit.cli.demo_football import demo_football
+
+RATINGS = football.Ratings(
+    0.0,
+    {"NE": 0.4, "KC": 0.1, "NYJ": -0.3, "NYG": -0.2},
+    {"NE": 0.1, "KC": -0.1, "NYJ": 0.0, "NYG": 0.0},
+    trust=football.Trust(0.5, 0.5),
+)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    RATINGS.save(tmp_path / "ratings.json")
+    return tmp_path / "ratings.json"
+
+
+@pytest.fixture
+def game(run, saved):
+    return lambda *options, teams=("NE", "KC"): run(
+        "football", "game", *teams, "--ratings", saved, "--games", 5000, *options
+    )
+
+
+def test_the_summary_is_the_librarys(game):
+    games = football.simulate(RATINGS, "NE", "KC", games=5000, seed=4)
+    result = game("--seed", 4, "--line", 3, "--total", 44.5, teams=("ne", " kc"))
+    assert result.status == 0
+    assert f"NE {games.home_win_probability:.1%}, KC {games.away_win_probability:.1%}" in result.out
+    assert f"NE by {games.spread:g}\n" in result.out
+    assert f"NE -3 covers {games.cover_probability(3):.1%}" in result.out
+    assert f"over 44.5 {games.over_probability(44.5):.1%}, push 0.0%" in result.out
+    assert "shrunk" in result.err
+
+
+def test_every_option_reaches_the_simulator(game):
+    options = {"seed": 2, "raw": True, "home_edge": 3.0, "playoff": True, "season": 2009}
+    games = football.simulate(RATINGS, "NE", "KC", games=5000, **options)
+    flags = ["--seed", 2, "--raw", "--home-edge", 3, "--playoff", "--season", 2009]
+    assert json.loads(game(*flags, "--format", "json").out) == games.to_frame().to_dicts()
+    assert "neutral" in game("--neutral").out
+
+
+@pytest.mark.parametrize(
+    ("typed", "line"),
+    [
+        ("3.5", 3.5),
+        ("-3", -3),
+        ("NE -3.5", 3.5),
+        ("kc+3,5", 3.5),
+        ("KC by 2", -2),
+        ("KC \u22127", -7),
+    ],
+)
+def test_a_line_can_be_typed_as_a_margin_or_a_bet(game, typed, line):
+    assert json.loads(game("--line", typed, "--format", "json").out)[0]["line"] == line
+
+
+def test_play_prints_one_game_that_its_seed_repeats(game):
+    first = game("--play")
+    seed = first.err.split("--seed ")[1].split()[0]
+    assert game("--play", "--seed", seed).out == first.out
+    drives = pl.read_csv(io.StringIO(game("--play", "--seed", seed, "--format", "csv").out))
+    assert len(first.out.splitlines()) == drives.height + 4
+    assert first.out.endswith(f"NE {drives['home_points'][-1]}, KC {drives['away_points'][-1]}\n")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--line", "lots"], "home margin"),
+        (["--line", "NYJ -3"], "no team 'NYJ'"),
+        (["--total", "nan"], "number of points"),
+        (["--games", 10**12], "50,000,000"),
+        (["--neutral", "--home-edge", 2], "not both"),
+        (["--play", "--line", 3], "prices nothing"),
+    ],
+)
+def test_bad_options_get_one_message_and_no_result(game, options, message):
+    result = game(*options)
+    assert (result.status, result.out) == (2, "")
+    assert message in result.err
+
+
+def test_an_unknown_team_gets_the_nearest_names(game):
+    result = game(teams=("NY", "KC"))
+    assert result.status == 2
+    assert "NYJ, NYG" in result.err
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda text: text[:80], "damaged"),
+        (lambda text: text.replace('"version": 1', '"version": 99'), "newer"),
+    ],
+)
+def test_a_damaged_or_newer_file_is_named_as_such(run, game, saved, spoil, message):
+    saved.write_text(spoil(saved.read_text()))
+    page = saved.with_name("site.html")
+    for result in (game(), run("football", "site", "--ratings", saved, "--out", page)):
+        assert result.status == 2
+        assert message in result.err
+    assert not page.exists()
+
+
+def test_the_site_repeats_exactly_and_never_replaces_its_ratings(run, saved):
+    pages = [saved.with_name(name) for name in ("one.html", "two.html")]
+    for page in pages:
+        assert run("football", "site", "--ratings", saved, "--out", page).status == 0
+    assert pages[0].read_bytes() == pages[1].read_bytes()
+    assert run("football", "site", "--ratings", saved, "--out", saved).status == 2
+    assert football.load_ratings(saved) == RATINGS
+
+
+def test_the_demo_recovers_its_league_and_its_commands_work(run, tmp_path, capsys, monkeypatch):
+    demo_football(tmp_path, seed=0)
+    printed = capsys.readouterr().out
+    assert float(printed.split("correlate at ")[1].split()[0]) > 0.6
+    written = {name: (tmp_path / name).read_bytes() for name in ("ratings.json", "site.html")}
+    monkeypatch.chdir(tmp_path)
+    for line in printed.splitlines():
+        if line.startswith("$ playfit "):
+            assert run(*line.split()[2:]).status == 0
+    assert (tmp_path / "ratings.json").read_bytes() == written["ratings.json"]
+    assert b"simulated league" in written["site.html"]

@@ -1,0 +1,149 @@
+"""The rules of the game, checked on the drives of many simulated games."""
+
+from functools import cache
+
+import numpy as np
+import polars as pl
+import pytest
+
+from playfit.football.game.drive_log import logged_games
+from playfit.football.game.engine import play_games
+from playfit.football.game.rules import ALL_RULES, Overtime, Reply, overtime_rules
+from playfit.football.game.score_table import tilt
+from playfit.football.game.simulation import generator
+
+c = pl.col
+GAMES = 15_000
+
+
+@cache
+def drives(rules):
+    return logged_games(np.zeros(GAMES), np.full(GAMES, 45.0), rules, generator(1))
+
+
+def overtimes(rules):
+    """One row for each overtime: its drives' points, and who had the ball."""
+    return (
+        drives(rules)
+        .filter(c("quarter") > 4)
+        .group_by("game")
+        .agg(
+            "points",
+            "at_home",
+            seconds=c("seconds").sum(),
+            margin=(c("home_points") - c("away_points")).last(),
+        )
+    )
+
+
+@pytest.mark.parametrize(
+    ("season", "playoff", "reply", "minutes"),
+    [
+        (2011, False, Reply.NONE, 15),
+        (2012, False, Reply.FIELD_GOAL, 15),
+        (2016, False, Reply.FIELD_GOAL, 15),
+        (2017, False, Reply.FIELD_GOAL, 10),
+        (2024, False, Reply.FIELD_GOAL, 10),
+        (2025, False, Reply.ANY, 10),
+        (None, False, Reply.ANY, 10),
+        (1, False, Reply.ANY, 10),
+        (2009, True, Reply.NONE, None),
+        (2010, True, Reply.FIELD_GOAL, None),
+        (2021, True, Reply.FIELD_GOAL, None),
+        (2022, True, Reply.ANY, None),
+    ],
+)
+def test_each_season_has_its_overtime(season, playoff, reply, minutes):
+    assert overtime_rules(season, playoff) == Overtime(reply, minutes)
+
+
+@pytest.mark.parametrize("rules", ALL_RULES, ids=str)
+def test_overtime_ends_when_the_rules_say(rules):
+    answerable = {Reply.NONE: [], Reply.FIELD_GOAL: [3], Reply.ANY: [3, 6, 7, 8]}[rules.reply]
+    answered = 0
+    for _, points, at_home, seconds, margin in overtimes(rules).iter_rows():
+        gains = np.where(at_home, points, np.negative(points))
+        for drive, lead in enumerate(np.cumsum(gains)[:-1]):
+            assert lead == 0 or (drive == 0 and points[0] in answerable)
+        answered += len(points) > 1 and points[0] > 0
+        assert margin != 0 or seconds == 60 * rules.minutes
+        assert rules.minutes is None or seconds <= 60 * rules.minutes
+        if len(points) == 1 and points[0] in answerable and seconds < 600:
+            answered -= 1  # only a kickoff that the kickers recover denies the answer
+        if abs(points[-1]) > 6 and len(points) > 2 and margin:
+            pytest.fail("A sudden-death touchdown was converted.")
+    assert answered > 50 if answerable else answered == 0
+
+
+def test_only_tied_games_go_on_and_each_half_is_thirty_minutes():
+    regulation = drives(overtime_rules()).filter(c("quarter") <= 4)
+    halves = regulation.group_by("game", c("quarter") > 2).agg(c("seconds").sum())
+    assert halves["seconds"].to_list() == [1800] * (2 * GAMES)
+    tied = regulation.group_by("game").last().filter(c("home_points") == c("away_points"))
+    assert set(tied["game"]) == set(overtimes(overtime_rules())["game"])
+
+
+def test_each_team_receives_one_halfs_kickoff():
+    regulation = drives(overtime_rules()).filter(c("quarter").is_in([1, 3]), clock=900)
+    openers = regulation.group_by("game").agg(
+        first=c("at_home").first(), second=c("at_home").filter(quarter=3).first()
+    )
+    assert (openers["first"] != openers["second"]).all()
+    assert openers["first"].mean() == pytest.approx(0.5, abs=0.02)
+
+
+def test_each_result_scores_its_points_and_hands_the_ball_over():
+    kept = (c("at_home") == c("at_home").shift(-1)).over("game", (c("quarter") + 1) // 2)
+    results = drives(overtime_rules()).with_columns(kept=kept).group_by("result")
+    found = {name: (set(rows["points"]), rows["kept"].mean()) for (name,), rows in results}
+    assert {name: points for name, (points, _) in found.items() if points != {0}} == {
+        "Touchdown": {6, 7, 8},
+        "Field goal": {3},
+        "Safety": {-2},
+        "Punt return TD": {-6, -7, -8},
+        "Defensive TD": {-6, -7, -8},
+    }
+    assert found["Defensive TD"][1] > 0.98
+    assert 0 < found["Touchdown"][1] < 0.02  # onside kicks and fumbled returns
+    assert found["Interception"][1] == found["Downs"][1] == 0
+
+
+def test_drives_stay_on_the_field():
+    log = drives(overtime_rules())
+    assert log["start_yards_to_goal"].is_between(0, 99).all()
+    assert log["end_yards_to_goal"].is_between(0, 100).all()
+    assert log.filter(start_yards_to_goal=0)["result"].unique().to_list() == ["Touchdown"]
+
+
+def test_teams_play_to_the_score_late():
+    lead = (c("home_points") - c("away_points")) * pl.when("at_home").then(1).otherwise(-1)
+    late = drives(overtime_rules()).filter(c("clock").is_between(30, 90), quarter=4)
+    late = late.with_columns(lead=lead - c("points"))
+
+    def share(result, low, high):
+        return (late.filter(c("lead").is_between(low, high))["result"] == result).mean()
+
+    assert share("Field goal", -2, 0) > 3 * share("Touchdown", -2, 0)
+    assert share("Field goal", -8, -4) == share("Punt", -8, -1) == 0
+    assert share("Out of time", 1, 30) > 0.7
+
+
+def test_the_log_tells_the_same_games_as_the_scores():
+    even = np.full(GAMES, tilt(0.0, 45.0))
+    scores = play_games(even, even, overtime_rules(), generator(1))
+    finals = drives(overtime_rules()).group_by("game", maintain_order=True).last()
+    assert np.array_equal(finals["home_points"] - finals["away_points"], scores.margin)
+    assert np.array_equal(finals["home_points"] + finals["away_points"], scores.total)
+
+
+def test_scores_look_like_the_nfls():
+    """Real seasons' closing lines have a mean of about 2 and a spread of 6."""
+    rng = generator(0)
+    line, total = rng.normal([[1.7], [45.5]], [[6], [4]], (2, 200_000))
+    scores = play_games(tilt(line, total), tilt(-line, total), overtime_rules(), rng)
+    assert 0.13 < np.mean(np.abs(scores.margin) == 3) < 0.16
+    assert 0.08 < np.mean(np.abs(scores.margin) == 7) < 0.105
+    assert 0.002 < np.mean(scores.margin == 0) < 0.008
+    assert 0.04 < scores.overtime.mean() < 0.07
+    assert 44 < scores.total.mean() < 48
+    assert 12.3 < np.std(scores.margin - line) < 13.8

@@ -1,0 +1,156 @@
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from playfit import InputError, football
+from playfit.football.game.simulation import MAX_GAMES
+
+
+def rated(edge, **fields):
+    """A is better than B by `edge` points a game, half on each side of the ball."""
+    size = edge / 4 / 11.4
+    return football.Ratings(0.0, {"A": size, "B": -size}, {"A": size, "B": -size}, **fields)
+
+
+@pytest.mark.parametrize("edge", [0, 1, 3.3, 7, 10.5, 14, 27])
+def test_the_mean_margin_is_the_ratings_own(edge):
+    games = football.simulate(rated(edge), "A", "B", games=200_000, seed=1, raw=True)
+    assert np.mean(games.home_points - games.away_points) == pytest.approx(edge + 1.7, abs=0.15)
+    assert np.mean(games.home_points + games.away_points) == pytest.approx(45.5, abs=0.15)
+
+
+@pytest.mark.parametrize(("edge", "low", "high"), [(3, 0.57, 0.62), (7, 0.68, 0.75)])
+def test_favourites_win_as_often_as_real_ones(edge, low, high):
+    games = football.simulate(rated(edge), "A", "B", seed=1, neutral=True)
+    assert low < games.home_win_probability < high
+
+
+@pytest.mark.parametrize("edge", [0, 5])
+def test_swapping_teams_at_a_neutral_site_mirrors_every_game(edge):
+    one, other = (
+        football.simulate(rated(edge), *teams, games=5_000, seed=3, neutral=True)
+        for teams in ("AB", "BA")
+    )
+    assert np.array_equal(one.home_points, other.away_points)
+    assert np.array_equal(one.away_points, other.home_points)
+    assert (one.spread, one.total) == (-other.spread, other.total)
+
+
+def test_every_figure_is_counted_from_the_scores():
+    games = football.simulate(rated(4), "A", "B", games=70_001, seed=2)
+    margin, total = games.home_points - games.away_points, games.home_points + games.away_points
+    wins, losses = np.mean(margin > 0), np.mean(margin < 0)
+    assert (games.home_win_probability, games.away_win_probability) == (wins, losses)
+    assert games.tie_probability == np.mean(margin == 0)
+    assert (games.home_margin, games.mean_total) == (margin.mean(), total.mean())
+    assert games.cover_probability(3) == games.cover_probability(3.5) == np.mean(margin > 3)
+    assert (games.push_probability(3), games.push_probability(3.5)) == (np.mean(margin == 3), 0)
+    assert games.over_probability(44) == np.mean(total > 44)
+    assert games.under_probability(44) == np.mean(total < 44)
+    assert games.margin_error == pytest.approx(margin.std() / 70_001**0.5)
+    assert games.win_probability_error == pytest.approx((margin > 0).std() / 70_001**0.5)
+    # A fair bet breaks even.
+    assert wins * 100 / -games.home_moneyline == pytest.approx(losses)
+    assert losses * games.away_moneyline / 100 == pytest.approx(wins)
+    for fair, values in ((games.spread, margin), (games.total, total)):
+        lines = np.arange(-20, 70, 0.5)
+        assert fair == min(lines, key=lambda line: abs(np.sign(values - line).sum()))
+    scores, counts = np.unique(1000 * games.home_points + games.away_points, return_counts=True)
+    commonest = (*divmod(scores[counts.argmax()], 1000), counts.max() / 70_001)
+    assert games.likeliest_scores().row(0) == commonest
+
+
+def test_a_seed_repeats_and_another_differs():
+    first, again, other = (
+        football.simulate(rated(2), "A", "B", games=500, seed=seed).home_points
+        for seed in (1, 1, 2)
+    )
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def test_ratings_are_shrunk_unless_raw_and_it_is_said():
+    ratings = rated(12, trust=football.Trust(0.5, 0.25))
+    shrunk, raw = (
+        football.simulate(ratings, "A", "B", games=1, neutral=True, raw=raw)
+        for raw in (False, True)
+    )
+    assert (shrunk.matchup.home_margin, raw.matchup.home_margin) == pytest.approx((4.5, 12))
+    assert "50%" in shrunk.notes[0]
+    assert "face value" in raw.notes[0]
+
+
+def test_a_forecasters_home_edge_total_and_uncertainty_are_played():
+    ratings = rated(0, home_edge=3.0, mean_total=52.0)
+    sure, unsure = (
+        football.simulate(replace(ratings, margin_sd=sd), "A", "B", seed=1) for sd in (0, 8)
+    )
+    assert (unsure.home_margin, unsure.mean_total) == pytest.approx((3, 52), abs=0.2)
+    variances = [np.var(games.home_points - games.away_points) for games in (sure, unsure)]
+    assert variances[1] - variances[0] == pytest.approx(8**2, rel=0.1)
+    assert football.simulate(ratings, "A", "B", games=1, home_edge=0.5).matchup.home_margin == 0.5
+
+
+def test_good_offenses_raise_the_total_and_a_shift_of_all_ratings_does_not():
+    def total(shift):
+        offense = {"A": 0.5 + shift, "B": 0.5 + shift, "C": -1 + shift}
+        ratings = football.Ratings(-shift, offense, dict.fromkeys("ABC", 0.0))
+        return football.simulate(ratings, "A", "B", games=1).matchup.total
+
+    assert total(0) == pytest.approx(total(5)) == pytest.approx(45.5 + 0.6 * 11.4)
+
+
+@given(st.lists(st.floats(-1e12, 1e12) | st.floats(-3, 3), min_size=6, max_size=6), st.booleans())
+def test_any_ratings_give_valid_games(values, playoff):
+    offense, defense = (dict(zip("ABC", side, strict=True)) for side in (values[:3], values[3:]))
+    ratings = football.Ratings(0.0, offense, defense)
+    games = football.simulate(ratings, "A", "B", games=200, seed=0, playoff=playoff)
+    points = np.concatenate([games.home_points, games.away_points])
+    assert np.issubdtype(points.dtype, np.integer)
+    assert ((points >= 0) & (points != 1) & (points < 150)).all()
+    assert not (playoff and games.tie_probability)
+
+
+def test_a_margin_or_total_past_the_simulators_reach_is_said():
+    games = football.simulate(rated(90), "B", "A", games=20_000, seed=0)
+    assert games.home_margin == pytest.approx(-50, abs=0.5)
+    assert "88.3 points" in games.notes[0]
+    games = football.simulate(rated(0, mean_total=200), "A", "B", games=20_000, seed=0)
+    assert games.mean_total == pytest.approx(80, abs=0.5)
+    assert "total of 200.0" in games.notes[0]
+
+
+def test_memory_beyond_the_scores_does_not_grow():
+    def working_memory(count):
+        tracemalloc.start()
+        football.simulate(rated(3), "A", "B", games=count, seed=0).to_frame()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak - 8 * count
+
+    working_memory(1)  # loads the tables
+    assert working_memory(400_000) < 1.2 * working_memory(70_000)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"games": 0}, "number of games"),
+        ({"games": MAX_GAMES + 1}, "50,000,000"),
+        ({"home_edge": float("nan")}, "home edge"),
+        ({"seed": -1}, "seed"),
+        ({"away": "a"}, "cannot play itself"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        football.simulate(rated(1), **{"home": "A", "away": "B"} | options)
+
+
+def test_ratings_that_are_not_numbers_are_refused():
+    with pytest.raises(InputError, match="finite"):
+        football.simulate(rated(float("nan")), "A", "B")
