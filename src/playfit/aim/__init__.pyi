@@ -1,5 +1,9 @@
 from .aiming.advice import Advice as Advice
 from .aiming.aimer import Aimer as Aimer
+from .chance_grades import grade_chance as grade_chance
+from .comparison import Comparison as Comparison
+from .comparison import compare as compare
+from .gate import Decision as Decision
 from .gate import Gate as Gate
 from .gp.model import GaussianProcess as GaussianProcess
 from .knn import Knn as Knn

@@ -12,9 +12,9 @@ MAX_INPUTS = 50
 MAX_MAGNITUDE = 1e100  # squares must not overflow
 
 
-def training_inputs(X: Any) -> Floats:
-    """A copy of `X` with a row for each shot. A flat list is one input."""
-    inputs = _numbers(X, "X").copy()
+def training_inputs(X: Any, *, blanks: bool = False) -> Floats:
+    """A copy of `X` with a row for each shot. A flat list is one input. `blanks` allows NaN."""
+    inputs = _numbers(X, "X", blanks).copy()
     if inputs.ndim == 1:
         inputs = inputs[:, None]
     if inputs.ndim != 2:
@@ -37,13 +37,15 @@ def training_targets(y: Any, rows: int, name: str = "y") -> Floats:
     return targets.flatten()
 
 
-def query_inputs(X: Any, width: int, names: Sequence[str] | None = None) -> Floats:
+def query_inputs(
+    X: Any, width: int, names: Sequence[str] | None = None, *, blanks: bool = False
+) -> Floats:
     """Queries as rows. A flat list is one query, or several if there is only one input."""
     if names is not None and (given := column_names(X)) is not None:
         if missing := [name for name in names if name not in given]:
             raise InputError(f"The queries lack {listing(missing)}; they have {listing(given)}.")
         X = X[list(names)]
-    queries = _numbers(X, "The query")
+    queries = _numbers(X, "The query", blanks)
     shape = queries.shape
     if queries.ndim < 2:
         queries = queries.reshape((-1, 1) if width == 1 else (1, -1))
@@ -60,16 +62,17 @@ def column_names(X: Any) -> list[str] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
-def _numbers(values: Any, name: str) -> Floats:
+def _numbers(values: Any, name: str, blanks: bool = False) -> Floats:
     try:
         numbers = np.asarray(values, dtype=np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must hold numbers in rows of equal length ({error}).") from error
-    if numbers.size and not np.abs(numbers).max() <= MAX_MAGNITUDE:
-        where = np.argwhere(~(np.abs(np.atleast_1d(numbers)) <= MAX_MAGNITUDE))[0]
-        value = np.atleast_1d(numbers)[tuple(where)]
+    known = np.where(np.isnan(numbers), 0, numbers) if blanks else numbers
+    if not np.vdot(known, known) < MAX_MAGNITUDE**2:  # the quickest test that catches NaN
+        where = np.unravel_index(np.abs(known).argmax(), numbers.shape)
+        value = numbers[where]
         raise InputError(
-            f"{name} holds {'NaN' if np.isnan(value) else value} at index {where.tolist()}. "
-            f"Give finite numbers below {MAX_MAGNITUDE:g}."
+            f"{name} holds {'NaN' if np.isnan(value) else value} at index {list(map(int, where))}. "
+            f"Give finite numbers, well below {MAX_MAGNITUDE:g}."
         )
     return numbers

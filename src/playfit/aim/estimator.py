@@ -57,10 +57,11 @@ class Estimator:
         if (names := checks.column_names(X)) is not None:
             self.feature_names_in_ = names
 
-    def _queries(self, X: ArrayLike) -> Floats:
+    def _queries(self, X: ArrayLike, *, blanks: bool = False) -> Floats:
         if not hasattr(self, "n_features_in_"):
             raise InputError(f"This {type(self).__name__} is not fitted yet. Call fit(X, y) first.")
-        return checks.query_inputs(X, self.n_features_in_, vars(self).get("feature_names_in_"))
+        names = vars(self).get("feature_names_in_")
+        return checks.query_inputs(X, self.n_features_in_, names, blanks=blanks)
 
 
 class Predictor(Estimator, ABC):
@@ -82,6 +83,8 @@ class Predictor(Estimator, ABC):
         """Take in one more make, or several."""
         new_inputs = self._queries(x)
         new_targets = checks.training_targets(target, len(new_inputs), "target")
+        if not len(new_targets):
+            return self
         inputs = np.concatenate([self._inputs, new_inputs])
         targets = np.concatenate([self._targets, new_targets])
         self._extend(inputs, targets, len(new_targets))

@@ -65,14 +65,16 @@ class Gate:
     def fires(self, X: ArrayLike) -> Bools:
         """Whether to fire at each query."""
         queries = self.model._queries(X)
-        return (self.model.predict(queries, True)[1] <= self.max_sd) & ~self.too_far(queries)
+        return (self.model.predict(queries, True)[1] <= self.max_sd) & (
+            self.remoteness(queries) <= 1
+        )
 
-    def too_far(self, X: ArrayLike) -> Bools:
-        """Where the default holds whatever the sd. With `max_sd` given, nowhere."""
+    def remoteness(self, X: ArrayLike) -> Floats:
+        """How far each query is from the makes: above 1, it holds. With `max_sd` given, 0."""
         queries = self.model._queries(X)
         if self._given is not None:
-            return np.zeros(len(queries), dtype=bool)
-        return self._territory.excludes(queries)
+            return np.zeros(len(queries))
+        return self._territory.remoteness(queries)
 
     def decide(self, X: ArrayLike, *, names: Sequence[str] | None = None) -> Decision:
         """`fires`, with the numbers and the reasons. `names` are the inputs' names."""
@@ -80,7 +82,7 @@ class Gate:
         names = names or getattr(self.model, "feature_names_in_", None)
         names = names or [f"input {at + 1}" for at in range(queries.shape[1])]
         mean, sd = self.model.predict(queries, True)
-        limit, far = self.max_sd, self.too_far(queries)
+        limit, far = self.max_sd, self.remoteness(queries) > 1
         reasons = [
             self._territory.why_far(queries[at], names)
             if far[at]
@@ -101,20 +103,22 @@ class _Territory:
 
     def __init__(self, model: "GaussianProcess") -> None:
         self._model, self.places = model, model._places
-        points = self.places.points
+        points = self._points = self.places.points + model._origin
         self._low, self._high, self._unit = points.min(axis=0), points.max(axis=0), spans(points)
         self._search = Neighbours(points / self._unit)
 
     @cached_property
     def usual_sd(self) -> float:
-        points = self.places.points
-        halfway = (points[self._probes.index] + points[self._probes.index[:, :1]]) / 2
+        points = self._points
+        halfway = (points[self._probes.which] + points[self._probes.which[:, :1]]) / 2
         sd = self._model.predict(halfway.reshape(-1, points.shape[1]), True)[1]
         return max(self._model.noise_sd_, 1.25 * float(np.quantile(sd, 0.95)))
 
-    def excludes(self, queries: Floats) -> Bools:
+    def remoteness(self, queries: Floats) -> Floats:
         distance = self._search.nearest(queries / self._unit, 1).distances[:, 0]
-        return np.asarray((self._beyond(queries) > _MARGIN).any(axis=1) | (distance > self._reach))
+        return np.asarray(
+            np.maximum(self._beyond(queries).max(axis=1) / _MARGIN, distance / self._reach)
+        )
 
     def why_far(self, query: Floats, names: Sequence[str]) -> str:
         beyond = self._beyond(query)
@@ -124,7 +128,7 @@ class _Territory:
         return f"{names[at]} is far outside the makes' {self._low[at]:g} to {self._high[at]:g}"
 
     def _beyond(self, queries: Floats) -> Floats:
-        return np.maximum(self._low - queries, queries - self._high) / self._unit
+        return np.asarray(np.maximum(self._low - queries, queries - self._high) / self._unit)
 
     @cached_property
     def _reach(self) -> float:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from playfit.aim.estimator import Predictor
 from playfit.aim.neighbours import Neighbours, batches
-from playfit.aim.places import gather, spans, varies
+from playfit.aim.places import Places, gather, spans, varies
 from playfit.arrays import Floats
 from playfit.errors import InputError
 
@@ -25,21 +25,23 @@ class Knn(Predictor):
         scale: Whether to divide each input by its standard deviation first.
     """
 
+    _k: int
+    _unit: Floats
+    _places: Places
+    _search: Neighbours
+
     def __init__(self, k: int = 3, *, scale: bool = False) -> None:
         self.k = k
         self.scale = scale
 
     def predict(self, X: ArrayLike) -> Floats:
         queries = self._queries(X) / self._unit
+        if len(queries) == 1:
+            return self._average_one(queries)
         predicted = np.empty(len(queries))
         for rows in batches(len(queries), self._k + _SPARE):
             predicted[rows] = self._average(queries[rows], self._k + _SPARE)
         return predicted
-
-    def reach(self, X: ArrayLike) -> Floats:
-        """The distance from each query within which makes count, in scaled units if `scale`."""
-        distances, index = self._search.nearest(self._queries(X) / self._unit, self._k)
-        return self._reach(distances, self._places.counts[index])[:, 0]
 
     def _learn(self, inputs: Floats, targets: Floats) -> None:
         if not isinstance(self.k, Integral) or self.k < 1:
@@ -51,17 +53,31 @@ class Knn(Predictor):
         self._places = gather(inputs, targets)
         self._search = Neighbours(self._places.points / self._unit)
 
-    def _reach(self, distances: Floats, counts: Floats) -> Floats:
-        needed = (counts.cumsum(axis=1) - counts < self._k) & (distances[:, :1] > 0)
-        return np.asarray(np.maximum.reduce(distances * needed, axis=1, keepdims=True) * _TIE)
-
     def _average(self, queries: Floats, candidates: int) -> Floats:
         distances, index = self._search.nearest(queries, candidates)
         counts = self._places.counts[index]
-        inside = distances <= self._reach(distances, counts)
-        weights = inside * counts / (distances + (distances == 0))
-        weights /= np.add.reduce(weights, axis=1, keepdims=True)
-        average: Floats = np.vecdot(weights, self._places.means[index])
+        needed = (counts.cumsum(axis=1) - counts < self._k) & (distances[:, :1] > 0)
+        inside = distances <= _TIE * (distances * needed).max(axis=1, keepdims=True)
+        weights = inside * counts / np.where(distances > 0, distances, 1)
+        average: Floats = np.vecdot(weights, self._places.means[index]) / weights.sum(axis=1)
         if candidates < len(self._places) and (more_ties := inside[:, -1]).any():
             average[more_ties] = self._average(queries[more_ties], 2 * candidates)
         return average
+
+    def _average_one(self, query: Floats) -> Floats:
+        """`_average` for a bot's one query, where the overhead of arrays would dominate."""
+        distances, index = self._search.nearest(query, self._k + _SPARE)
+        counts, means = self._places.counts, self._places.means
+        total = weight = shots = reach = 0.0
+        for distance, at in zip(distances[0].tolist(), index[0].tolist(), strict=True):
+            if distance == 0:
+                return np.array([means[at]])
+            if shots < self._k:
+                reach = _TIE * distance
+            elif distance > reach:
+                return np.array([total / weight])
+            count = counts.item(at)
+            shots += count
+            weight += count / distance
+            total += count / distance * means.item(at)
+        return self._average(query, 2 * (self._k + _SPARE))

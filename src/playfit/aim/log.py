@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,8 +17,16 @@ from playfit.tables import Column, Source, Table, open_table
 
 INPUTS = ("hoop_y", "hoop_x")
 TARGET = "platform_y"
+SPEED = "platform_vy"
+ENOUGH_OF_EACH = 10
 
-MADE = Column("made", "flag", aliases=("make", "hit", "scored", "success", "outcome", "result"), optional=True, blanks=True)
+MADE = Column(
+    "made",
+    "flag",
+    aliases=("make", "hit", "scored", "success", "outcome", "result"),
+    optional=True,
+    blanks=True,
+)
 CLEAN = Column("clean_make", "flag", optional=True, blanks=True)
 CLAMPED = Column("clamped", "flag", optional=True, blanks=True)
 EXPERIMENT = Column("experiment_label", "text", optional=True, blanks=True)
@@ -75,6 +83,16 @@ class ShotLog:
         """The directions in which there are clean, unclamped makes."""
         return sorted(set(self.direction[self.clean & ~self.clamped].tolist()) - {""})
 
+    @property
+    def points(self) -> Floats:
+        """The inputs, the target and the further controls, side by side."""
+        return np.column_stack([self.X, self.y, self.settings])
+
+    @property
+    def teaches_chance(self) -> bool:
+        """Whether there are enough makes and enough misses to learn the chance of a make."""
+        return ENOUGH_OF_EACH <= int(self.made.sum()) <= len(self) - ENOUGH_OF_EACH
+
     def facing(self, direction: str) -> "ShotLog":
         """The shots in one direction."""
         if len(self) and not (self.direction != "").any():
@@ -84,25 +102,34 @@ class ShotLog:
         chosen = known.keep(known.direction == direction, "in another direction")
         return replace(chosen, name=f"{self.name} ({direction})")
 
-    def clean_makes(self) -> "ShotLog":
-        """The clean, unclamped makes. There must be some, all in one direction."""
+    def facing_its_makes(self) -> "ShotLog":
+        """Without shots in a direction that has no makes. Only one direction may have any."""
         if len(self.directions) > 1:
             raise InputError(
                 f"{self.name} has makes in the directions {listing(self.directions)}, which need "
                 f"separate fits. Choose one, as in direction={self.directions[-1]!r}."
             )
-        log = self.keep(self.made, "missed")
+        if not self.directions:
+            return self
+        return self.keep(np.isin(self.direction, ["", *self.directions]), "in another direction")
+
+    def clean_makes(self) -> "ShotLog":
+        """The clean, unclamped makes. There must be some, all in one direction."""
+        log = self.facing_its_makes()
+        log = log.keep(log.made, "missed")
         log = log.keep(log.clean, "not clean")
         log = log.keep(~log.clamped, "clamped")
         if not len(log):
-            raise InputError(f"{log.summary('usable make')} Log a make first; there are no makes to learn from.")
+            raise InputError(f"There are no makes to learn from. {log.summary('make')}")
         return log
 
     def keep(self, rows: Bools, otherwise: str) -> "ShotLog":
         """These rows. The others are counted in `left_out` under the rule `otherwise`."""
         if rows.all():
             return self
-        arrays = {name: v[rows] for name, v in vars(self).items() if isinstance(v, np.ndarray)}
+        arrays: dict[str, Any] = {
+            name: v[rows] for name, v in vars(self).items() if isinstance(v, np.ndarray)
+        }
         left_out = self.left_out | {otherwise: int(np.count_nonzero(~rows))}
         return replace(self, left_out=left_out, **arrays)
 
@@ -176,8 +203,10 @@ def read_shots(
     clean = cells(CLEAN).fill_null(cells(MADE))
     if not {MADE.name, CLEAN.name} & set(present):
         clean = clean.fill_null(True)
-    kept = tuple(name for name in controls if name in numbers.columns)
-    values = numbers.select(*(pl.lit(numbers[name]) for name in (*inputs, target, *kept))).to_numpy()
+    kept = tuple(name for name in controls if name in numbers.columns and numbers[name].count())
+    values = numbers.select(
+        *(pl.lit(numbers[name]) for name in (*inputs, target, *kept))
+    ).to_numpy()
     log = ShotLog(
         found.name,
         inputs,
@@ -189,7 +218,12 @@ def read_shots(
         made=(cells(MADE) | clean).fill_null(False).to_numpy(),
         clean=clean.fill_null(False).to_numpy(),
         clamped=cells(CLAMPED).fill_null(False).to_numpy(),
-        direction=cells(DIRECTION).fill_null("").str.to_lowercase().str.head(40).to_numpy().astype(str),
+        direction=cells(DIRECTION)
+        .fill_null("")
+        .str.to_lowercase()
+        .str.head(40)
+        .to_numpy()
+        .astype(str),
         left_out={},
         notes=tuple(notes),
     )

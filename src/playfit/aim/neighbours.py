@@ -16,7 +16,7 @@ class Nearest(NamedTuple):
     """A row for each query, nearest first."""
 
     distances: Floats
-    index: Ints
+    which: Ints
 
 
 class Neighbours:

@@ -29,7 +29,9 @@ class Places:
         return len(self.points)
 
     def take(self, index: Ints) -> "Places":
-        return Places(self.points[index], self.counts[index], self.means[index], self.scatter[index])
+        return Places(
+            self.points[index], self.counts[index], self.means[index], self.scatter[index]
+        )
 
     def with_shot(self, point: Floats, target: float) -> "Places":
         """These places and one more shot. A new place goes last."""

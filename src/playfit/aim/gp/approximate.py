@@ -6,28 +6,137 @@ distances, so a query's nearest neighbours are enough to predict it. On a smooth
 remainder vanishes and the result is exact; on a rough one the neighbours do the work.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.linalg import blas, lapack
+from scipy.spatial import KDTree
 
 from playfit.aim.gp.evidence import Terms, with_repeats
-from playfit.aim.gp.settings import Settings, factorise, nugget
+from playfit.aim.gp.settings import LEAST_RATIO, Settings, factorise, nugget
 from playfit.aim.neighbours import Neighbours, batches
 from playfit.aim.places import Places
+from playfit.aim.threads import one_thread
 from playfit.arrays import Floats, Ints
 
 _CANDIDATES = 2_000
-_LANDMARKS = 300
-_NEIGHBOURS = 40
+_LANDMARKS = 400
+_BLOCK = 128
+_NEIGHBOURS = 48
 
 
 class ApproximatePosterior:
-    """Has the methods of `ExactPosterior`."""
+    """The broad part is features(x) . w with w ~ N(0, I). Its methods are `ExactPosterior`'s."""
 
-    cells_per_query = _NEIGHBOURS * _LANDMARKS // 2
+    def __init__(self, settings: Settings, places: Places, mean: float) -> None:
+        self.settings, self._first_mean = settings, mean
+        points = places.points / settings.length_scale
+        self._order = _spatial_order(points)
+        self._choose_landmarks(points[self._order], settings.ratio / places.counts.sum())
+        # The products of [features, 1, target], weighted by the inverse of remainder plus noise.
+        self._moments = np.zeros((len(self._landmarks) + 2,) * 2, order="F")
+        self._log_det = 0.0
+        self._places = places.take(self._order[:0])
+        self.condition(places, mean)
 
-    def __init__(self, settings: Settings, places: Places) -> None:
-        self._settings = settings
-        self._choose_landmarks(places)
-        self._places = places.take(np.arange(0))
-        self._features = np.empty((0, len(self._landmarks)))
-        self.condition(places)
+    def condition(self, places: Places, mean: float) -> None:
+        """Take in more shots, by redoing only the blocks of places that they fall in."""
+        before, known = self._places, len(self._places)
+        self._order = np.append(self._order, np.arange(len(self._order), len(places)))
+        changed = np.ones(len(places), dtype=bool)
+        changed[:known] = places.counts[:known] != before.counts
+        for number in np.unique(np.flatnonzero(changed[self._order]) // _BLOCK):
+            block = self._order[number * _BLOCK : (number + 1) * _BLOCK]
+            if (block < known).any():
+                self._count_block(before.take(block[block < known]), -1.0)
+            self._count_block(places.take(block), 1.0)
+        if len(places) > known:
+            self._search = Neighbours(places.points / self.settings.length_scale)
+        self._places, self._mean = places, mean
+
+        moments = self._moments + np.tril(self._moments, -1).T
+        residual = np.array([self._first_mean - mean, 1.0])
+        self._precision = factorise(moments[:-2, :-2].copy(), 1.0)
+        white = blas.dtrsv(self._precision, moments[:-2, -2:] @ residual, lower=True)
+        self._weights: Floats = blas.dtrsv(self._precision, white, lower=True, trans=True)
+        log_det = self._log_det + 2 * float(np.log(self._precision.diagonal()).sum())
+        misfit = residual @ moments[-2:, -2:] @ residual - white @ white
+        self.terms: Terms = with_repeats(log_det, misfit, places, self.settings.ratio)
+
+    def predict(self, queries: Floats, with_variance: bool) -> tuple[Floats, Floats]:
+        queries = queries / self.settings.length_scale
+        mean, variance = np.empty(len(queries)), np.empty(len(queries))
+        order = _spatial_order(queries)  # so that a batch shares its neighbours' features
+        with one_thread():
+            for rows in batches(len(queries), 1, 64):
+                mean[order[rows]], variance[order[rows]] = self._predict(queries[order[rows]])
+        return mean, variance
+
+    def _predict(self, queries: Floats) -> tuple[Floats, Floats]:
+        kernel, places = self.settings.kernel, self._places
+        near = self._search.nearest(queries, _NEIGHBOURS)
+        distinct, position = np.unique(near.which, return_inverse=True)
+        shared = self._features(self._search.points[distinct])
+        noises = nugget(self.settings.ratio, places.counts[near.which])
+        features = self._features(queries)
+        cross = kernel.value(near.distances**2)
+        mean, variance = np.empty(len(queries)), 1 - np.vecdot(features, features)
+        for at, index in enumerate(near.which):
+            theirs = shared[position[at]]
+            factor = self._remainder_factor(self._search.points[index], theirs, noises[at])
+            remainder = cross[at] - theirs @ features[at]
+            weights, _ = lapack.dpotrs(factor, remainder, lower=True)
+            mean[at] = weights @ (places.means[index] - self._mean)
+            variance[at] -= weights @ remainder
+            features[at] -= weights @ theirs  # what is still left to the broad part
+        white = blas.dtrsm(1.0, self._precision, features.T, lower=True).T
+        return mean + features @ self._weights, variance + np.vecdot(white, white)
+
+    def _choose_landmarks(self, points: Floats, negligible: float) -> None:
+        """Pivoted Cholesky picks, each time, the point least well explained by those before."""
+        candidates = points[np.linspace(0, len(points) - 1, _CANDIDATES).astype(int)]
+        correlation = self.settings.kernel.between(candidates, candidates).T
+        tolerance = min(max(negligible, LEAST_RATIO / 10), 0.5)
+        factor, pivots, rank, _ = lapack.dpstrf(correlation, tolerance, True, True)
+        rank = min(rank, _LANDMARKS)
+        self._landmarks = candidates[pivots[:rank] - 1]
+        self._landmark_factor = factor[:rank, :rank].copy(order="F")
+
+    def _features(self, points: Floats) -> Floats:
+        cross = self.settings.kernel.between(points, self._landmarks).T
+        return np.asarray(
+            blas.dtrsm(1.0, self._landmark_factor, cross, lower=True, overwrite_b=True).T
+        )
+
+    def _remainder_factor(self, points: Floats, features: Floats, noise: Floats) -> Floats:
+        remainder = self.settings.kernel.between(points, points)
+        remainder -= features @ features.T
+        return factorise(remainder, noise)
+
+    def _count_block(self, block: Places, sign: float) -> None:
+        points = block.points / self.settings.length_scale
+        features = self._features(points)
+        factor = self._remainder_factor(points, features, nugget(self.settings.ratio, block.counts))
+        columns = np.column_stack([features, np.ones(len(block)), block.means - self._first_mean])
+        white = blas.dtrsm(1.0, factor, columns.T, side=1, lower=True, trans_a=True)
+        self._moments = blas.dsyrk(sign, white, 1.0, self._moments, lower=True, overwrite_c=True)
+        self._log_det += sign * 2 * float(np.log(factor.diagonal()).sum())
+
+
+def sharpened(posterior: ApproximatePosterior, places: Places, mean: float) -> ApproximatePosterior:
+    """Shorten the length scales while the evidence of the whole log improves.
+
+    They were learned from samples, which cannot show detail much smaller than the noise.
+    """
+    while True:
+        settings = replace(posterior.settings, length_scale=posterior.settings.length_scale * 0.7)
+        sharper = ApproximatePosterior(settings, places, mean)
+        variance = settings.signal_variance
+        if sharper.terms.log_likelihood(variance) < posterior.terms.log_likelihood(variance) + 1:
+            return posterior
+        posterior = sharper
+
+
+def _spatial_order(points: Floats) -> Ints:
+    """An order in which points that follow each other are close."""
+    return np.asarray(KDTree(points).indices, dtype=np.int64)

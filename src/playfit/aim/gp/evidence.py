@@ -81,7 +81,8 @@ class Evidence:
 
         def times_squared_gaps(matrix: Floats, vector: Floats) -> Floats:
             sums = matrix @ (powers * vector[:, None])
-            return points**2 * sums[:, :1] - 2 * points * sums[:, 1 : width + 1] + sums[:, -width:]
+            plain, first, second = sums[:, :1], sums[:, 1 : width + 1], sums[:, width + 1 :]
+            return np.asarray(points**2 * plain - 2 * points * first + second)
 
         pulls = np.column_stack([times_squared_gaps(slope, weights), self._nugget * weights])
         white = blas.dtrsm(1.0, self._factor, pulls, lower=True)

@@ -13,36 +13,32 @@ from playfit.arrays import Floats
 class ExactPosterior:
     """mean = k' A^-1 r and variance = 1 - k' A^-1 k, where A = K + noise = L L'."""
 
-    def __init__(self, settings: Settings, places: Places) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, places: Places, mean: float) -> None:
+        self.settings = settings
         self._points = places.points / settings.length_scale
         correlation = settings.kernel.between(self._points, self._points)
         self._factor = factorise(correlation, nugget(settings.ratio, places.counts))
         self._counts = places.counts
-        self.condition(places)
+        self.condition(places, mean)
 
-    def condition(self, places: Places) -> None:
-        """Take in new residuals, in O(n^2) for each place that is new or has more shots."""
+    def condition(self, places: Places, mean: float) -> None:
+        """Take in more shots, in O(n^2) for each place that is new or has more shots."""
         known = len(self._points)
-        before = nugget(self._settings.ratio, self._counts)
-        after = nugget(self._settings.ratio, places.counts)
-        for at in np.flatnonzero(after[:known] != before):
-            self._lower_noise(int(at), before[at] - after[at])
+        before = nugget(self.settings.ratio, self._counts)
+        after = nugget(self.settings.ratio, places.counts)
+        for at in np.flatnonzero(after[:known] != before).tolist():
+            self._lower_noise(at, before[at] - after[at])
         for at in range(known, len(places)):
-            self._append(places.points[at] / self._settings.length_scale, after[at])
+            self._append(places.points[at] / self.settings.length_scale, after[at])
         self._counts = places.counts
-        white = blas.dtrsv(self._factor, places.means, lower=True)
+        white = blas.dtrsv(self._factor, places.means - mean, lower=True)
         self._weights: Floats = blas.dtrsv(self._factor, white, lower=True, trans=True)
         log_det = 2 * float(np.log(self._factor.diagonal()).sum())
-        self.terms: Terms = with_repeats(log_det, white @ white, places, self._settings.ratio)
+        self.terms: Terms = with_repeats(log_det, float(white @ white), places, self.settings.ratio)
 
     def predict(self, queries: Floats, with_variance: bool) -> tuple[Floats, Floats]:
         """The means, and the variances if they are asked for."""
-        kernel, queries = self._settings.kernel, queries / self._settings.length_scale
-        if len(queries) == 1 and with_variance:  # a bot's usual call, with no overhead to spare
-            cross = kernel.between(queries, self._points)
-            white = blas.dtrsv(self._factor, cross[0], lower=True)
-            return cross @ self._weights, np.array([1 - white @ white])
+        kernel, queries = self.settings.kernel, queries / self.settings.length_scale
         mean, variance = np.empty(len(queries)), np.ones(len(queries))
         for rows in batches(len(queries), min(len(self._points), 500)):
             cross = kernel.between(queries[rows], self._points)
@@ -53,12 +49,18 @@ class ExactPosterior:
                 variance[rows] -= np.vecdot(white, white)
         return mean, variance
 
+    def predict_one(self, query: Floats) -> tuple[float, float]:
+        """`predict` for one row, as a bot calls it, where the overhead of arrays would dominate."""
+        cross = self.settings.kernel.between(query / self.settings.length_scale, self._points)[0]
+        white = blas.dtrsv(self._factor, cross, lower=True)
+        return blas.ddot(cross, self._weights), 1 - blas.ddot(white, white)
+
     def _append(self, point: Floats, noise: float) -> None:
-        cross = self._settings.kernel.between(point[None], self._points)[0]
+        cross = self.settings.kernel.between(point[None], self._points)[0]
         row = blas.dtrsv(self._factor, cross, lower=True)
         factor = np.zeros((len(row) + 1, len(row) + 1), order="F")
         factor[:-1, :-1], factor[-1, :-1] = self._factor, row
-        factor[-1, -1] = np.sqrt(max(1 - row @ row, 0) + noise)
+        factor[-1, -1] = np.sqrt(max(1 - float(row @ row), 0) + noise)
         self._factor, self._points = factor, np.vstack([self._points, point])
 
     def _lower_noise(self, at: int, drop: float) -> None:

@@ -1,5 +1,6 @@
 """Gaussian process regression that needs no scaling or tuning."""
 
+import math
 from dataclasses import replace
 from typing import Literal, overload
 
@@ -8,17 +9,21 @@ from numpy.typing import ArrayLike
 
 from playfit.aim.estimator import Predictor
 from playfit.aim.gp import options
-from playfit.aim.gp.approximate import ApproximatePosterior
+from playfit.aim.gp.approximate import ApproximatePosterior, sharpened
 from playfit.aim.gp.exact import ExactPosterior
 from playfit.aim.gp.learning import EXACT_PLACES, learn, without_evidence
+from playfit.aim.gp.settings import Settings
 from playfit.aim.places import Places, gather, varies
 from playfit.aim.threads import one_thread
 from playfit.arrays import Floats
 from playfit.errors import InputError
 
+Posterior = ExactPosterior | ApproximatePosterior
+_MOST_UPDATES = 20  # past this many shots at once, starting afresh is quicker
+
 
 class GaussianProcess(Predictor):
-    """y = mean + f(x) + noise, where cov(f(x), f(x')) = signal_sd^2 kernel(|x - x'| / length_scale).
+    """y = mean + f(x) + noise, with cov(f(a), f(b)) = signal_sd^2 kernel(|a - b| / length_scale).
 
     Settings left as None are learned by maximising the marginal likelihood. All are in the data's
     own units. `add` keeps the settings, and `fit` learns them again.
@@ -37,8 +42,6 @@ class GaussianProcess(Predictor):
         log_marginal_likelihood_: The log density of the targets under them.
         exact_: False if the log was so large that the posterior and likelihood are approximate.
     """
-
-    _posterior: ExactPosterior | ApproximatePosterior
 
     def __init__(
         self,
@@ -72,18 +75,19 @@ class GaussianProcess(Predictor):
 
         With `include_noise`, that is the standard deviation of a single shot instead.
         """
-        queries = self._queries(X)
-        mean, variance = self._posterior.predict(queries - self._origin, return_std)
+        queries = self._queries(X) - self._origin
+        if return_std and len(queries) == 1 and isinstance(self._posterior, ExactPosterior):
+            offset, share = self._posterior.predict_one(queries)
+            spread = math.hypot(
+                self.signal_sd_ * max(share, 0) ** 0.5, include_noise * self.noise_sd_
+            )
+            return np.array([self.mean_ + offset]), np.array([spread])
+        mean, variance = self._posterior.predict(queries, return_std)
         mean += self.mean_
         if not return_std:
             return mean
-        variance = np.maximum(variance, 0) + include_noise * self._settings.ratio
-        return mean, self.signal_sd_ * np.sqrt(variance)
-
-    @property
-    def places_(self) -> Floats:
-        """The distinct inputs that it has learned from."""
-        return self._places.points
+        sd = self.signal_sd_ * np.sqrt(np.maximum(variance, 0))
+        return mean, np.hypot(sd, self.noise_sd_) if include_noise else sd
 
     def _learn(self, inputs: Floats, targets: Floats) -> None:
         kernels = options.kernels(self.kernel)
@@ -91,47 +95,54 @@ class GaussianProcess(Predictor):
             inputs.shape[1], self.length_scale, self.signal_sd, self.noise_sd, self.shared_scale
         )
         mean = self._baseline(targets)
-        places = gather(inputs, targets)
-        self._check_noise(places)
-        self._origin, self._places, self.mean_ = np.median(places.points, axis=0), places, mean
+        # Measured from the data, inputs such as map coordinates keep their precision.
+        origin = np.median(inputs, axis=0)
+        places = self._checked(gather(inputs - origin, targets))
         with one_thread():
             if varies(np.append(targets, mean)):
-                self._settings = learn(kernels, replace(places, means=places.means - mean), fixed)
+                settings = learn(kernels, replace(places, means=places.means - mean), fixed)
             else:
-                self._settings = without_evidence(kernels[0], places, fixed)
-        self.kernel_ = self._settings.kernel.name
-        self.length_scale_ = self._settings.length_scale.copy()
-        self.signal_sd_ = float(np.sqrt(self._settings.signal_variance))
-        self.noise_sd_ = self.signal_sd_ * float(np.sqrt(self._settings.ratio))
-        self._condition(afresh=True)
+                settings = without_evidence(kernels[0], places, fixed)
+            posterior = _posterior(settings, places, mean)
+            if isinstance(posterior, ApproximatePosterior) and fixed.length_scale is None:
+                posterior = sharpened(posterior, places, mean)
+        self._origin = origin
+        self._adopt(posterior, places, mean)
 
     def _extend(self, inputs: Floats, targets: Floats, added: int) -> None:
-        places = self._places
-        for point, target in zip(inputs[-added:], targets[-added:], strict=True):
-            places = places.with_shot(point, target)
-        self._check_noise(places)
-        self._places, self.mean_ = places, self._baseline(targets)
-        self._condition(afresh=self.exact_ and (len(places) > EXACT_PLACES or added > 20))
-
-    def _condition(self, *, afresh: bool) -> None:
-        places = self._places
-        residuals = replace(places, points=places.points - self._origin, means=places.means - self.mean_)
+        mean, posterior, places = self._baseline(targets), self._posterior, self._places
         with one_thread():
-            if afresh:
-                self.exact_ = len(places) <= EXACT_PLACES
-                kind = ExactPosterior if self.exact_ else ApproximatePosterior
-                self._posterior = kind(self._settings, residuals)
+            if added > _MOST_UPDATES or (self.exact_ and len(places) + added > EXACT_PLACES):
+                places = self._checked(gather(inputs - self._origin, targets))
+                posterior = _posterior(posterior.settings, places, mean)
             else:
-                self._posterior.condition(residuals)
-        terms = self._posterior.terms
-        self.log_marginal_likelihood_ = terms.log_likelihood(self._settings.signal_variance)
+                for point, target in zip(inputs[-added:], targets[-added:], strict=True):
+                    places = places.with_shot(point - self._origin, target)
+                posterior.condition(self._checked(places), mean)
+        self._adopt(posterior, places, mean)
+
+    def _adopt(self, posterior: Posterior, places: Places, mean: float) -> None:
+        settings = posterior.settings
+        self._posterior, self._places, self.mean_ = posterior, places, mean
+        self.exact_ = isinstance(posterior, ExactPosterior)
+        self.kernel_ = settings.kernel.name
+        self.length_scale_ = settings.length_scale.copy()
+        self.signal_sd_ = float(np.sqrt(settings.signal_variance))
+        self.noise_sd_ = self.signal_sd_ * float(np.sqrt(settings.ratio))
+        self.log_marginal_likelihood_ = posterior.terms.log_likelihood(settings.signal_variance)
 
     def _baseline(self, targets: Floats) -> float:
         return float(targets.mean()) if self.mean is None else options.number("mean", self.mean)
 
-    def _check_noise(self, places: Places) -> None:
+    def _checked(self, places: Places) -> Places:
         if self.noise_sd == 0 and places.scatter.any():
             raise InputError(
                 "noise_sd is 0, but shots with the same inputs have different targets. "
                 "Leave noise_sd out to have it learned."
             )
+        return places
+
+
+def _posterior(settings: Settings, places: Places, mean: float) -> Posterior:
+    kind = ExactPosterior if len(places) <= EXACT_PLACES else ApproximatePosterior
+    return kind(settings, places, mean)

@@ -53,4 +53,6 @@ def _corrected(hessian: Floats, step: Floats, change: Floats) -> Floats:
 def _step(gradient: Floats, hessian: Floats, radius: float) -> Floats:
     """Newton's step, cut to `radius` along each of the Hessian's axes."""
     curvature, axes = np.linalg.eigh(hessian)
-    return np.asarray(axes @ np.clip(-(gradient @ axes) / np.maximum(curvature, 1e-9), -radius, radius))
+    return np.asarray(
+        axes @ np.clip(-(gradient @ axes) / np.maximum(curvature, 1e-9), -radius, radius)
+    )

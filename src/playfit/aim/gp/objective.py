@@ -13,7 +13,7 @@ from playfit.arrays import Floats
 
 _SCALE_RANGE = np.log([1e-4, 1e4])
 _USUAL_RATIO = np.log(0.1)
-_FEW_PLACES = 25
+_FEW_PLACES = [10, 30]
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,10 @@ class Space:
             self.unit, free = fixed.length_scale, np.zeros(1, dtype=bool)
         elif fixed.shared_scale:
             self.unit = np.full_like(span, self.unit[free if free.any() else ~free].max())
-            free = free.any(keepdims=True)
+            free = np.array([free.any()])
         ratio_range = np.log(self._ratio_range(float(places.counts.sum())))
         self.low, self.high = np.vstack([np.outer(free, _SCALE_RANGE), ratio_range]).T
-        self.caution = 1 / (1 + (len(places) / _FEW_PLACES) ** 4)
+        self.caution = float(np.interp(len(places), _FEW_PLACES, [1, 0]))
 
     def at(self, scale: float, ratio: float) -> Floats:
         """The vector with all length scales at `scale` spreads, as far as the bounds allow."""
@@ -67,11 +67,13 @@ class Trial:
     Where it is free, the signal's variance is at its best value, which has a closed form.
 
     A handful of points can look smooth by chance, and their likelihood then favours a surface
-    that is sure everywhere. So, with a weight `caution` that fades out by 50 places, a mild
+    that is sure everywhere. So, with a weight `caution` that fades out by 30 places, a mild
     penalty draws the settings toward ordinary values, and up to three shots are discounted.
     """
 
-    def __init__(self, kernel: Kernel, space: Space, blocks: Sequence[Places], vector: Floats) -> None:
+    def __init__(
+        self, kernel: Kernel, space: Space, blocks: Sequence[Places], vector: Floats
+    ) -> None:
         self.vector, self._space = vector, space
         scale, ratio = space.unit * np.exp(vector[:-1]), float(np.exp(vector[-1]))
         self._blocks = [Evidence(kernel, block, scale, ratio) for block in blocks]

@@ -38,7 +38,10 @@ def fixed(width: int, length_scale: Any, signal_sd: Any, noise_sd: Any, shared: 
 
 
 def number(name: str, value: Any, least: float = -_LARGEST) -> float:
-    if not isinstance(value, int | float | np.integer | np.floating) or not least <= value <= _LARGEST:
+    if (
+        not isinstance(value, int | float | np.integer | np.floating)
+        or not least <= value <= _LARGEST
+    ):
         kind = "finite" if least < 0 else "positive" if least else "non-negative"
         raise InputError(f"{name} must be a {kind} number, not {value}.")
     return float(value)

@@ -1,0 +1,115 @@
+"""What `playfit aim compare` prints."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from playfit.aim.chance_grades import ChanceGrades, MakeRate, make_rates
+from playfit.aim.comparison import GP, Comparison
+from playfit.aim.log import ShotLog
+from playfit.cli.output import Format, print_frame, say
+from playfit.errors import counted, listing
+
+_SHARES = (0.25, 0.5, 0.75, 1.0)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The results for one direction. `grades` is None unless the log teaches a chance."""
+
+    log: ShotLog
+    comparison: Comparison
+    grades: ChanceGrades | None
+
+
+def print_findings(findings: dict[str, Findings], style: Format) -> None:
+    if style is not Format.TABLE:
+        frames = [
+            _frame(found).select(*([pl.lit(name).alias("direction")] if name else []), pl.all())
+            for name, found in findings.items()
+        ]
+        print_frame(pl.concat(frames, how="diagonal_relaxed"), style)
+        return
+    for at, (direction, found) in enumerate(findings.items()):
+        if direction:
+            say(*[""] * bool(at), f"Direction: {direction}", "")
+        _print_errors(found.comparison, found.log.target)
+        _print_gate(found.comparison)
+        if found.grades is not None:
+            _print_grades(found.grades)
+        if not found.log.made.all():
+            say("")
+            _print_rates(
+                [*(found.grades.calibration() if found.grades else []), *make_rates(found.log)]
+            )
+
+
+def _frame(found: Findings) -> pl.DataFrame:
+    frames = [found.comparison.to_frame()]
+    if found.grades is not None:
+        frames.append(found.grades.to_frame())
+    return pl.concat(frames, how="diagonal_relaxed")
+
+
+def _print_errors(comparison: Comparison, target: str) -> None:
+    names = comparison.ranking
+    makes = counted(len(comparison.sd), "unseen make")
+    how = "leaving out whole positions" if comparison.method == "position" else "walking forward"
+    say(
+        f"Error in {target} on {makes}, {how} ({comparison.folds} fits each):",
+        "",
+    )
+    spec = _spec(comparison)
+    rows = {
+        "predictor": names,
+        "RMSE (95%)": [format(comparison.rmse(name), spec) for name in names],
+        "minus gp's (95%)": [
+            "" if name == GP else format(comparison.difference(name), f"+{spec}") for name in names
+        ],
+        "verdict": ["" if name == GP else comparison.verdict(name) for name in names],
+    }
+    print_frame(pl.DataFrame(rows), Format.TABLE)
+    best, *others = names
+    close = [name for name in others if comparison.difference(name, best).covers(0)]
+    rivals = "each of the others" if close == others else listing(close)
+    lead = f"its lead over {rivals} is too small to call" if close else "it beats all the others"
+    say("", f"{best} has the least error; {lead}.")
+    say(f"The GP's 95% intervals for a shot cover {comparison.coverage:.0%} of these makes.")
+
+
+def _print_gate(comparison: Comparison) -> None:
+    names, makes = comparison.ranking, len(comparison.sd)
+    counts = [max(1, round(share * makes)) for share in _SHARES]
+    rows: dict[str, Sequence[object]] = {"predictor": names}
+    for share, count in zip(_SHARES, counts, strict=True):
+        rows[f"{share:.0%}"] = [comparison.gated_rmse(name)[count - 1] for name in names]
+    rows[f"gate ({comparison.fired.mean():.0%})"] = [comparison.fired_rmse(name) for name in names]
+    say("", "RMSE by the share of makes let through, those that the GP is surest of first:", "")
+    print_frame(pl.DataFrame(rows), Format.TABLE, dict.fromkeys(list(rows)[1:], _spec(comparison)))
+
+
+def _print_grades(grades: ChanceGrades) -> None:
+    say(
+        "",
+        f"Chance of a make on {counted(len(grades.made), 'unseen shot')}, walking forward:",
+        f"log loss {grades.log_loss:.3f}, against {grades.base_log_loss:.3f} for the base rate.",
+        f"The difference is {grades.difference:+.3f}: {grades.verdict}.",
+    )
+
+
+def _print_rates(rates: list[MakeRate]) -> None:
+    rows = {
+        "shots": [rate.name for rate in rates],
+        "count": [rate.shots for rate in rates],
+        "predicted": [rate.predicted for rate in rates],
+        "made (95%)": [format(rate.rate, ".0%") for rate in rates],
+    }
+    print_frame(pl.DataFrame(rows), Format.TABLE, {"predicted": ".0%"})
+
+
+def _spec(comparison: Comparison) -> str:
+    """Decimals that give the least RMSE three figures."""
+    least = comparison.rmse(comparison.ranking[0]).value
+    exponent = int(f"{least:e}".partition("e")[2])
+    return f".{max(0, 2 - exponent)}f" if abs(exponent) < 6 else ".2e"

@@ -1,0 +1,160 @@
+"""The predictor playground, on the synthetic playfield or on a user's log."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+
+from playfit.aim import playfield
+from playfit.aim.best_shots import aimer_for, best_shots
+from playfit.aim.comparison import GP, PLANE, compare, knn_name
+from playfit.aim.folds import LEAST_PLACES
+from playfit.aim.log import INPUTS, TARGET, ShotLog
+from playfit.aim.places import gather, place_numbers, spans
+from playfit.aim.surfaces import KS, Grid, Stage, fit_stage, make_grid
+from playfit.arrays import Floats
+from playfit.metrics import rmse
+from playfit.pages.html import pack, render
+from playfit.progress import Progress, silent
+
+SHOT_COUNTS = (15, 40, 100, 250)
+NOISES = (0.0, 2.0, 5.0, 10.0, 20.0)
+_MOST_DRAWN_CELLS = 24_000
+_ROWS = 61
+_CHANCE_ROWS = 36  # each node takes a search for its best shot
+_CURVE_STEPS = 61
+_MOST_MISSED = 1_000
+_MARGIN = 0.3  # of each input's range, so that the page shows where the gate starts to hold
+_SCALES = {"height": "viridis", "error": "RdBu_r", "sd": "magma", "chance": "cividis"}
+
+
+def synthetic_playground(*, kernel: str = "rbf", seed: int = 1) -> str:
+    """The page for simulated shots, whose true surface is known."""
+    sample = playfield.simulate_makes(SHOT_COUNTS[-1], seed)
+    grid = make_grid(playfield.LOW, playfield.HIGH, playfield.LOW, _ROWS)
+    terms = [sample.truth, sample.wobble]
+    stages = [
+        _stage(fit_stage(grid, sample.X[:n], [term[:n] for term in terms], NOISES, kernel))
+        for n in SHOT_COUNTS
+    ]
+    return _page(
+        grid,
+        INPUTS,
+        TARGET,
+        stages=stages,
+        shots=_shots(sample.X, terms),
+        noises=NOISES,
+        truth=_packed(playfield.true_height(grid.points)),
+        log=None,
+        chance=None,
+    )
+
+
+def log_playground(
+    log: ShotLog, *, kernel: str = "rbf", seed: int = 1, progress: Progress = silent
+) -> str:
+    """The page for a log in one direction. Its scores are on held-out positions."""
+    makes = log.clean_makes()
+    X, y = makes.X, makes.y
+    margin = _MARGIN * spans(X)
+    rows = _CHANCE_ROWS if log.teaches_chance else _ROWS
+    grid = make_grid(X.min(axis=0) - margin, X.max(axis=0) + margin, np.median(X, axis=0), rows)
+    counts = sorted({-(-len(X) // share) for share in (8, 4, 2, 1)})
+    stages = []
+    for done, n in enumerate(counts):
+        progress(done, len(counts))
+        stage = _stage(fit_stage(grid, X[:n], [y[:n]], [0.0], kernel))
+        stages.append(stage | {"scores": _held_out(X[:n], y[:n], kernel, seed)})
+    drawn = np.linspace(0, len(X) - 1, min(len(X), _MOST_DRAWN_CELLS // X.shape[1])).astype(int)
+    return _page(
+        grid,
+        log.inputs,
+        log.target,
+        stages=stages,
+        shots=_shots(X[drawn], [y[drawn]]) | {"share": len(drawn) / len(X)},
+        noises=[0.0],
+        truth=None,
+        log=Path(log.name).name,
+        chance=_chance(log, grid, seed, progress) if log.teaches_chance else None,
+    )
+
+
+def _held_out(X: Floats, y: Floats, kernel: str, seed: int) -> dict[str, Any] | None:
+    if place_numbers(X).max() + 1 < LEAST_PLACES:
+        return None
+    errors = compare(X, y, ks=KS, kernel=kernel, seed=seed).errors
+    knn = [rmse(errors[knn_name(k)]) for k in KS]
+    return {"knn": knn, "plane": rmse(errors[PLANE]), "gp": rmse(errors[GP])}
+
+
+def _chance(log: ShotLog, grid: Grid, seed: int, progress: Progress) -> dict[str, Any]:
+    aimer = aimer_for(log, seed=seed)
+    best = best_shots(aimer, log, grid.points, progress)
+    targets = np.linspace(log.y.min(), log.y.max(), _CURVE_STEPS)
+    # Each node's best shot, again at every step of the target.
+    shots = np.repeat(np.hstack([grid.points, best.settings]), len(targets), axis=0)
+    shots[:, len(log.inputs)] = np.tile(targets, len(grid.points))
+    tried = gather(log.X[:, :2], log.made.astype(np.float64))
+    never_made = tried.points[tried.means == 0][-_MOST_MISSED:]
+    return {
+        "chance": _packed(best.chance),
+        "best": [
+            {"name": name, "values": _packed(values)}
+            for name, values in zip([log.target, *log.controls], best.settings.T, strict=True)
+        ],
+        "targets": targets.tolist(),
+        "curves": pack(np.rint(255 * aimer._learner.predict(shots).chance), np.uint8),
+        "neverMade": never_made.tolist(),
+    }
+
+
+def _page(grid: Grid, inputs: tuple[str, ...], target: str, **data: Any) -> str:
+    # In the hoops game the target mostly follows the hoop's height; the offset shows the rest.
+    offset = inputs[0] == INPUTS[0] and target == TARGET
+    steps = np.linspace(0, 1, 256)
+    data |= {
+        "inputs": inputs,
+        "target": target,
+        "offset": offset,
+        "down": grid.down.tolist(),
+        "across": grid.across.tolist(),
+        "heldAt": grid.points[0, 2:].tolist(),
+        "scales": {
+            use: pack(colormaps[name](steps, bytes=True), np.uint8) for use, name in _SCALES.items()
+        },
+    }
+    return render("playground.html", data=data)
+
+
+def _stage(stage: Stage) -> dict[str, Any]:
+    return {
+        "shots": stage.shots,
+        "knn": [[_packed(term) for term in terms] for terms in stage.knn],
+        "plane": [_packed(term) for term in stage.plane],
+        "remoteness": _packed(stage.gp[0].remoteness),  # the same at every level of noise
+        "gp": [
+            {
+                "mean": _packed(fit.mean),
+                "sd": _packed(fit.sd),
+                "maxSd": fit.max_sd,
+                "noiseSd": fit.noise_sd,
+            }
+            for fit in stage.gp
+        ],
+    }
+
+
+def _shots(X: Floats, terms: list[Floats]) -> dict[str, Any]:
+    return {
+        "inputs": [pack(column, np.float64) for column in X.T],
+        "terms": [_packed(term) for term in terms],
+        "share": 1,
+    }
+
+
+def _packed(values: Floats) -> dict[str, Any]:
+    """Sixteen bits a value, spread over the values' own range."""
+    low = float(values.min())
+    step = float(np.ptp(values)) / (2**16 - 1) or 1.0
+    return {"low": low, "step": step, "codes": pack(np.rint((values - low) / step), np.uint16)}
