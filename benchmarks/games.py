@@ -11,6 +11,7 @@ from harness import PLAYFIT, Race, best_times, duration, print_races, real_data,
 
 from playfit import football
 from playfit.football.game import situations as st
+from playfit.football.game.drive import LUCK
 from playfit.football.game.drive_tables import (
     DRAWS,
     DURATION_DRAWS,
@@ -18,7 +19,6 @@ from playfit.football.game.drive_tables import (
     WHOLE_CLOCK,
     drive_tables,
 )
-from playfit.football.game.engine import LUCK
 from playfit.football.game.made_up_league import made_up_league
 from playfit.football.game.score_table import tilt
 
@@ -87,7 +87,8 @@ def random_ratings(teams):
     return football.Ratings(0.0, offense, defense)
 
 
-def against_the_loop(ratings):
+def races():
+    ratings = random_ratings(32)
     home, away = ratings.teams[:2]
     games, play = football.simulate(ratings, home, away, games=GAMES, seed=1), loop_simulator()
     matchup = games.matchup
@@ -104,7 +105,7 @@ def against_the_loop(ratings):
         f"mean total {games.mean_total:.1f} and {np.mean(home_points + away_points):.1f}"
     )
     peer = f"a Python loop over the same tables (scaled from {LOOP_GAMES:,})"
-    return Race(f"simulate {GAMES:,} games", ours, peer, theirs * GAMES / LOOP_GAMES, agreement)
+    yield Race(f"simulate {GAMES:,} games", ours, peer, theirs * GAMES / LOOP_GAMES, agreement)
 
 
 def working_memory(ratings, count):
@@ -168,7 +169,7 @@ def time_report(folder):
 
 def main():
     ratings = random_ratings(32)
-    print_races([against_the_loop(ratings)])
+    print_races(races())
     print("\n| task | time | memory |\n|---|---|---|")
     time_library(ratings)
     with tempfile.TemporaryDirectory() as folder:

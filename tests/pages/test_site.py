@@ -114,6 +114,7 @@ def test_played_games_differ_add_up_and_follow_the_matchup(open_page, site):
     away, home = page.locator("#final b").all_text_contents()
     scores = [score for score in page.locator("#drives .score").all_text_contents() if score]
     assert scores[-1] == f"{away}\u2013{home}"
+    assert all(page.locator("#drives .result").all_text_contents())
     assert page.locator("#drives li > b:not(:empty)").all_text_contents()[:2] == ["Q1", "Q2"]
 
     nets = RATINGS.shrunk().to_frame()["team"]

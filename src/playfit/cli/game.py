@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from playfit import InputError, football
-from playfit.cli.output import Format, FormatOption, note, print_frame, progress_bar, say
+from playfit.cli.output import (
+    Format,
+    FormatOption,
+    SeedOption,
+    note,
+    print_frame,
+    progress_bar,
+    say,
+)
 from playfit.errors import counted
 
 if TYPE_CHECKING:
@@ -28,7 +36,6 @@ RawOption = Annotated[
 ]
 OutOption = Annotated[Path, typer.Option(metavar="FILE.html", help="Where to write the page.")]
 TitleOption = Annotated[str | None, typer.Option(help="The page's heading.")]
-PageSeedOption = Annotated[int, typer.Option(min=0, help="The same seed writes the same page.")]
 
 
 def game(
@@ -94,7 +101,7 @@ def site(
     title: TitleOption = None,
     home_edge: HomeEdgeOption = None,
     raw: RawOption = False,
-    seed: PageSeedOption = 0,
+    seed: SeedOption = 0,
 ) -> None:
     """Write one offline page on which to pick any two teams and play them."""
     from playfit.pages.site import write_site

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from playfit import InputError, football
-from playfit.cli.game import OutOption, PageSeedOption, TitleOption
-from playfit.cli.output import note, progress_bar
+from playfit.cli.game import OutOption, TitleOption
+from playfit.cli.output import SeedOption, note, progress_bar
 from playfit.cli.sources import (
     CancelledOption,
     DrivesOption,
@@ -41,7 +41,7 @@ def report(
     past_lines: PastLinesOption = False,
     qb: QuarterbackOption = None,
     title: TitleOption = None,
-    seed: PageSeedOption = 0,
+    seed: SeedOption = 0,
 ) -> None:
     """Write the week's page: forecasts, playoff odds, ratings and the model's record."""
     from playfit.football.data.calendar import MAX_WEEK

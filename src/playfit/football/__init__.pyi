@@ -12,7 +12,7 @@ from .data.schedule import Schedule as Schedule
 from .data.schedule import Week as Week
 from .data.schedule_reader import read_schedule as read_schedule
 from .game.distributions import score_distributions as score_distributions
-from .game.simulation import Games as Games
+from .game.results import Games as Games
 from .game.simulation import simulate as simulate
 from .game.drive_log import PlayedGame as PlayedGame
 from .game.drive_log import play_game as play_game

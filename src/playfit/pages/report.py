@@ -61,9 +61,8 @@ def write_report(
 
     played = league(tracking.ratings())
     history = tracking.history(since=odds.season - HISTORY_SEASONS + 1)
-    notes = tuple(
-        dict.fromkeys([*odds.notes, *played.reach().notes, *(record.notes if record else ())])
-    )
+    sources = (odds, played.reach(), record)
+    notes = tuple(dict.fromkeys(note for source in sources if source for note in source.notes))
     page = render(
         "report.html",
         title=title,

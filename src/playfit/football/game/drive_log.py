@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from playfit.arrays import Floats
+from playfit.football.game.drive import Step
 from playfit.football.game.drive_tables import drive_tables
-from playfit.football.game.engine import Step, play_games
+from playfit.football.game.engine import play_games
 from playfit.football.game.matchup import Matchup, league
 from playfit.football.game.rules import Overtime, overtime_rules
 from playfit.football.game.score_table import tilt

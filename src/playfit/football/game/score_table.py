@@ -22,7 +22,7 @@ FEWEST_POINTS, MOST_POINTS = 3.0, 54.0
 
 MARGINS = np.arange(-100, 101)
 TOTALS = np.arange(161)
-OVERTIME_MARGINS = np.arange(-9, 10)
+OVERTIME_MARGINS = np.arange(-14, 15)
 TIE = len(MARGINS) // 2
 
 

@@ -73,6 +73,9 @@ const explorer = (() => {
     });
   }
 
+  const longNames = [...matchups.teams.keys()].some((name) => name.length > 7);
+  document.body.classList.toggle("long-names", longNames);
+
   const link = new URLSearchParams(location.hash.slice(1));
   const linked = { home: link.get("home"), away: link.get("away"), neutral: link.has("neutral") };
   const known = [linked.home, linked.away].every((team) => matchups.teams.has(team));
