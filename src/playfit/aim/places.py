@@ -7,6 +7,7 @@ import numpy as np
 from playfit.arrays import Bools, Floats, Ints
 
 _NOMINAL_SHARE = 0.05
+_TINY = 1e-100  # squares must not underflow
 
 
 @dataclass(frozen=True)
@@ -74,11 +75,11 @@ def gather(inputs: Floats, targets: Floats) -> Places:
 
 def varies(values: Floats) -> Bools:
     """Whether each column changes by more than rounding error."""
-    return np.asarray(np.ptp(values, axis=0) > 1e-14 * np.abs(values).max(axis=0))
+    return np.asarray(np.ptp(values, axis=0) > 1e-14 * np.abs(values).max(axis=0) + _TINY)
 
 
 def spans(values: Floats) -> Floats:
     """Each column's range. A constant column has none, so a twentieth of its value stands in."""
     size = np.abs(values).max(axis=0)
-    nominal = np.where(size > 0, _NOMINAL_SHARE * size, 1.0)
+    nominal = np.where(size > _TINY, _NOMINAL_SHARE * size, 1.0)
     return np.where(varies(values), np.ptp(values, axis=0), nominal)

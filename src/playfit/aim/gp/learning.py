@@ -30,6 +30,8 @@ def learn(kernels: Sequence[Kernel], places: Places, fixed: Fixed) -> Settings:
         # Repeats that all agree exactly are copies. As evidence they would prove there is no noise.
         places = replace(places, counts=np.ones(len(places)))
     space = Space(places, fixed)
+    if len(kernels) == 1 and fixed.signal_sd and (space.low == space.high).all():
+        return Settings(kernels[0], space.unit, fixed.signal_sd**2, float(np.exp(space.low[-1])))
     return min((_best(kernel, space, places) for kernel in kernels), key=_by_value).settings
 
 

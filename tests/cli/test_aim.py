@@ -1,0 +1,153 @@
+import csv
+import io
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+
+from playfit.aim import GaussianProcess, Knn, Plane
+from playfit.aim.playfield import simulate_makes, true_height
+from playfit.cli.demo_aim import demo_aim
+
+AT = ["--at", "hoop_x=700", "--at", "Hoop Y = 450"]
+SAMPLE = simulate_makes(160, seed=0)
+HOOPS = pl.DataFrame(SAMPLE.X, schema=["hoop_y", "hoop_x"])
+MAKES = HOOPS.with_columns(platform_y=SAMPLE.targets(4)).head(14)
+SHOTS = HOOPS.with_columns(platform_y=SAMPLE.targets(30), made=np.abs(SAMPLE.wobble) < 0.6)
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(frame, name="log.csv"):
+        frame.write_csv(tmp_path / name)
+        return tmp_path / name
+
+    return save
+
+
+def rows(result):
+    assert result.status == 0, result.err
+    return list(csv.DictReader(io.StringIO(result.out)))
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("gp", GaussianProcess), ("knn", Knn), ("plane", Plane)]
+)
+def test_predict_gives_the_librarys_answer_from_the_makes(run, save, name, kind):
+    result = run("aim", "predict", save(SHOTS), *AT, "--predictor", name, "--format", "csv")
+    (row,) = rows(result)
+    makes = SHOTS.filter("made")
+    expected = kind().fit(makes["hoop_y", "hoop_x"], makes["platform_y"]).predict([450, 700])
+    assert list(row)[:6] == ["hoop_y", "hoop_x", "platform_y", "sd", "shot_sd", "fire"]
+    assert float(row["platform_y"]) == pytest.approx(expected[0])
+    assert f"left out {160 - len(makes)} missed" in result.err
+
+
+def test_predict_uses_misses_where_the_log_has_them(run, save):
+    log = save(SHOTS.with_columns(platform_vy=pl.when(pl.col("hoop_x") > 650).then(-60.0)))
+    (row,) = rows(run("aim", "predict", log, *AT, "--format", "csv"))
+    assert float(row["platform_y"]) == pytest.approx(true_height(np.array([[450, 700]]))[0], abs=12)
+    assert float(row["make_probability"]) > 0.6 and float(row["platform_vy"]) == -60
+    assert row["fire"] == "true" and 0 < float(row["sd"]) < float(row["shot_sd"])
+    for stricter in (["--max-sd", 0], ["--min-probability", 1]):
+        assert (
+            rows(run("aim", "predict", log, *AT, *stricter, "--format", "csv"))[0]["fire"]
+            == "false"
+        )
+
+
+def test_a_file_of_queries_and_the_gate(run, save, tmp_path):
+    queries = tmp_path / "queries.csv"
+    for text in ("note;hoop_x;hoop_y\na;700;450,0\nb;2000;450\n", "450,700\n450,2000\n"):
+        queries.write_text(text)
+        result = run("aim", "predict", save(MAKES), "--queries", queries, "--format", "json")
+        near, far = json.loads(result.out)
+        assert (near["hoop_x"], near["fire"], far["fire"]) == (700, True, False)
+        assert "hoop_x is far outside" in far["reason"]
+
+
+def test_each_direction_gets_its_own_fit(run, save, tmp_path):
+    up = MAKES.with_columns(required_direction=pl.lit("up"))
+    down = up.with_columns(pl.col("platform_y") - 90, required_direction=pl.lit("down"))
+    log = save(pl.concat([up, down]))
+    both = {
+        row["direction"]: row for row in rows(run("aim", "predict", log, *AT, "--format", "csv"))
+    }
+    assert float(both["up"]["platform_y"]) - float(both["down"]["platform_y"]) == pytest.approx(
+        90, abs=0.01
+    )
+    (one,) = rows(run("aim", "predict", log, *AT, "--direction", "up", "--format", "csv"))
+    assert one["platform_y"] == both["up"]["platform_y"]
+    scores = rows(
+        run("aim", "compare", log, "-k", 2, "--format", "csv", "--plot", tmp_path / "c.svg")
+    )
+    assert [row["direction"] for row in scores] == ["down"] * 3 + ["up"] * 3
+    assert sorted(path.name for path in tmp_path.glob("*.svg")) == ["c-down.svg", "c-up.svg"]
+    assert (
+        "--direction: down, up" in run("aim", "playground", log, "--out", tmp_path / "p.html").err
+    )
+
+
+def test_a_headerless_table_with_other_names(run, tmp_path):
+    path = tmp_path / "shooter.csv"
+    path.write_text(
+        "".join(f"{d},{a},{20 + d / 10 - a / 5}\n" for d in (60, 90, 150) for a in (18, 28))
+    )
+    options = ["--columns", "distance,hood_angle,speed", "--inputs", "distance,hood_angle"]
+    options += ["--target", "speed", "--at", "distance=100", "--at", "hood_angle=20"]
+    result = run("aim", "predict", path, *options, "--predictor", "plane")
+    assert result.out.splitlines()[-1].split() == ["100", "20", "26"]
+
+
+def test_compare_reports_errors_the_gate_and_chances(run, save, tmp_path):
+    result = run(
+        "aim", "compare", save(SHOTS.head(70)), "--method", "time", "--plot", tmp_path / "c.png"
+    )
+    assert result.status == 0
+    for phrase in (
+        "walking forward",
+        "knn k=10",
+        "intervals for a shot cover",
+        "gate (",
+        "log loss",
+    ):
+        assert phrase in result.out
+    assert f"{SHOTS.head(70)['made'].mean():.0%} (" in result.out.splitlines()[-3]
+    assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["predict"], "either --at"),
+        (["predict", "--at", "hoop_y=450"], "needs 2 inputs"),
+        (["predict", *AT, "--at", "spin=1"], "needs 2 inputs"),
+        (["predict", "--at", "hoop_y=nan", "--at", "hoop_x=1"], "hoop_y=nan needs a finite"),
+        (["predict", *AT, "--target", "speed"], "no column for speed"),
+        (["predict", *AT, "--target", "hoop_x"], "must all differ"),
+        (["predict", *AT, "--controls", "spin"], "no values for the control spin"),
+        (["predict", *AT, "--predictor", "chance"], "14 made and 0 missed"),
+        (["predict", *AT, "--predictor", "knn", "--max-sd", "3"], "knn lacks"),
+        (["predict", *AT, "--max-sd", "-1"], "0 or more"),
+        (["compare", "--k", "0,x"], "whole numbers"),
+    ],
+)
+def test_bad_input_gives_one_message(run, save, arguments, message):
+    result = run("aim", arguments[0], save(MAKES), *arguments[1:])
+    assert (result.status, result.out, result.err.count("Error:")) == (2, "", 1)
+    assert message in result.err
+
+
+def test_a_page_never_replaces_its_log(run, save):
+    log = save(MAKES)
+    assert run("aim", "playground", log, "--out", log).status == 2
+    assert pl.read_csv(log).equals(MAKES)
+
+
+def test_the_demo_writes_what_it_says_and_its_log_works(run, tmp_path, capsys):
+    demo_aim(tmp_path, seed=1)
+    said = capsys.readouterr().out
+    written = [path.name for path in tmp_path.iterdir()]
+    assert "simulated" in said and len(written) == 3 and all(name in said for name in written)
+    assert rows(run("aim", "predict", tmp_path / "makes.csv", *AT, "--format", "csv"))
