@@ -16,10 +16,10 @@ import time
 from functools import partial
 from pathlib import Path
 
-import aim_peers
 import numpy as np
 import polars as pl
 from harness import PLAYFIT, Race, best_times, duration, print_races, run_process
+from peers import gp_peers
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 from sklearn.neighbors import KNeighborsRegressor
@@ -40,14 +40,14 @@ def fit_races(shots, rounds):
     sample = simulate_makes(shots, seed=shots)
     X, y = sample.X, sample.targets(NOISE)
     task, ours = f"GP fit, {shots:,} shots", GaussianProcess().fit(X, y).predict(UNSEEN.X)
-    for name, peer in (("scikit-learn", aim_peers.scikit_learn), ("GPBoost", aim_peers.gpboost)):
+    for name, peer in (("scikit-learn", gp_peers.scikit_learn), ("GPBoost", gp_peers.gpboost)):
         theirs = peer(X, y)(UNSEEN.X)
         times = best_times(partial(GaussianProcess().fit, X, y), partial(peer, X, y), rounds=rounds)
         yield Race(task, times[0], name, times[1], errors(ours, theirs))
     if python := os.environ.get("PLAYFIT_GPY_PYTHON"):
         job = {"X": X.tolist(), "y": y.tolist(), "queries": UNSEEN.X.tolist(), "rounds": rounds}
         reply = subprocess.check_output(
-            [python, aim_peers.__file__], input=json.dumps(job), text=True
+            [python, gp_peers.__file__], input=json.dumps(job), text=True
         )
         gpy = json.loads(reply)
         (seconds,) = best_times(partial(GaussianProcess().fit, X, y), rounds=rounds)
@@ -96,7 +96,7 @@ def large_race(shots, *, rough):
     ours, _ = GaussianProcess("exponential" if rough else "rbf").fit(X, y).predict(UNSEEN.X, True)
     halfway = time.perf_counter()
     covariance = {"covariance": "matern_ard", "shape": 0.5} if rough else {}
-    theirs = aim_peers.gpboost(X, y, approximation="vecchia", **covariance)(UNSEEN.X)
+    theirs = gp_peers.gpboost(X, y, approximation="vecchia", **covariance)(UNSEEN.X)
     return Race(
         f"GP fit and 2,000 queries, {shots:,} shots, {'rough' if rough else 'smooth'}",
         halfway - started,
@@ -124,7 +124,7 @@ def print_commands(folder):
             )
 
 
-def races(slow):
+def races(slow=False):
     yield from fit_races(200, rounds=5)
     yield from fit_races(1_000, rounds=2)
     yield from query_races(200)
