@@ -151,3 +151,14 @@ def test_the_demo_writes_what_it_says_and_its_log_works(run, tmp_path, capsys):
     written = [path.name for path in tmp_path.iterdir()]
     assert "simulated" in said and len(written) == 3 and all(name in said for name in written)
     assert rows(run("aim", "predict", tmp_path / "makes.csv", *AT, "--format", "csv"))
+
+
+def test_compare_skips_a_direction_with_too_few_makes(run, save):
+    log = save(MAKES.with_columns(direction=pl.Series(["down"] + ["up"] * 13)))
+    result = run("aim", "compare", log)
+    assert result.status == 0 and "Direction: up" in result.out and "Skipped" in result.err
+
+
+def test_a_measurement_called_direction_is_not_fitted_value_by_value(run, save):
+    result = run("aim", "predict", save(MAKES.with_columns(direction=pl.int_range(14))), *AT)
+    assert result.status == 2 and "14 directions" in result.err

@@ -87,7 +87,8 @@ def test_it_points_at_the_k_nearest_makes(open_page, synthetic):
     hover(page, 0.2, 0.7)
     rings = page.eval_on_selector_all(
         ".neighbour circle",
-        "all => all.map(r => [r.cy.baseVal.value / frame.height, r.cx.baseVal.value / frame.width])",
+        "all => all.map(({cy, cx}) => [cy.baseVal.value / frame.height, "
+        "cx.baseVal.value / frame.width])",
     )
     nearest = NearestNeighbors().fit(SAMPLE.X[:40]).kneighbors([cursor(page)], 5)[1][0]
     expected = (SAMPLE.X[np.sort(nearest)] - playfield.LOW) / (playfield.HIGH - playfield.LOW)

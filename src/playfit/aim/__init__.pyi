@@ -7,8 +7,8 @@ from .gate import Decision as Decision
 from .gate import Gate as Gate
 from .gp.model import GaussianProcess as GaussianProcess
 from .knn import Knn as Knn
-from .log import ShotLog as ShotLog
 from .log import fetch_makes as fetch_makes
 from .log import read_shots as read_shots
 from .make_probability import MakeProbability as MakeProbability
 from .plane import Plane as Plane
+from .shot_log import ShotLog as ShotLog

@@ -15,6 +15,7 @@ from playfit.aim.gp.model import GaussianProcess
 from playfit.aim.knn import Knn
 from playfit.aim.places import place_numbers
 from playfit.aim.plane import Plane
+from playfit.aim.threads import one_thread
 from playfit.arrays import Bools, Floats, Ints
 from playfit.metrics import Interval
 from playfit.progress import Progress, silent
@@ -133,13 +134,14 @@ def compare(
     others = {PLANE: Plane()} | {knn_name(k): Knn(k, scale=scale) for k in ks}
     predicted: dict[str, list[Floats]] = {name: [] for name in (GP, *others)}
     decisions = []
-    for done, fold in enumerate(folds):
-        progress(done, len(folds))
-        known, queries = (inputs[fold.train], targets[fold.train]), inputs[fold.test]
-        for name, predictor in others.items():
-            predicted[name].append(predictor.fit(*known).predict(queries))
-        decisions.append(Gate(GaussianProcess(kernel).fit(*known), max_sd).decide(queries))
-        predicted[GP].append(decisions[-1].mean)
+    with one_thread():
+        for done, fold in enumerate(folds):
+            progress(done, len(folds))
+            known, queries = (inputs[fold.train], targets[fold.train]), inputs[fold.test]
+            for name, predictor in others.items():
+                predicted[name].append(predictor.fit(*known).predict(queries))
+            decisions.append(Gate(GaussianProcess(kernel).fit(*known), max_sd).decide(queries))
+            predicted[GP].append(decisions[-1].mean)
     scored = np.concatenate([fold.test for fold in folds])
     return Comparison(
         errors={name: np.concatenate(parts) - targets[scored] for name, parts in predicted.items()},

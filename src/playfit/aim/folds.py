@@ -11,8 +11,12 @@ from playfit.errors import InputError, counted
 Method = Literal["position", "time"]
 
 MOST_SCORED = 5_000
-LEAST_PLACES = 3
+_LEAST_PLACES = 3
 _LEAST_START = 5
+
+
+class TooFewMakes(InputError):
+    """The log is too small to hold any of it out."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +38,10 @@ def split(place: Ints, method: Method, seed: int) -> list[Fold]:
         return walk_forward(len(place), most, seed)
     if method != "position":
         raise InputError(f"The method must be 'position' or 'time', not {method!r}.")
-    if places < LEAST_PLACES:
-        raise InputError(
+    if places < _LEAST_PLACES:
+        raise TooFewMakes(
             f"The makes are at {counted(places, 'position')}. Leaving one out at a time needs "
-            f"{LEAST_PLACES}; log more, or use --method time."
+            f"{_LEAST_PLACES}; log more, or use --method time."
         )
     # All the shots at a position are held out together, so that repeats do not leak.
     group = (np.random.default_rng(seed).permutation(places) % most)[place]
@@ -50,7 +54,7 @@ def walk_forward(shots: int, most: int, seed: int) -> list[Fold]:
     """After the first fifth, each of `most` stretches is predicted from all the shots before it."""
     start = max(_LEAST_START, shots // 5)
     if shots < start + 2:
-        raise InputError(f"Walking forward needs {start + 2} makes, not {shots}. Log more.")
+        raise TooFewMakes(f"Walking forward needs {start + 2} makes, not {shots}. Log more.")
     stretches = np.array_split(np.arange(start, shots), min(most, shots - start))
     return _sampled([Fold(np.arange(test[0]), test) for test in stretches], seed)
 

@@ -9,6 +9,7 @@ from playfit.aim.gate import Gate
 from playfit.aim.gp.model import GaussianProcess
 from playfit.aim.knn import Knn
 from playfit.aim.plane import Plane
+from playfit.aim.threads import one_thread
 from playfit.arrays import Floats
 
 KS = range(1, 11)
@@ -81,12 +82,13 @@ def fit_stage(
     grid: Grid, X: Floats, terms: Sequence[Floats], noises: Sequence[float], kernel: str
 ) -> Stage:
     """`terms` are the signal and, for simulated shots, the wobble."""
-    return Stage(
-        shots=len(X),
-        knn=[[Knn(k).fit(X, term).predict(grid.points) for term in terms] for k in KS],
-        plane=[Plane().fit(X, term).predict(grid.points) for term in terms],
-        gp=[_gp_surface(grid, X, terms[0] + noise * terms[-1], kernel) for noise in noises],
-    )
+    with one_thread():
+        return Stage(
+            shots=len(X),
+            knn=[[Knn(k).fit(X, term).predict(grid.points) for term in terms] for k in KS],
+            plane=[Plane().fit(X, term).predict(grid.points) for term in terms],
+            gp=[_gp_surface(grid, X, terms[0] + noise * terms[-1], kernel) for noise in noises],
+        )
 
 
 def _gp_surface(grid: Grid, X: Floats, y: Floats, kernel: str) -> GpSurface:

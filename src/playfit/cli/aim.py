@@ -1,12 +1,11 @@
 """`playfit aim predict`, `compare` and `playground`."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from playfit import InputError, aim
+from playfit import InputError
 from playfit.cli.aim_log import (
     LOG_HELP,
     Columns,
@@ -111,7 +110,7 @@ def compare(
     style: FormatOption = Format.TABLE,
 ) -> None:
     """Score every predictor on shots that it has not seen."""
-    from playfit.cli.aim_compare import Findings, print_findings
+    from playfit.cli.aim_compare import draw_findings, find, print_findings
 
     ks = names(k)
     if len(ks) > MAX_KS or not all(one.isdecimal() and 0 < float(one) < 1e9 for one in ks):
@@ -125,38 +124,12 @@ def compare(
         table=table,
         direction=direction,
     )
-    findings = {}
-    for name, shots in logs.items():
-        makes = shots.clean_makes()
-        with progress_bar("Comparing") as progress:
-            comparison = aim.compare(
-                makes.X,
-                makes.y,
-                method=method,
-                ks=[int(one) for one in ks],
-                scale=scale,
-                kernel=kernel,
-                max_sd=max_sd,
-                seed=seed,
-                progress=progress,
-            )
-            grades = (
-                aim.grade_chance(shots, seed=seed, progress=progress)
-                if shots.teaches_chance
-                else None
-            )
-        findings[name] = Findings(shots, comparison, grades)
+    _spare(log, plot)
+    options = {"method": method, "scale": scale, "kernel": kernel, "max_sd": max_sd}
+    findings = find(logs, seed, ks=[int(one) for one in ks], **options)
     print_findings(findings, style)
     if plot is not None:
-        from playfit.pages.comparison import plot_comparison
-        from playfit.pages.figures import save_figure
-
-        for name, found in findings.items():
-            path = (
-                plot.with_stem(f"{plot.stem}-{re.sub(r'[^a-z0-9]', '_', name)}") if name else plot
-            )
-            save_figure(plot_comparison(found.comparison, found.log.target, found.grades), path)
-            note(f"Wrote {path}.")
+        draw_findings(findings, plot)
 
 
 def playground(
@@ -181,8 +154,7 @@ def playground(
     if log is None:
         page = synthetic_playground(kernel=kernel, seed=seed)
     else:
-        if out.exists() and log.exists() and out.samefile(log):
-            raise InputError(f"--out would overwrite the log {log}. Choose another path.")
+        _spare(log, out)
         logs = load_logs(
             log,
             inputs=inputs,
@@ -200,3 +172,8 @@ def playground(
             page = log_playground(logs[""], kernel=kernel, seed=seed, progress=progress)
     write_whole(out, page)
     note(f"Wrote {out}. Open it in a browser.")
+
+
+def _spare(log: Path, out: Path | None) -> None:
+    if out is not None and out.exists() and log.exists() and out.samefile(log):
+        raise InputError(f"Writing {out} would replace the log. Choose another path.")

@@ -1,15 +1,19 @@
-"""What `playfit aim compare` prints."""
+"""The work of `playfit aim compare`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from playfit.aim.chance_grades import ChanceGrades, MakeRate, make_rates
-from playfit.aim.comparison import GP, Comparison
+from playfit.aim.chance_grades import ChanceGrades, MakeRate, grade_chance, make_rates
+from playfit.aim.comparison import GP, Comparison, compare
+from playfit.aim.folds import TooFewMakes
 from playfit.aim.log import ShotLog
-from playfit.cli.output import Format, print_frame, say
-from playfit.errors import counted, listing
+from playfit.cli.output import Format, note, print_frame, progress_bar, say
+from playfit.errors import InputError, counted, listing
 
 _SHARES = (0.25, 0.5, 0.75, 1.0)
 
@@ -21,6 +25,38 @@ class Findings:
     log: ShotLog
     comparison: Comparison
     grades: ChanceGrades | None
+
+
+def find(logs: dict[str, ShotLog], seed: int, **options: Any) -> dict[str, Findings]:
+    """Compare within each direction that has enough makes. `options` are those of `compare`."""
+    findings = {}
+    for direction, log in logs.items():
+        makes = log.clean_makes()
+        with progress_bar("Comparing") as progress:
+            try:
+                comparison = compare(makes.X, makes.y, seed=seed, progress=progress, **options)
+            except TooFewMakes as error:
+                if not direction:
+                    raise
+                note(f"Skipped {log.name}. {error}")
+                continue
+            grades = grade_chance(log, seed=seed, progress=progress) if log.teaches_chance else None
+        findings[direction] = Findings(log, comparison, grades)
+    if not findings:
+        raise InputError("No direction has enough makes to compare the predictors on.")
+    return findings
+
+
+def draw_findings(findings: dict[str, Findings], plot: Path) -> None:
+    """One chart, or one for each direction with its name added to the file's."""
+    from playfit.pages.comparison import plot_comparison
+    from playfit.pages.figures import save_figure
+
+    for direction, found in findings.items():
+        ending = re.sub(r"\W", "_", direction)
+        path = plot.parent / f"{plot.stem}-{ending}{plot.suffix}" if direction else plot
+        save_figure(plot_comparison(found.comparison, found.log.target, found.grades), path)
+        note(f"Wrote {path}.")
 
 
 def print_findings(findings: dict[str, Findings], style: Format) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from playfit import InputError, aim
-from playfit.aim.log import ENOUGH_OF_EACH, ShotLog
+from playfit.aim.shot_log import ENOUGH_OF_EACH, ShotLog
 from playfit.arrays import Floats
 from playfit.cli.output import Format, note, print_frame, progress_bar
 from playfit.errors import listing

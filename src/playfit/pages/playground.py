@@ -9,9 +9,9 @@ from matplotlib import colormaps
 from playfit.aim import playfield
 from playfit.aim.best_shots import aimer_for, best_shots
 from playfit.aim.comparison import GP, PLANE, compare, knn_name
-from playfit.aim.folds import LEAST_PLACES
+from playfit.aim.folds import TooFewMakes
 from playfit.aim.log import INPUTS, TARGET, ShotLog
-from playfit.aim.places import gather, place_numbers, spans
+from playfit.aim.places import gather, spans
 from playfit.aim.surfaces import KS, Grid, Stage, fit_stage, make_grid
 from playfit.arrays import Floats
 from playfit.metrics import rmse
@@ -81,9 +81,10 @@ def log_playground(
 
 
 def _held_out(X: Floats, y: Floats, kernel: str, seed: int) -> dict[str, Any] | None:
-    if place_numbers(X).max() + 1 < LEAST_PLACES:
+    try:
+        errors = compare(X, y, ks=KS, kernel=kernel, seed=seed).errors
+    except TooFewMakes:
         return None
-    errors = compare(X, y, ks=KS, kernel=kernel, seed=seed).errors
     knn = [rmse(errors[knn_name(k)]) for k in KS]
     return {"knn": knn, "plane": rmse(errors[PLANE]), "gp": rmse(errors[GP])}
 
@@ -104,7 +105,7 @@ def _chance(log: ShotLog, grid: Grid, seed: int, progress: Progress) -> dict[str
             for name, values in zip([log.target, *log.controls], best.settings.T, strict=True)
         ],
         "targets": targets.tolist(),
-        "curves": pack(np.rint(255 * aimer._learner.predict(shots).chance), np.uint8),
+        "curves": pack(np.rint(255 * aimer.make_probabilities(shots)), np.uint8),
         "neverMade": never_made.tolist(),
     }
 

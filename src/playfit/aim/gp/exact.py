@@ -9,6 +9,8 @@ from playfit.aim.neighbours import batches
 from playfit.aim.places import Places
 from playfit.arrays import Floats
 
+_PANEL = 48
+
 
 class ExactPosterior:
     """mean = k' A^-1 r and variance = 1 - k' A^-1 k, where A = K + noise = L L'."""
@@ -66,13 +68,17 @@ class ExactPosterior:
     def _lower_noise(self, at: int, drop: float) -> None:
         """Subtract `drop` from A[at, at]: L L' - drop e e' = L (I - p p') L', where L p is
         sqrt(drop) e, and the factor of I - p p' is known in closed form."""
-        corner = np.asfortranarray(self._factor[at:, at:])
-        first = np.zeros(len(corner))
-        first[0] = np.sqrt(drop)
-        p = blas.dtrsv(corner, first, lower=True)
+        p = np.zeros(len(self._factor))
+        p[at] = np.sqrt(drop)
+        p = blas.dtrsv(self._factor, p, lower=True)
         left = 1 - np.cumsum(p * p)
         left_before = np.append(1.0, left[:-1])
-        later = np.cumsum((corner * p)[:, :0:-1], axis=1)[:, ::-1]
-        corner *= np.sqrt(left / left_before)
-        corner[:, :-1] -= later * (p / np.sqrt(left * left_before))[:-1]
-        self._factor[at:, at:] = corner
+        diagonal, below = np.sqrt(left / left_before), p / np.sqrt(left * left_before)
+        later = np.zeros(len(p))  # L p, over the columns to the right
+        for start in reversed(range(at, len(p), _PANEL)):
+            cut = slice(start, start + _PANEL)
+            panel = self._factor[start:, cut]
+            mixer = np.diag(diagonal[cut]) - np.tril(np.outer(p[cut], below[cut]), -1)
+            updated = mixer.T @ panel.T - np.outer(below[cut], later[start:])
+            later[start:] += panel @ p[cut]
+            panel[:] = updated.T
