@@ -86,7 +86,7 @@ def test_it_points_at_the_k_nearest_makes(open_page, synthetic):
     page.fill("#k", "4")  # which also chooses the predictor that K belongs to
     hover(page, 0.2, 0.7)
     rings = page.eval_on_selector_all(
-        ".neighbour circle",
+        ".neighbour circle.line",
         "all => all.map(({cy, cx}) => [cy.baseVal.value / frame.height, "
         "cx.baseVal.value / frame.width])",
     )

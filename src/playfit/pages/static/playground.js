@@ -86,7 +86,7 @@ function surfaceReadings(predictor) {
   const predicted = scene.surfaces[predictor][cursor];
   const sd = scene.sd[cursor];
   return [
-    ["predicted", `Predicted ${data.target}`, amount(predicted)],
+    ["predicted", "Predicted", amount(predicted)],
     truth && ["true", "True", amount(truth[cursor])],
     truth && ["error", "Error", amount(predicted - truth[cursor])],
     data.offset && ["offset", "Offset", amount(scene.shown[predictor][cursor])],

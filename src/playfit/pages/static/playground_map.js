@@ -47,12 +47,16 @@ function above(frame, values, level, withArea) {
   let area = "";
   const valueAt = (row, column) => values[Math.min(row, rows - 1) * columns + column] - level;
   for (let row = 0; row < Math.max(rows - 1, 1); row++) {
+    const [top, bottom] = [row, row + 1].map(frame.rowY);
+    let runStart = null; // whole cells side by side become one rectangle
     for (let column = 0; column < columns - 1; column++) {
       const heights = [valueAt(row, column), valueAt(row, column + 1), valueAt(row + 1, column + 1), valueAt(row + 1, column)];
       const inside = (heights[0] > 0) + (heights[1] > 0) + (heights[2] > 0) + (heights[3] > 0);
       if (inside === 0 || (inside === 4 && !withArea)) continue;
-      const [left, right] = [column, column + 1].map((at) => frame.x(data.across[at]));
-      const [top, bottom] = [row, row + 1].map(frame.rowY);
+      runStart ??= column;
+      if (inside === 4 && column + 2 < columns && valueAt(row, column + 2) > 0 && valueAt(row + 1, column + 2) > 0) continue;
+      const [left, right] = [runStart, column + 1].map((at) => frame.x(data.across[at]));
+      runStart = null;
       const corners = [[left, top], [right, top], [right, bottom], [left, bottom]];
       const outline = [];
       const crossings = [];
@@ -72,6 +76,9 @@ function above(frame, values, level, withArea) {
 }
 
 const pointText = ([x, y]) => `${Math.round(10 * x) / 10} ${Math.round(10 * y) / 10}`;
+
+/** A light line on a dark one, which shows on any colour. */
+const haloed = (d) => ["halo", "line"].map((kind) => svg("path", { class: kind, d }));
 
 function drawShots(frame, shots, view) {
   const context = sharpContext(byId("dots"), frame);
@@ -102,13 +109,15 @@ function drawMap(frame, view, { doubt, shots, misses }) {
   byId("contours").setAttribute("d", levels.map((level) => above(frame, view.values, level).edge).join(""));
   const held = doubt ? above(frame, doubt, 0, true) : { edge: "", area: "" };
   byId("held").setAttribute("d", held.area);
-  byId("held-edge").setAttribute("d", held.edge);
   drawShots(frame, shots, view);
   const cross = (inputs) => `M${pointText(frame.ofShot({ inputs, shown: frame.range[0] }))}m-3 -3l6 6m0 -6l-6 6`;
-  byId("misses").setAttribute("d", misses.map(cross).join(""));
+  byId("marks").replaceChildren(...haloed(held.edge + misses.map(cross).join("")));
   drawTicks("across-ticks", acrossRange, fromLeft(acrossRange), data.inputs[oneInput ? 0 : 1]);
   drawTicks("down-ticks", frame.range, (value) => `top:${100 * frame.downShare(value)}%`, oneInput ? shownName : data.inputs[0]);
   drawTicks("key-ticks", view.range, fromLeft(view.range), "");
+  const [least, most] = extent(view.values);
+  byId("colour-bar").classList.toggle("below", least < view.range[0]);
+  byId("colour-bar").classList.toggle("beyond", most > view.range[1]);
   byId("key-title").textContent = view.title;
   byId("colour-bar").getContext("2d").putImageData(new ImageData(new Uint8ClampedArray(palettes[view.palette]), 256, 1), 0, 0);
 }
@@ -117,11 +126,12 @@ function drawCursor(frame, node, shown, neighbours) {
   const x = frame.x(acrossAt(node));
   const y = oneInput ? frame.y(shown[node]) : frame.rowY(rowOf(node));
   const curve = () => Array.from(shown, (value, at) => pointText([frame.x(data.across[at]), frame.y(value)]));
-  const link = ([cx, cy]) =>
-    svg("g", { class: "neighbour" }, svg("line", { x1: x, y1: y, x2: cx, y2: cy }), svg("circle", { cx, cy, r: 7 }));
+  const ring = ([cx, cy], r) =>
+    ["halo", "line"].map((kind) => svg("circle", { class: kind, cx, cy, r }));
+  const link = (to) => svg("g", { class: "neighbour" }, ...haloed(`M${x} ${y}L${pointText(to)}`), ...ring(to, 7));
   byId("cursor").replaceChildren(
-    oneInput ? svg("path", { d: `M${curve().join("L")}` }) : svg("line", { class: "row", x2: frame.width, y1: y, y2: y }),
+    ...(oneInput ? haloed(`M${curve().join("L")}`) : [svg("path", { class: "row", d: `M0 ${y}H${frame.width}` })]),
     ...neighbours.slice(0, 200).map(frame.ofShot).map(link),
-    svg("circle", { cx: x, cy: y, r: 8 }),
+    ...ring([x, y], 8),
   );
 }
