@@ -45,7 +45,7 @@ class MakeProbability(Estimator):
 
     def fit(self, X: ArrayLike, made: ArrayLike) -> Self:
         """Learn from shots: `X` has a row of inputs and controls for each, and `made` 1 or 0."""
-        points = self._checked(checks.training_inputs, X)
+        points = checks.training_inputs(X, blanks=self.allow_blanks)
         outcomes = checks.training_targets(made, len(points), "made")
         if len(odd := np.flatnonzero((outcomes != 0) & (outcomes != 1))):
             raise InputError(f"made must hold 1 or 0, but index {odd[0]} is {outcomes[odd[0]]:g}.")
@@ -54,8 +54,8 @@ class MakeProbability(Estimator):
         shots = Shots.of(points, outcomes == 1)[order]
         self._donors = shots[:_LANDMARKS]
         # A long log is searched in part. The rest then sharpens the best ridge, block by block.
-        searched = np.searchsorted(np.cumsum(shots.made), _ENOUGH_MAKES)
-        searched = int(np.clip(searched, _BLOCK, _MOST_SEARCHED))
+        enough = np.searchsorted(np.cumsum(shots.made), _ENOUGH_MAKES)
+        searched = int(np.clip(enough, _BLOCK, _MOST_SEARCHED))
         with one_thread():
             design = Design.of(
                 Past.none(Basis(self._donors.points)), shots[:searched], self._donors
@@ -87,7 +87,7 @@ class MakeProbability(Estimator):
         return np.asarray(self.classes_[likelier])
 
     def score(self, X: ArrayLike, made: ArrayLike) -> float:
-        """The share of outcomes that `predict` gets right, as scikit-learn's classifiers give it."""
+        """The share of outcomes that `predict` gets right, as in scikit-learn."""
         predicted = self.predict(X).astype(np.float64)
         return float(np.mean(predicted == checks.training_targets(made, len(predicted), "made")))
 
@@ -99,15 +99,8 @@ class MakeProbability(Estimator):
         tags.input_tags.allow_nan = self.allow_blanks
         return tags
 
-    def _checked(self, check: Callable[..., Floats], X: Any) -> Floats:
-        if not self.allow_blanks:
-            return check(X)
-        values = np.asarray(X, dtype=np.float64)
-        checked = check(np.where(np.isnan(values), 0, values))
-        return np.where(np.isnan(values).reshape(checked.shape), np.nan, checked)
-
     def _estimate(self, X: ArrayLike, estimate: Callable[[Floats, Floats], Floats]) -> Floats:
-        points = self._checked(self._queries, X)
+        points = self._queries(X, blanks=self.allow_blanks)
         shots, basis = Shots.of(points, np.zeros(len(points), dtype=bool)), self._fit.basis
         estimates = np.empty(len(points))
         with one_thread():

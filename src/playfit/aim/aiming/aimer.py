@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from playfit.aim.aiming.advice import Advice, explain
 from playfit.aim.aiming.journal import Journal
 from playfit.aim.aiming.learner import Learner
 from playfit.aim.aiming.names import Names, Values, outcome
 from playfit.aim.aiming.reach import Ranges, Reach
+from playfit.aim.checks import query_inputs
 from playfit.aim.log import ShotLog
 from playfit.aim.neighbours import batches
+from playfit.aim.ridge.fit import Outlook
 from playfit.aim.ridge.shots import Shots
 from playfit.aim.threads import one_thread
 from playfit.arrays import Floats
@@ -113,8 +116,11 @@ class Aimer:
 
     def make_probability(self, shot: Values) -> float:
         """The chance that a shot with these inputs and controls would be logged as a make."""
-        with one_thread():
-            return float(self._learner.predict(self._names.shot(shot)[None]).chance[0])
+        return float(self._outlook(self._names.shot(shot)[None]).chance[0])
+
+    def make_probabilities(self, points: ArrayLike) -> Floats:
+        """The same for many shots, given as rows of the inputs and then the controls."""
+        return self._outlook(query_inputs(points, len(self._names.all), self._names.all)).chance
 
     def record(self, shot: Values, made: bool | None = None) -> int:
         """Commit a shot to the log with its predicted chance, learn from it, and return its id.
@@ -157,11 +163,17 @@ class Aimer:
                 self._learner.learn(shots)
 
     def _best(self, points: Floats, explore: bool) -> tuple[float, int]:
-        parts = [self._learner.predict(points[rows]) for rows in batches(len(points), _CELLS_EACH)]
-        chances = np.concatenate([part.chance for part in parts])
-        hopes = np.concatenate([part.hope for part in parts])
-        best = int((hopes if explore else chances).argmax())
-        return float(chances[best]), best
+        outlook = self._outlook(points)
+        best = int((outlook.hope if explore else outlook.chance).argmax())
+        return float(outlook.chance[best]), best
+
+    def _outlook(self, points: Floats) -> Outlook:
+        chances, hopes = np.empty((2, len(points)))
+        with one_thread():
+            for rows in batches(len(points), _CELLS_EACH):
+                part = self._learner.predict(points[rows])
+                chances[rows], hopes[rows] = part.chance, part.hope
+        return Outlook(chances, hopes)
 
 
 def _beside(inputs: Floats, settings: Floats) -> Floats:

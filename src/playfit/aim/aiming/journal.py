@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from playfit.aim.aiming.names import SPEED, Names, Values
+from playfit.aim.aiming.names import Names, Values
 from playfit.aim.aiming.store import Cell, Store
-from playfit.aim.log import DIRECTION, EXPERIMENT, ShotLog, read_shots
+from playfit.aim.log import DIRECTION, EXPERIMENT, SPEED, ShotLog, read_shots
 from playfit.aim.ridge.shots import Shots
 from playfit.errors import InputError, check_range, counted, listing
 from playfit.files import PathLike
@@ -18,7 +18,12 @@ class Journal:
     """Applies the same rules to a shot as it is fired and when it is read back after a restart."""
 
     def __init__(
-        self, path: PathLike | None, names: Names, *, direction: str | None, timeout: float
+        self,
+        path: PathLike | None,
+        names: Names,
+        *,
+        direction: str | None = None,
+        timeout: float = 5.0,
     ) -> None:
         check_range("timeout", timeout, 0, 86_400)
         self._names, self._direction = names, _tidy(direction)
@@ -42,7 +47,7 @@ class Journal:
         others = [name for name in controls if name != target]
         return read_shots(self._store.path, inputs=inputs, target=target, controls=others)
 
-    def add(self, shot: Values, made: bool | None, make_probability: float) -> int:
+    def add(self, shot: Values, made: bool | None, make_probability: float | None = None) -> int:
         point = self._names.shot(shot)
         cells = {
             _column(name): _cell(name, value)
@@ -88,7 +93,7 @@ class Journal:
         if self._direction:
             log = log.keep(np.isin(log.direction, ["", self._direction]), "in another direction")
         names = (*log.inputs, log.target, *log.controls)
-        found = dict(zip(names, np.column_stack([log.X, log.y, log.settings]).T, strict=True))
+        found = dict(zip(names, log.points.T, strict=True))
         if missing := [name for name in self._names.inputs if name not in found]:
             raise InputError(f"{log.name} was read without the inputs {listing(missing)}.")
         points = np.column_stack(

@@ -11,7 +11,7 @@ from playfit.aim.ridge.shots import Shots
 from playfit.aim.ridge.update import summarise
 from playfit.arrays import Bools, Floats
 
-OPENING_MAKES = 10
+OPENING_MAKES = 14
 KEPT_SHOTS = 300
 HORIZON = 3_000  # a shot's say falls to 1/e after this many more
 _MOST_SHOTS = 800
@@ -33,29 +33,20 @@ class Memory:
     def __init__(self, shots: Shots, seen: Shots, past: Past, rng: np.random.Generator) -> None:
         self.shots, self._rng = shots, rng
         self._design = Design.of(past, shots, seen)
-        self._fit: Fit | None = None
-        self._sample: Sample | None = None
         self._learned = 0
+        self._model: Fit | Sample = self._start()
 
     @property
     def basis(self) -> Basis:
         return self._design.past.basis
 
     @property
-    def is_opening(self) -> bool:
-        return self._fit is None
-
-    @property
     def knows_a_ridge(self) -> bool:
-        return not self.is_opening or not self._design.past.is_empty
+        return isinstance(self._model, Fit) or not self._design.past.is_empty
 
     def predict(self, points: Floats) -> Outlook:
         blur = self.basis.blur(points) if np.isnan(points).any() else None
-        if self._fit is not None:
-            return self._fit.predict(points, blur)
-        if self._sample is None:
-            self._sample = Sample(self._design, self._rng)
-        return self._sample.predict(points)
+        return self._model.predict(points, blur)
 
     def learn(self, shots: Shots, seen: Shots) -> None:
         """Take in one shot or a block of them."""
@@ -66,7 +57,7 @@ class Memory:
             return self._learned // every > before // every
 
         if self._design.past.is_empty:
-            stale = self.is_opening or is_due(_BASIS_EVERY)
+            stale = isinstance(self._model, Sample) or is_due(_BASIS_EVERY)
         else:  # A new basis would lose the summary, so it takes a game that has moved on.
             stale = is_due(_BASIS_EVERY) and self.basis.strays(self.shots.points[-30:]).mean() > 0.3
         self._design = self._covering(seen) if stale else self._design.plus(shots, seen)
@@ -85,42 +76,43 @@ class Memory:
     def after_change(self, since: int, seen: Shots) -> "Memory":
         """The account in which the game changed just before its latest `since` shots."""
         older, past = max(0, len(self.shots) - since), self._design.past
-        if self._fit is not None:
-            past = summarise(self._fit, older)
+        if isinstance(self._model, Fit):
+            past = summarise(self._model, older)
         moves = self.basis.group_variances[self.basis.groups] / 4
         moves[0], moves[1 : 1 + self.basis.width] = np.square(_CHANGE_SDS)
         past = Past(self.basis, past.distance.loosened(moves), Past.none(self.basis).height)
-        changed = Memory(self.shots[older:], seen, past, self._rng)
-        changed._relearn(sweeps=0)
-        return changed
+        return Memory(self.shots[older:], seen, past, self._rng)
 
     def _covering(self, seen: Shots) -> Design:
         known = self.shots + seen
         return Design.of(Past.none(Basis(known.points)), self.shots, known)
 
+    def _start(self) -> Fit | Sample:
+        if self.shots.made.sum() < OPENING_MAKES:
+            return Sample(self._design, self._rng)
+        return search.first_fit(self._design, self._rng, rivals=6, keep=_RIVALS)
+
     def _relearn(self, *, sweeps: int, newcomer: bool = False) -> None:
-        self._sample = None
-        if self._fit is not None:
-            rivals = self._fit.rivals
-            if newcomer:
-                rivals = search.with_newcomer(self._design, self._fit, self._rng, rivals=_RIVALS)
-            self._fit = search.refit(self._design, rivals, sweeps=sweeps + newcomer)
-        elif self.shots.made.sum() >= OPENING_MAKES:
-            self._fit = search.first_fit(self._design, self._rng, rivals=6, keep=_RIVALS)
+        if isinstance(self._model, Sample):
+            self._model = self._start()
+            return
+        rivals = self._model.rivals
+        if newcomer:
+            rivals = search.with_newcomer(self._design, self._model, self._rng, rivals=_RIVALS)
+        self._model = search.refit(self._design, rivals, sweeps=sweeps + newcomer)
 
     def _trim(self) -> None:
         """Summarising commits to one ridge, so it waits for plenty of makes where it can."""
-        spare = len(self.shots) - KEPT_SHOTS
+        spare, is_full = len(self.shots) - KEPT_SHOTS, len(self.shots) > _MOST_SHOTS
         settled = self.shots.made.sum() >= _FOLD_MAKES or not self._design.past.is_empty
-        if self._fit is not None and (
-            len(self.shots) > _MOST_SHOTS or (settled and spare >= _FOLD_SHOTS)
-        ):
-            self._fit = search.fold(self._fit, spare, kept=np.exp(-spare / HORIZON))
-            self.shots, self._design = self.shots[spare:], self._fit.design
-        elif len(self.shots) > _MOST_SHOTS:
+        if isinstance(self._model, Fit) and (is_full or (settled and spare >= _FOLD_SHOTS)):
+            self._model = search.fold(self._model, spare, kept=np.exp(-spare / HORIZON))
+            self.shots, self._design = self.shots[spare:], self._model.design
+        elif is_full:
             self._keep(self.shots.made | (np.arange(len(self.shots)) >= spare))
 
     def _keep(self, rows: Bools) -> None:
-        self.shots, self._design, self._sample = self.shots[rows], self._design.of_rows(rows), None
-        if self._fit is not None:
-            self._fit = search.refit(self._design, self._fit.rivals.of_shots(rows), sweeps=2)
+        self.shots, self._design = self.shots[rows], self._design.of_rows(rows)
+        if isinstance(self._model, Fit):
+            self._model = Fit(self._design, self._model.rivals.of_shots(rows))
+        self._relearn(sweeps=2)

@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 
 from playfit.aim.checks import MAX_INPUTS, MAX_MAGNITUDE, column_names
-from playfit.aim.log import DIRECTION
+from playfit.aim.log import DIRECTION, SPEED
 from playfit.arrays import Floats
 from playfit.errors import InputError, listing
 from playfit.tables import Column
 
 MAX_OPTIONS = 1_000_000
-SPEED = "platform_vy"
-"""The control whose sign gives a shot's direction. With y downwards, a rising platform's is negative."""
 
 _RESERVED = (
     "id",
@@ -69,7 +67,10 @@ class Names:
         return settings
 
     def sides(self, points: Floats, directions: Any = "") -> Floats:
-        """-1 for up and 1 for down, by each shot's direction or else its speed; otherwise 0."""
+        """-1 for up and 1 for down, by each shot's direction or else its speed; otherwise 0.
+
+        The screen's y runs downwards, so a rising platform's speed is negative.
+        """
         told = np.equal(directions, "down") * 1.0 - np.equal(directions, "up")
         speed = points[:, self.all.index(SPEED)] if SPEED in self.all else np.nan
         by_speed = np.greater(speed, 0) * 1.0 - np.less_equal(speed, 0)

@@ -77,11 +77,9 @@ class Reach:
 
     def _complete(self) -> Floats:
         blanks = np.isnan(self._seen)
-        if unseen := [
-            name for name, no in zip(self._controls, blanks.all(axis=0), strict=True) if no
-        ]:
+        if unseen := [name for at, name in enumerate(self._controls) if blanks[:, at].all()]:
             raise InputError(
-                f"No value of {listing(unseen)} has been seen yet, so there is no range to search. "
+                f"No value of {listing(unseen)} has been seen yet, so there is nothing to search. "
                 f"Give `options`, or open the Aimer with ranges={{{unseen[0]!r}: (low, high), ...}}."
             )
         whole = self._seen[~blanks.any(axis=1)]

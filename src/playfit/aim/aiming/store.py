@@ -22,8 +22,9 @@ FORMAT_VERSION = 1
 _TIMES = ("session_started", "fired_at")
 _OWN_TABLES = (
     "CREATE TABLE IF NOT EXISTS playfit_format (version INTEGER NOT NULL)",
-    f"INSERT INTO playfit_format SELECT {FORMAT_VERSION} WHERE NOT EXISTS (SELECT * FROM playfit_format)",
-    "CREATE TABLE IF NOT EXISTS playfit_predictions (shot_id INTEGER PRIMARY KEY, fired_at TEXT, make_probability REAL)",
+    f"INSERT INTO playfit_format SELECT {FORMAT_VERSION} EXCEPT SELECT * FROM playfit_format",
+    "CREATE TABLE IF NOT EXISTS playfit_predictions "
+    "(shot_id INTEGER PRIMARY KEY, fired_at TEXT, make_probability REAL)",
 )
 _TYPES = {int: "INTEGER", float: "REAL", str: "TEXT"}
 _ADVICE = {
@@ -34,7 +35,7 @@ _ADVICE = {
     "SQLITE_CANTOPEN": "cannot be opened. Check that its folder exists and can be written to",
     "SQLITE_NOTADB": "is not a SQLite database. Give a log such as shots.db, or a new path",
     "SQLITE_CORRUPT": "is damaged. Restore a copy, or try sqlite3's .recover",
-    "SQLITE_CONSTRAINT": "has a rule that this shot breaks. Put the value that it needs in the shot",
+    "SQLITE_CONSTRAINT": "has a rule that this shot breaks. Add the value that it needs",
 }
 
 Cell = int | float | str | None

@@ -9,7 +9,7 @@ from playfit.arrays import Floats
 _WATCHED = 200
 _SLUMPS = np.array([[0.25], [0.65]])  # the shares of its makes that a stale model might keep
 _STREAK = 48
-_BLOCKED_ODDS = 0.02
+_BLOCKED_ODDS = 0.008
 _BLOCKED_RADIUS = 0.2  # in scaled units, where a column's range is about 3.3
 _BLOCKED_MAKE = np.log(0.1)
 

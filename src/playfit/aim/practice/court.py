@@ -47,6 +47,10 @@ class Court(ABC):
                 return turn
 
     @abstractmethod
+    def change(self) -> None:
+        """Alter the physics without warning, as an update or wear would."""
+
+    @abstractmethod
     def _draw_turn(self, rng: np.random.Generator) -> Turn: ...
 
 

@@ -34,6 +34,10 @@ class Hoops(Court):
         flight = (680 - _PLATFORM_X) / self.forward_speed
         self.upward_speed = self.gravity * flight / 2 - rng.uniform(0, 50) / flight
 
+    def change(self) -> None:
+        """A quarter of a second more input lag."""
+        self.lag += 0.25
+
     def _draw_turn(self, rng: np.random.Generator) -> Turn:
         hoop = np.round([rng.uniform(300, 550), rng.uniform(575, 790)])
         phases = 2 * np.pi * (np.arange(_MOMENTS) + rng.random()) / _MOMENTS

@@ -29,6 +29,10 @@ class Shooter(Court):
         self.angle_jitter = rng.uniform(0.5, 1.0)
         self.lost_share = rng.uniform(0.05, 0.15)
 
+    def change(self) -> None:
+        """A worn flywheel, which grips 7% less."""
+        self.speed_per_rpm *= 0.93
+
     def _draw_turn(self, rng: np.random.Generator) -> Turn:
         distance = round(rng.uniform(2, 7), 2)
         angle, rpm = (grid.ravel() for grid in np.meshgrid(_ANGLES, _SPEEDS))

@@ -79,7 +79,7 @@ class Basis:
         return np.asarray((points - self._centre) / self._scale)
 
     def _bump_heights(self, scaled: Floats) -> Floats:
-        return np.exp(-squared_distances(scaled, self._bumps) / (0.72 * self.width))
+        return np.asarray(np.exp(-squared_distances(scaled, self._bumps) / (0.72 * self.width)))
 
 
 def squared_distances(these: Floats, those: Floats) -> Floats:
@@ -98,7 +98,10 @@ def _usual_range(column: Floats) -> Floats:
     if len(values) >= 8:
         values = values[(values >= low - 4 * (high - low)) & (values <= high + 4 * (high - low))]
     trim = len(values) // 50
-    return values[[trim, -1 - trim]]
+    low, high = values[trim], values[-1 - trim]
+    # A few values understate the range that they were drawn from.
+    margin = (high - low) / max(1, len(values) - 1)
+    return np.array([low - margin, high + margin])
 
 
 def _spread_out(points: Floats, most: int) -> Floats:

@@ -5,6 +5,7 @@ propagation. Those terms are the lasting state, so the basis can be rebuilt unde
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit, ndtr
@@ -15,7 +16,7 @@ from playfit.arrays import Bools, Floats, Ints
 FLUKE = 0.003  # the chance of a make that the ridge doesn't explain
 MOST_HEIGHT = 0.995
 HEIGHT_LOGIT = 1.7  # before any shots, 85% of perfect aims are expected to be logged as makes
-_HEIGHT_SDS = np.array([0.8, 0.5, 0.25])  # prior: constant, straight, quadratic
+_HEIGHT_SDS = np.array([0.8, 0.3, 0.12])  # prior: constant, straight, quadratic
 _WINDOW_VARIANCE = 1 / 3  # of a point spread evenly from -1 to 1
 _DARING = 0.5  # in sds of the height's logit
 
@@ -102,7 +103,7 @@ class Fit:
         prior[:, straight] += rivals.flatness
         precision = past.distance.precision + (features.T * rivals.precisions[:, None]) @ features
         np.einsum("kii->ki", precision)[:] += prior
-        self.covariance = np.linalg.inv(precision)
+        self.covariance = np.asarray(np.linalg.inv(precision))
         self.mean = times(self.covariance, shift)
 
         mean, variance = self.mean @ features.T, quadratic_form(self.covariance, features)
@@ -114,39 +115,36 @@ class Fit:
         self.heights = MOST_HEIGHT * expit(rivals.height @ features[:, : self.basis.polynomial].T)
         self.chances = FLUKE + self.heights * self.inside
         self.scores = np.log(np.where(design.made, self.chances, 1 - self.chances)).sum(axis=1)
-        self._height_covariance: Floats | None = None
 
-    @property
+    @cached_property
     def weights(self) -> Floats:
         """How much say each rival has. Scores are tempered, since shots share their errors."""
         weights = np.exp((self.scores - self.scores.max()) / 2)
         return np.asarray(weights / weights.sum())
 
-    @property
+    @cached_property
     def height_prior(self) -> Floats:
         """The prior precision of each of the height's weights."""
         groups = 1 + self.basis.groups[: self.basis.polynomial]
         groups[0] = 0
         return np.asarray(max(1, self.basis.width / 4) ** groups / _HEIGHT_SDS[groups] ** 2)
 
-    @property
+    @cached_property
     def height_slopes(self) -> Floats:
         """How each shot's chance changes with the height's logit."""
         return np.asarray(self.inside * self.heights * (1 - self.heights / MOST_HEIGHT))
 
-    @property
+    @cached_property
     def information(self) -> Floats:
         """What each shot's outcome tells about its chance."""
         return np.asarray(1 / (self.chances * (1 - self.chances)))
 
-    @property
+    @cached_property
     def height_covariance(self) -> Floats:
-        if self._height_covariance is None:
-            features = self.design.features[:, : self.basis.polynomial]
-            told = (features.T * (self.height_slopes**2 * self.information)[:, None]) @ features
-            known = self.design.past.height.precision + np.diag(self.height_prior)
-            self._height_covariance = np.linalg.inv(known + told)
-        return self._height_covariance
+        features = self.design.features[:, : self.basis.polynomial]
+        told = (features.T * (self.height_slopes**2 * self.information)[:, None]) @ features
+        known = self.design.past.height.precision + np.diag(self.height_prior)
+        return np.asarray(np.linalg.inv(known + told))
 
     def predict(self, points: Floats, blur: Floats | None = None) -> Outlook:
         """`blur` is the scaled variance of any cells that are estimates."""
@@ -207,4 +205,4 @@ def times(matrices: Floats, vectors: Floats) -> Floats:
 
 
 def quadratic_form(matrices: Floats, rows: Floats) -> Floats:
-    return np.maximum(np.einsum("knd,nd->kn", rows @ matrices, rows), 0)
+    return np.asarray(np.maximum(np.einsum("knd,nd->kn", rows @ matrices, rows), 0))

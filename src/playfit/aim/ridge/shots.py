@@ -74,7 +74,7 @@ def fill_blanks(basis: Basis, shots: Shots, donors: Shots) -> Filled:
     blanks = np.isnan(shots.points)
     points, spreads = shots.points.copy(), np.zeros(blanks.shape)
     if blanks.any():
-        donors = donors[~np.isnan(donors.points).any(axis=1)].thinned(_MOST_DONORS)
+        donors = donors[~np.isnan(donors.points.sum(axis=1))].thinned(_MOST_DONORS)
     if blanks.any() and len(donors) >= _DONORS:
         theirs = basis.scaled(donors.points)
         lacking = np.flatnonzero(blanks.any(axis=1))
@@ -84,6 +84,11 @@ def fill_blanks(basis: Basis, shots: Shots, donors: Shots) -> Filled:
             gaps -= blanks[rows] @ (theirs**2).T
             gaps += 2 * np.abs(shots.sides[rows, None]) * (shots.sides[rows, None] != donors.sides)
             alike = donors.points[np.argpartition(gaps, _DONORS - 1, axis=1)[:, :_DONORS]]
-            points[rows] = np.where(blanks[rows], alike.mean(axis=1), points[rows])
-            spreads[rows] = blanks[rows] * alike.std(axis=1, ddof=1)
+            # Where alike shots vary as much as any, their mean is no better than the overall one.
+            variance = alike.var(axis=1, ddof=1)
+            chance_share = np.minimum(variance / (donors.points.var(axis=0) + 1e-300), 1)
+            estimates = alike.mean(axis=1)
+            estimates += chance_share * (donors.points.mean(axis=0) - estimates)
+            points[rows] = np.where(blanks[rows], estimates, points[rows])
+            spreads[rows] = blanks[rows] * np.sqrt(variance)
     return Filled(points, basis.blur(points, spreads))

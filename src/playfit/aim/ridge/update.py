@@ -8,7 +8,7 @@ from playfit.aim.ridge.design import Past
 from playfit.aim.ridge.fit import HEIGHT_LOGIT, Fit, times
 from playfit.arrays import Floats
 
-LEAN = 3.0
+LEAN = 4.0
 SCATTER = 0.25
 _STEP = 0.7  # all the terms move at once, so a full step would overshoot
 _PRIOR_WEIGHT = 1.5  # how many weights' worth of say the default size of a group keeps
@@ -73,7 +73,8 @@ def _variances(fit: Fit) -> Floats:
     weights = fit.mean.copy()
     weights[:, 1 : 1 + basis.width] -= fit.rivals.lean
     squares = weights**2 @ members + _PRIOR_WEIGHT * basis.group_variances
-    return np.sqrt(variances * squares / (np.maximum(determined @ members, 0) + _PRIOR_WEIGHT))
+    best = squares / (np.maximum(determined @ members, 0) + _PRIOR_WEIGHT)
+    return np.asarray(np.sqrt(variances * best))  # halfway there
 
 
 def _scatter(fit: Fit, by_chance: Floats, bend: Floats) -> Floats:

@@ -1,0 +1,82 @@
+"""`playfit aim practice`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from playfit.aim.practice.options import Policy, Task
+from playfit.cli.output import Format, FormatOption, SeedOption, note, print_frame, progress_bar
+from playfit.errors import counted
+
+_SHARES = ("make_rate", "low", "high", "of_oracle", "late_rate", "late_of_oracle")
+
+
+def practice(
+    task: Annotated[
+        list[Task] | None, typer.Option(help="A task to play; repeat for more.  [default: all]")
+    ] = None,
+    policy: Annotated[
+        list[Policy] | None,
+        typer.Option(help="A policy to play beside the oracle; repeat for more.  [default: all]"),
+    ] = None,
+    shots: Annotated[int, typer.Option(help="Shots on each court, from an empty log.")] = 300,
+    courts: Annotated[int, typer.Option(help="Courts for each task, each with new physics.")] = 4,
+    change_at: Annotated[
+        int | None, typer.Option(metavar="N", help="Change the physics after N shots.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Draw the learning curves to a PNG, SVG or PDF file.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="SHOTS.db",
+            help="Write a new log of the first court's shots: the Aimer's, if it plays.",
+        ),
+    ] = None,
+    seed: SeedOption = 0,
+    style: FormatOption = Format.TABLE,
+) -> None:
+    """Play the aiming policies against each other on simulated courts."""
+    import polars as pl
+
+    from playfit.aim.practice.trial import LATE_SHOTS, practise, refuse_existing
+
+    if out is not None:
+        refuse_existing(out)
+    played = []
+    for one in dict.fromkeys(task or Task):
+        with progress_bar(f"Playing {one}") as progress:
+            played.append(
+                practise(
+                    one,
+                    policy or list(Policy),
+                    shots=shots,
+                    courts=courts,
+                    change_at=change_at,
+                    seed=seed,
+                    progress=progress,
+                )
+            )
+    frame = pl.concat(each.to_frame() for each in played)
+    print_frame(frame, style, dict.fromkeys(_SHARES, ".1%") | {"misses": ".1f"})
+    note(
+        f"Simulated: {counted(shots, 'shot')} on {counted(courts, 'court')} a task. Low to high is "
+        f"a 95% interval over courts; late is the last {min(shots, LATE_SHOTS)} shots."
+    )
+    if out is not None:
+        runs = played[0].runs
+        logged = Policy.AIMER if Policy.AIMER in runs else next(iter(runs))
+        run = runs[logged][0]
+        run.save(out)
+        note(
+            f"Wrote {logged}'s simulated shots to {out}, with inputs {','.join(run.names.inputs)} "
+            f"and controls {','.join(run.names.controls)}."
+        )
+    if plot is not None:
+        from playfit.pages.figures import save_figure
+        from playfit.pages.practice import plot_practice
+
+        save_figure(plot_practice(played), plot)
+        note(f"Drew {plot}.")

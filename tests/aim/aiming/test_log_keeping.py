@@ -1,0 +1,170 @@
+import numpy as np
+import pytest
+
+from playfit import InputError
+from playfit.aim import Aimer, fetch_makes
+
+HOOP = {"hoop_y": 400, "hoop_x": 680}
+RISING = HOOP | {"platform_y": 463, "platform_vy": -113}
+FALLING = HOOP | {"platform_y": 337, "platform_vy": 113}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "shots.db"
+
+
+def test_a_shot_is_committed_with_the_chance_it_had_beforehand(game, path, sql):
+    with game.aimer(game.old_log(path, 200)) as aimer:
+        expected = aimer.make_probability(RISING)
+        shot = aimer.record(RISING | {"note": "test", "score": np.int64(3)}, made=False)
+        assert sql(path, f"SELECT note, score, made FROM shots WHERE id = {shot}") == [
+            ("test", 3, 0)
+        ]
+        assert sql(path, "SELECT shot_id, make_probability FROM playfit_predictions") == [
+            (shot, expected)
+        ]
+        assert aimer.make_probability(RISING) < expected
+    assert sql(path, "SELECT * FROM playfit_format") == [(1,)]
+
+
+def test_its_rows_work_with_fetch_makes_in_each_direction(game, path):
+    with game.aimer(path) as aimer:
+        aimer.record(RISING, made=True)
+        aimer.record(FALLING, made=True)
+        aimer.record(FALLING | {"platform_y": 1, "required_direction": "Up"}, made=True)
+        aimer.record(RISING | {"platform_y": 2}, made=False)
+        aimer.record(RISING | {"platform_y": 3}, made=None)
+        assert fetch_makes(path, direction="up").y.tolist() == [463, 1]
+        assert fetch_makes(path, direction="down").y.tolist() == [337]
+
+
+@pytest.mark.parametrize("with_speed", [1.0, 0.05, 0.0])
+def test_it_learns_from_another_bots_rows_even_without_speeds(game, path, with_speed):
+    with game.aimer(game.old_log(path, 700, with_speed=with_speed)) as aimer:
+        assert aimer.shots == 700
+        assert game.accuracy(aimer) >= 0.85
+        assert any("platform_vy is estimated" in note for note in aimer.notes) == (with_speed < 1)
+        assert game.play(aimer, 30).mean() >= 0.8
+
+
+def test_one_direction_can_be_chosen(game, path, sql):
+    game.old_log(path, 700, with_speed=0)
+    with Aimer(path, game.inputs, ["platform_y"], direction="up") as aimer:
+        shot = HOOP | aimer.advise(HOOP).controls
+        assert shot["platform_y"] == pytest.approx(459, abs=15)
+        aimer.record(shot, made=True)
+    assert sql(path, "SELECT required_direction FROM shots WHERE id = 701") == [("up",)]
+
+
+def test_opening_advising_and_observing_write_nothing(game, path):
+    before = game.old_log(path, 50, with_speed=0).read_bytes()
+    with game.aimer(path) as aimer:
+        aimer.advise(HOOP, game.options)
+        aimer.observe(RISING, made=True)
+        assert aimer.shots == 51
+    assert path.read_bytes() == before
+
+
+def test_it_never_changes_a_row_that_it_did_not_write(game, path, sql):
+    before = sql(game.old_log(path, 50), "SELECT * FROM shots")
+    with game.aimer(path) as aimer:
+        ours = aimer.record(RISING, made=True)
+        aimer.correct(ours, made=False)
+        assert sql(path, "SELECT * FROM shots WHERE id <= 50") == before
+        sql(path, f"DELETE FROM shots WHERE id = {ours}")
+        sql(path, "INSERT INTO shots (made) VALUES (0)")  # takes the freed id
+        for theirs in (7, ours):
+            with pytest.raises(InputError, match=f"no shot {theirs} that playfit wrote"):
+                aimer.correct(theirs, made=True)
+    assert sql(path, f"SELECT made FROM shots WHERE id = {ours}") == [(0,)]
+
+
+@pytest.mark.parametrize("on_disk", [True, False])
+def test_corrections_are_learned(game, path, on_disk):
+    with game.aimer(path if on_disk else None) as aimer:
+        shots = [aimer.record(RISING) for _ in range(3)]
+        assert aimer.shots == 0
+        for made, shots_known, low, high in [
+            (True, 3, 0.5, 1),
+            (False, 3, 0, 0.1),
+            (None, 0, 0.1, 0.5),
+        ]:
+            for shot in shots:
+                aimer.correct(shot, made)
+            assert (aimer.shots, aimer.makes) == (shots_known, 3 * bool(made))
+            assert low < aimer.make_probability(RISING) < high
+
+
+def test_a_correction_works_after_a_restart_and_clears_clean_make(game, path):
+    with game.aimer(path) as aimer:
+        wrong = aimer.record(RISING | {"clean_make": True}, made=True)
+        aimer.record(RISING | {"platform_y": 470}, made=True)
+    with game.aimer(path) as aimer:
+        aimer.correct(wrong, made=False)
+        assert (aimer.shots, aimer.makes) == (2, 1)
+    assert fetch_makes(path).y.tolist() == [470]
+
+
+def test_experiments_are_logged_but_not_learned(game, path, sql):
+    with game.aimer(path) as aimer:
+        aimer.record(RISING | {"experiment_label": "sweep"}, made=True)
+        assert aimer.shots == 0
+    with game.aimer(path) as aimer:
+        assert aimer.shots == 0
+    assert sql(path, "SELECT experiment_label FROM shots") == [("sweep",)]
+
+
+def test_awkward_names_stay_names(path, sql):
+    inputs, controls = ['hoop "y"', "x); DROP TABLE shots; --"], ["it's höhe", "order", "?"]
+    shot = dict(zip(inputs + controls, range(5), strict=True))
+    with Aimer(path, inputs, controls) as aimer:
+        aimer.correct(aimer.record(shot | {"a [b] :c": "'; --"}), made=True)
+    with Aimer(path, inputs, controls) as aimer:
+        assert aimer.makes == 1
+        assert list(aimer.advise(shot).controls.values()) == [2, 3, 4]
+    names = [name for (name,) in sql(path, "SELECT name FROM pragma_table_info('shots')")]
+    assert names[3:] == [*shot, "made", "a [b] :c"]
+
+
+def test_it_writes_to_the_columns_that_readers_would_read(game, path, sql):
+    sql(path, 'CREATE TABLE shots ("Hoop Y", HOOP_X, platform_y, platform_vy, hit, direction)')
+    with game.aimer(path) as aimer:
+        aimer.correct(aimer.record(RISING, made=False), made=True)
+    assert sql(path, "SELECT * FROM shots") == [(400, 680, 463, -113, 1, "up")]
+
+
+def test_a_misspelt_input_is_an_error_and_not_an_empty_log(game, path):
+    with pytest.raises(InputError, match="no column for hoop_z"):
+        Aimer(game.old_log(path, 5), ["hoop_z"], ["platform_y"])
+
+
+def test_files_that_are_not_ours_to_write_are_refused_unchanged(game, path, sql):
+    path.write_text("hoop_y,hoop_x,platform_y\n" * 20)
+    with pytest.raises(InputError, match="is not a SQLite database"):
+        game.aimer(path)
+    assert path.read_text() == "hoop_y,hoop_x,platform_y\n" * 20
+    path.unlink()
+    game.aimer(path).close()
+    sql(path, "UPDATE playfit_format SET version = 2")
+    with pytest.raises(InputError, match=r"is in format 2.*Upgrade playfit"):
+        game.aimer(path)
+    with pytest.raises(InputError, match="its folder exists"):
+        game.aimer(path.parent / "nowhere" / "shots.db")
+
+
+@pytest.mark.parametrize(
+    ("shot", "made", "message"),
+    [
+        (HOOP, True, "no value for platform_y, platform_vy"),
+        (RISING | {"hoop_y": None}, True, "has None for hoop_y"),
+        (RISING | {"trace": [1, 2]}, True, "A log holds numbers and text"),
+        (RISING, "no", "made must be True, False, or None"),
+    ],
+)
+def test_a_bad_shot_is_neither_logged_nor_learned(game, path, sql, shot, made, message):
+    with game.aimer(path) as aimer:
+        with pytest.raises(InputError, match=message):
+            aimer.record(shot, made)
+        assert aimer.shots == 0
+    assert sql(path, "SELECT * FROM shots") == []
