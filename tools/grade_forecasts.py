@@ -46,13 +46,8 @@ def print_span(trackings, seasons, peers):
         print(f"  {grades.verdict}")
     line("gap to", *RIVALS)
     for name, comparison in comparisons.items():
-        line(
-            name,
-            *(
-                gap(comparison.row(by_predicate=pl.col("forecast") == each, named=True))
-                for each in RIVALS
-            ),
-        )
+        gaps = {row["forecast"]: gap(row) for row in comparison.iter_rows(named=True)}
+        line(name, *(gaps.get(each, "") for each in RIVALS))
     for row in comparisons["drives"].iter_rows(named=True):
         line(
             row["forecast"],

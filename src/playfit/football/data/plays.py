@@ -17,7 +17,6 @@ _DETAILS = (
     "touchdown",
     "yardline_100",
     "game_seconds_remaining",
-    "score_differential",
 )
 COLUMNS = (
     _EPA,

@@ -44,10 +44,18 @@ class Layout:
 
 @dataclass(frozen=True)
 class Round:
-    """One week's games, and the variables of the quarterbacks who first start in it."""
+    """One week.
+
+    Attributes:
+        week: Which it is.
+        games: Its rows of the design.
+        played: Which of those have results; None if all do.
+        newcomers: The variables of the quarterbacks who first start in it.
+    """
 
     week: Week
     games: slice
+    played: Bools | None
     newcomers: Ints
 
 
@@ -139,11 +147,12 @@ def build_design(fixtures: Fixtures, drives: Matched | None, choices: Mapping[in
 
 
 def _rounds(games: pl.DataFrame, newcomers: Ints) -> list[Round]:
-    rounds, start = [], 0
+    rounds, start, played = [], 0, (games["status"] == "played").to_numpy()
     weeks = games.group_by("season", "week", maintain_order=True).len()
     for season, week, count in weeks.iter_rows():
-        new = newcomers[start : start + count]
-        rounds.append(Round(Week(season, week), slice(start, start + count), new[new >= 0]))
+        rows = slice(start, start + count)
+        new, some = newcomers[rows], None if played[rows].all() else played[rows]
+        rounds.append(Round(Week(season, week), rows, some, new[new >= 0]))
         start += count
     return rounds
 

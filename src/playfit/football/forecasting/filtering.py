@@ -1,17 +1,16 @@
 """One filter's walk through the weeks: drift, forecast the week's games, then learn from them."""
 
-import math
-
 import numpy as np
 
-from playfit.arrays import Floats
+from playfit.arrays import Floats, Ints
 from playfit.football.forecasting.design import HOME, LEVEL, OUTSIDER, Design, Round
 from playfit.football.forecasting.kalman import Belief, Projection, Step
 from playfit.football.forecasting.performances import FEATURES
+from playfit.football.forecasting.scorecard import Scorecard
 from playfit.football.forecasting.settings import Drift, Settings
 from playfit.football.forecasting.situations import EFFECTS
 
-GAME_SD = 12.55
+GAME_SD = 12.7
 """The luck in an NFL game's margin, as the simulator plays it."""
 
 # These are set, not fitted: they are loose enough to follow any league, and any era.
@@ -21,8 +20,6 @@ _LEAGUE = {  # the first mean, its standard deviation, and the drift
     OUTSIDER: (0.0, 5.0, Drift(yearly_sd=0.5)),
 }
 _STADIUM_KEEP = 0.9
-_PRIOR_GAMES = 10  # the weight of the NFL's luck in judging another league's
-_ALIKE = 0.06
 _MOST_YEARS = 50
 
 
@@ -33,41 +30,29 @@ class Filter:
         belief: About the design's variables, as of the last round walked.
         expected: Each game's mean home margin and total, as forecast before its week.
         variance: The uncertainty about that margin, at the NFL's scale.
-        games: The number of results so far.
+        scorecard: How its margins have fared.
     """
 
     def __init__(self, design: Design, settings: Settings, *, past_lines: bool) -> None:
-        self.design, self.settings, self._past_lines = design, settings, past_lines
+        self.design, self.settings = design, settings
         self._known = design.situations @ [settings.effects[name] for name in EFFECTS]
         self._observed, self._noise = _observations(design, settings)
-        self._line_noise = np.square([settings.noise["spread"], settings.noise["total_line"]])
+        self._lines, self._line_share = np.nan_to_num(design.lines), None
+        if past_lines:
+            # A line and a result measure the same thing, so their weighted mean stands for both.
+            line_noise = np.square([settings.noise["spread"], settings.noise["total_line"]])
+            self._line_share = self._noise / (self._noise + line_noise) * ~np.isnan(design.lines)
+            self._noise *= 1 - self._line_share
         self.belief, self._weekly, self._yearly = _dynamics(design, settings)
         self.expected = np.zeros_like(design.scores)
         self.variance = np.zeros(len(design.scores))
         self._last: Round | None = None
-        self.games = 0
-        self._squares = self._log_variances = 0.0
-
-    @property
-    def scale(self) -> float:
-        """The size of this league's surprises, as a multiple of the NFL's."""
-        return math.sqrt((self._squares + _PRIOR_GAMES) / (self.games + _PRIOR_GAMES))
-
-    @property
-    def settled_scale(self) -> float:
-        """`scale`, or exactly 1 until the league is plainly unlike the NFL."""
-        chance = 1.4 / math.sqrt(self.games + 1)  # two standard errors of its logarithm
-        return self.scale if abs(math.log(self.scale)) > _ALIKE + chance else 1.0
+        self.scorecard = Scorecard()
 
     @property
     def games_walked(self) -> int:
         """The games so far, played or not."""
         return 0 if self._last is None else int(self._last.games.stop)
-
-    @property
-    def evidence(self) -> float:
-        """The log likelihood of the margins so far, at the best scale, but for a constant."""
-        return -0.5 * self._log_variances - (self.games + _PRIOR_GAMES) * math.log(self.scale)
 
     def walk(self, round_: Round, rows: Floats) -> None:
         """Forecast a week from the weeks before, then learn from those of its games played."""
@@ -77,15 +62,20 @@ class Filter:
         mean = seen.mean.reshape(-1, 2) + self._known[games]
         self.expected[games] = mean * (self.settings.stretch, 1)
         self.variance[games] = seen.covariance.diagonal()[::2] * self.settings.doubt**2
+        if round_.played is not None:
+            seen, mean = seen.only(round_.played.repeat(2)), mean[round_.played]
+            self._learn(seen, mean, games.start + np.flatnonzero(round_.played))
+        else:
+            self._learn(seen, mean, games)
 
+    def _learn(self, seen: Projection, mean: Floats, games: slice | Ints) -> None:
         variance = self.variance[games] + GAME_SD**2
-        limit = (self.settings.blowout * self.scale) * np.sqrt(variance)[:, None]
+        limit = (self.settings.blowout * self.scorecard.luck) * np.sqrt(variance)[:, None]
         surprise = limit * np.arcsinh((self._observed[games] - mean) / limit)
-        noise = self._noise[games]
-        if self._past_lines:
-            surprise, noise = self._with_lines(surprise, noise, self.design.lines[games] - mean)
-        self._observe(seen, surprise.ravel(), noise.ravel())
-        self._grade(self.design.scores[games, 0] - self.expected[games, 0], variance)
+        if self._line_share is not None:
+            surprise += self._line_share[games] * (self._lines[games] - mean - surprise)
+        self.belief.observe(seen, surprise.ravel(), self._noise[games].ravel())
+        self.scorecard.add(self.design.scores[games, 0] - self.expected[games, 0], variance)
 
     def _drift_to(self, round_: Round) -> None:
         if self._last is not None:
@@ -97,27 +87,6 @@ class Filter:
         if round_.newcomers.size:
             self.belief.forget(round_.newcomers, self.settings.newcomer_sd**2)
         self._last = round_
-
-    def _with_lines(
-        self, surprise: Floats, noise: Floats, from_line: Floats
-    ) -> tuple[Floats, Floats]:
-        """A line and a result measure the same thing, so their weighted mean stands for both."""
-        share = noise / (noise + self._line_noise) * ~np.isnan(from_line)
-        return surprise + share * np.nan_to_num(from_line - surprise), noise * (1 - share)
-
-    def _observe(self, seen: Projection, surprise: Floats, noise: Floats) -> None:
-        played = ~np.isnan(surprise)
-        if played.all():
-            self.belief.observe(seen, surprise, noise)
-        elif played.any():
-            self.belief.observe(seen.only(played), surprise[played], noise[played])
-
-    def _grade(self, errors: Floats, variance: Floats) -> None:
-        played = ~np.isnan(errors)
-        errors, variance = errors[played], variance[played]
-        self.games += len(errors)
-        self._squares += float(errors @ (errors / variance))
-        self._log_variances += float(np.log(variance).sum())
 
 
 def _observations(design: Design, settings: Settings) -> tuple[Floats, Floats]:

@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from playfit.arrays import Floats
+from playfit.football.forecasting.threads import one_thread
 from playfit.football.game.distributions import MEAN_TOTAL, ScoreDistributions, score_distributions
-from playfit.football.game.score_table import MEAN_MARGINS, MEAN_TOTALS
+from playfit.football.game.score_table import MARGINS, MEAN_MARGINS, MEAN_TOTALS
 
 FORECAST_COLUMNS = (
     "game_id",
@@ -29,13 +30,13 @@ FORECAST_COLUMNS = (
     "away_quarterback",
 )
 
-_FIRST_YEAR = 1900  # smaller season numbers say nothing of the overtime rules
 _BATCH = 20_000
 
 
 def priced(games: pl.DataFrame) -> pl.DataFrame:
     """Add chances, fair lines and an 80% interval to games with means, `margin_sd` and `scale`."""
-    return pl.concat(_priced(batch) for batch in games.iter_slices(_BATCH))
+    with one_thread():
+        return pl.concat([_priced(batch) for batch in games.iter_slices(_BATCH)])
 
 
 def win_chance(games: pl.DataFrame, margin: Floats, margin_sd: float) -> Floats:
@@ -57,6 +58,10 @@ def _priced(games: pl.DataFrame) -> pl.DataFrame:
     table = _look_up(games, margin - margin_past, total - total_past, sd)
     line = np.nan_to_num(line - margin_past)
 
+    # Margins are whole, so each end is the one that leaves nearest to a tenth outside.
+    below = table.margin_chances.cumsum(axis=1)
+    low, high = (MARGINS[np.abs(below - share).argmin(axis=1)] for share in (0.1, 0.9))
+
     def points(values: Floats, step: float) -> Floats:
         return np.asarray(np.round(values * scale / step) * step + 0.0)
 
@@ -68,19 +73,18 @@ def _priced(games: pl.DataFrame) -> pl.DataFrame:
         tie_probability=table.tie_probability,
         spread=points(table.spread + margin_past, 0.5),
         total=points(table.total + total_past, 0.5).clip(min=0),
-        margin_low=points(table.margin_quantile(0.1) + margin_past, 1).astype(np.int64),
-        margin_high=points(table.margin_quantile(0.9) + margin_past, 1).astype(np.int64),
+        margin_low=points(low + 1 + margin_past, 1).astype(np.int64),
+        margin_high=points(high + margin_past, 1).astype(np.int64),
         home_cover_probability=with_line(table.cover_probability(line)),
         push_probability=with_line(table.push_probability(line)),
     )
 
 
 def _look_up(games: pl.DataFrame, margin: Floats, total: Floats, sd: Floats) -> ScoreDistributions:
-    season = games["season"].to_numpy()
     return score_distributions(
         margin,
         total,
         margin_sd=sd,
         playoff=games["playoff"].to_numpy(),
-        season=np.where(season >= _FIRST_YEAR, season, 0),
+        season=games["season"].to_numpy(),
     )

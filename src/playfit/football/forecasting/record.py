@@ -12,6 +12,7 @@ from playfit.football.forecasting.fixtures import Fixtures
 from playfit.football.forecasting.grades import CHANCE, OUTCOME, Grades, compare, grade
 from playfit.football.forecasting.matching import Matched
 from playfit.football.forecasting.pricing import FORECAST_COLUMNS, priced
+from playfit.football.forecasting.threads import one_thread
 from playfit.metrics import wilson
 
 CLOSING_LINE, SPARSE_RATINGS = "closing line", "six-week ratings"
@@ -90,7 +91,8 @@ class Backtest:
         A `_gap` is ours less theirs, so below 0 we did better. `_low` and `_high` bound its
         paired 95% interval.
         """
-        return compare(self._games, self._rivals)
+        with one_thread():
+            return compare(self._games, self._rivals)
 
     def calibration(self, bins: int = 10) -> pl.DataFrame:
         """The mean `forecast` and the `actual` share of home wins, in groups of equal size."""

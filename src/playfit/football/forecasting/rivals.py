@@ -16,7 +16,7 @@ WINDOW = 6
 PENALTY = 0.011
 """The best that `train` finds on the NFL's 2016 drives."""
 
-_LINE_SD = 3.0  # with the simulator's luck, the 12.9 points by which games miss the line
+_LINE_SD = 2.3  # with the simulator's luck, the 12.9 points by which games miss the line
 _BATCH_CELLS = 1_000_000
 
 

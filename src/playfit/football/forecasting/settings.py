@@ -25,19 +25,31 @@ class Drift:
         kept = [self.yearly_keep**2 * self.weekly_keep ** (2 * n) for n in range(_WEEKS_A_SEASON)]
         return (self.yearly_sd**2 + self.weekly_sd**2 * sum(kept)) / (1 - kept[-1])
 
-    def widened(self, spread: float) -> "Drift":
-        """For a league whose teams differ `spread` times as much: wide gaps also last longer."""
-
-        def keep(share: float) -> float:
-            return float(share ** (1 / spread))
-
-        step = spread**0.5
+    def adapted(self, kind: "LeagueKind") -> "Drift":
+        slowing = kind.spread * kind.steadiness  # wide gaps also last longer
+        step = kind.spread / slowing**0.5
         return Drift(
-            keep(self.weekly_keep),
+            self.weekly_keep ** (1 / slowing),
             self.weekly_sd * step,
-            keep(self.yearly_keep),
+            self.yearly_keep ** (1 / slowing),
             self.yearly_sd * step,
         )
+
+
+@dataclass(frozen=True)
+class LeagueKind:
+    """How a league's teams behave, for the luck in its games, as multiples of the NFL's.
+
+    Attributes:
+        spread: How widely they differ.
+        steadiness: How long they stay as they are, beyond what their spread implies.
+    """
+
+    spread: float = 1.0
+    steadiness: float = 1.0
+
+
+NFL = LeagueKind()
 
 
 @dataclass(frozen=True)
@@ -77,12 +89,20 @@ class Settings:
         drifts = {name: Drift(**figures[name]) for name in ("offense", "defense", "quarterback")}
         return cls(**{**figures, **drifts})
 
-    def widened(self, spread: float) -> "Settings":
-        """For a league whose teams differ `spread` times as much as the NFL's."""
-        if spread == 1:
+    def adapted(self, kind: LeagueKind) -> "Settings":
+        """For another kind of league."""
+        if kind == NFL:
             return self
-        offense, defense = self.offense.widened(spread), self.defense.widened(spread)
-        return replace(self, offense=offense, defense=defense, stretch=1.0)
+        narrowed = LeagueKind(min(kind.spread, 1), kind.steadiness)
+        return replace(
+            self,
+            offense=self.offense.adapted(kind),
+            defense=self.defense.adapted(kind),
+            quarterback=self.quarterback.adapted(narrowed),
+            newcomer_sd=self.newcomer_sd * narrowed.spread,
+            stadium_sd=self.stadium_sd * narrowed.spread,
+            stretch=1.0,
+        )
 
 
 @cache

@@ -80,7 +80,7 @@ def read_standing(filter_: Filter, roster: dict[str, int], sides: Ints) -> Stand
     """The ratings of `roster`, each with the quarterback of its entry of `starters` in `sides`."""
     design, settings = filter_.design, filter_.settings
     layout, starters, belief = design.layout, design.starters, _with_newcomers(filter_, sides)
-    unit = settings.doubt * filter_.settled_scale
+    unit = settings.doubt * filter_.scorecard.scale
     drifts = (settings.offense, settings.defense, settings.quarterback)
     teams, at = np.array(list(roster.values())), np.arange(len(roster))
     offense, defense = np.zeros((2, len(roster), layout.size))
@@ -104,7 +104,7 @@ def read_standing(filter_: Filter, roster: dict[str, int], sides: Ints) -> Stand
         settings.stretch * float(belief.mean[HOME] + belief.mean[layout.stadium][teams].mean()),
         2 * float(belief.mean[LEVEL] + scored.mean() - denied.mean()),
         unit * math.hypot(*(drift.weekly_sd for drift in drifts)),
-        filter_.settled_scale,
+        filter_.scorecard.scale,
     )
 
 

@@ -18,8 +18,9 @@ from playfit.football.forecasting.matching import Matched, match_drives
 from playfit.football.forecasting.outlook import Outlook
 from playfit.football.forecasting.record import Backtest
 from playfit.football.forecasting.rival_files import read_rivals
-from playfit.football.forecasting.settings import Settings, default_settings
+from playfit.football.forecasting.settings import NFL, Settings, default_settings
 from playfit.football.forecasting.standing import Standing, read_standing
+from playfit.football.forecasting.threads import one_thread
 from playfit.football.forecasting.walking import walk
 from playfit.football.forecasting.weekly import Forecast
 from playfit.football.ratings.model import Ratings
@@ -103,7 +104,8 @@ class Tracking:
         Each team is rated with its latest starter, from its first game of the season.
         """
         moments = walk(self._design, self._settings, past_lines=self._past_lines)
-        return ratings_history(moments, self._design.fixtures, since)
+        with one_thread():
+            return ratings_history(moments, self._design.fixtures, since)
 
 
 def track(
@@ -136,23 +138,27 @@ def track(
     roster = fixtures.roster(fixtures.now.season)
     further = len(fixtures.sides) + np.arange(len(roster))
     forecasts = np.empty((len(fixtures.games), 4))
-    for done, moment in enumerate(walk(design, settings, past_lines=past_lines)):
-        progress(done, len(design.rounds))
-        rows, forecaster = moment.round.games, moment.forecaster
-        forecasts[rows, :2], forecasts[rows, 2] = (
-            forecaster.expected[rows],
-            forecaster.variance[rows],
-        )
-        forecasts[rows, 3] = moment.scale
-        if moment.round.week == fixtures.now:
-            standing = read_standing(moment.leader, roster, _next_games(fixtures, roster, further))
-            long_run, spread = read_standing(moment.leader, roster, further), moment.spread
+    with one_thread():
+        for done, moment in enumerate(walk(design, settings, past_lines=past_lines)):
+            progress(done, len(design.rounds))
+            rows, forecaster = moment.round.games, moment.forecaster
+            forecasts[rows, :2], forecasts[rows, 2] = (
+                forecaster.expected[rows],
+                forecaster.variance[rows],
+            )
+            forecasts[rows, 3] = moment.scale
+            if moment.round.week == fixtures.now:
+                standing = read_standing(
+                    moment.leader, roster, _next_games(fixtures, roster, further)
+                )
+                long_run, kind = read_standing(moment.leader, roster, further), moment.kind
     if fixtures.last_played is None:
         notes.append("No game has been played yet, so every team is rated as average.")
-    if spread != 1 or standing.scale != 1:
+    if kind != NFL or standing.scale != 1:
         notes.append(
             f"Learned that this league's games have {standing.scale:.2g} times the NFL's luck, "
-            f"and that its teams differ about {spread * standing.scale:.2g} times as much."
+            f"and that its teams differ about "
+            f"{kind.spread * standing.scale:.2g} times as much."
         )
     games = _with_forecasts(design, forecasts)
     return Tracking(games, standing, tuple(notes), long_run, design, matched, settings, past_lines)

@@ -1,6 +1,6 @@
-"""Walking forward through a league whose spread of strengths is not known at the start.
+"""Walking forward through a league whose kind is not known at the start.
 
-Filters for several spreads walk side by side, and each week is forecast by the one that has done
+Filters for several kinds walk side by side, and each week is forecast by the one that has done
 best until then. Those that fall far behind drop out.
 """
 
@@ -9,14 +9,19 @@ from dataclasses import dataclass
 
 from playfit.football.forecasting.design import Design, Round
 from playfit.football.forecasting.filtering import Filter
-from playfit.football.forecasting.settings import Settings
+from playfit.football.forecasting.settings import NFL, LeagueKind, Settings
 
-SPREADS = (1.0, 0.5, 2.0, 4.0)
-"""How widely teams may differ, for the luck in their games, as multiples of the NFL's."""
+KINDS = (
+    NFL,
+    LeagueKind(0.5, steadiness=2),
+    LeagueKind(2),
+    LeagueKind(4),
+    LeagueKind(1.5, steadiness=5),
+)
 
-_HEAD_START = 3.0  # for the NFL's spread, in log likelihood
+_HEAD_START = 3.0  # for the NFL's kind, in log likelihood
 _HOPELESS = 8.0
-_CONTEST_GAMES = 1_000  # by then, any that are still close forecast much alike
+_CONTEST_GAMES, _CONTEST_SEASONS = 750, 3  # after both, any that are still close are much alike
 
 
 @dataclass(frozen=True)
@@ -26,33 +31,37 @@ class Moment:
     Attributes:
         round: The week and its games.
         forecaster: The filter that was in the lead before the week.
-        scale: Its `settled_scale` before the week.
+        scale: Its `Scorecard.scale` before the week.
         leader: The filter that is in the lead after it.
-        spread: The leader's spread.
+        kind: The kind of league that the leader is set for.
     """
 
     round: Round
     forecaster: Filter
     scale: float
     leader: Filter
-    spread: float
+    kind: LeagueKind
 
 
 def walk(design: Design, settings: Settings, *, past_lines: bool) -> Iterator[Moment]:
     """Yield after each week. The filters change as the walk goes on, so read them at once."""
     filters = {
-        spread: Filter(design, settings.widened(spread), past_lines=past_lines)
-        for spread in SPREADS
+        kind: Filter(design, settings.adapted(kind), past_lines=past_lines) for kind in KINDS
     }
-    best = SPREADS[0]
+    best, first_season = NFL, design.rounds[0].week.season
     for round_ in design.rounds:
         forecaster, rows = filters[best], design.rows(round_.games)
-        scale = forecaster.settled_scale
+        scale = forecaster.scorecard.scale
         for each in filters.values():
             each.walk(round_, rows)
         if len(filters) > 1:
-            scores = {at: each.evidence + _HEAD_START * (at == 1) for at, each in filters.items()}
-            best = max(scores, key=lambda spread: scores[spread])
-            floor = scores[best] - (_HOPELESS if forecaster.games < _CONTEST_GAMES else 0)
-            filters = {at: each for at, each in filters.items() if scores[at] >= floor}
+            scores = {kind: each.scorecard.evidence for kind, each in filters.items()}
+            scores = {kind: score + _HEAD_START * (kind == NFL) for kind, score in scores.items()}
+            best = max(scores, key=lambda kind: scores[kind])
+            is_over = (
+                forecaster.scorecard.games >= _CONTEST_GAMES
+                and round_.week.season >= first_season + _CONTEST_SEASONS
+            )
+            floor = scores[best] - (0 if is_over else _HOPELESS)
+            filters = {kind: each for kind, each in filters.items() if scores[kind] >= floor}
         yield Moment(round_, forecaster, scale, filters[best], best)

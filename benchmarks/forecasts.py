@@ -1,0 +1,115 @@
+"""Reading play-by-play and backtesting, beside pandas and scikit-learn. `--slow` adds CSV."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from harness import PLAYFIT, Race, best_times, duration, print_races, real_data, run_process
+from peers import forecast_script
+
+from playfit import football
+
+SCRIPT = Path(forecast_script.__file__)
+SEASONS = range(2009, 2022)
+
+
+def full_season(year):
+    """Nine relabelled copies of two real weeks: 288 games with all 372 columns."""
+    plays = pl.read_parquet(real_data() / "football" / "plays-2025-weeks-1-2-full.parquet")
+    week = pl.col("week").cast(pl.String).str.zfill(2)
+    return pl.concat(
+        plays.with_columns(pl.col("week") + 2 * copy, season=year) for copy in range(9)
+    ).with_columns(game_id=pl.format("{}_{}_{}_{}", "season", week, "away_team", "home_team"))
+
+
+def reading_races(folder, *, slow):
+    season = full_season(2025)
+    writers = {"parquet": season.write_parquet} | ({"csv": season.write_csv} if slow else {})
+    for kind, write in writers.items():
+        write(path := folder / f"season.{kind}")
+        ours, theirs = best_times(
+            lambda path=path: football.read_drives(path),
+            lambda path=path: forecast_script.load_drives(path),
+        )
+        changes = football.read_drives(path).to_frame()["change"].to_numpy()
+        gap = np.abs(changes - forecast_script.load_drives(path)["epa"]).max()
+        task = f"`read_drives`, a season of full play-by-play ({kind})"
+        yield Race(task, ours, "pandas: load and group", theirs, f"changes within {gap:.0e}")
+
+
+def backtest_races(folder):
+    data = real_data() / "football"
+    games_file = data / "games-1999-2021.csv"
+    files = [data / "drives-2009-2018.csv", *sorted(data.glob("plays-*-trimmed.parquet"))]
+    schedule, drives = football.read_schedule(games_file), football.read_drives(files)
+    drives.to_frame().write_csv(drives_file := folder / "drives.csv")
+    tables = pd.read_csv(games_file), pd.read_csv(drives_file)
+
+    def ours():
+        return football.backtest(schedule, drives, seasons=SEASONS)
+
+    def theirs():
+        return forecast_script.backtest(*tables, SEASONS)
+
+    accuracy = f"Brier {ours().grades.brier:.4f} against {forecast_script.brier(theirs()):.4f}"
+    alone, compared, peer = best_times(ours, lambda: ours().comparison(), theirs, rounds=3)
+    ridge = "Ridge on two seasons of drives, every week"
+    yield Race("`football.backtest`, 2009-2021", alone, ridge, peer, accuracy)
+    yield Race("the same, with the closing line and six-week ratings graded", compared, ridge, peer)
+
+    command = [*PLAYFIT, "football", "backtest", "--schedule", games_file, "--seasons", "2009-2021"]
+    command += [word for path in files for word in ("--drives", path)]
+    script = [sys.executable, SCRIPT, "backtest", games_file, drives_file]
+    times = np.min(
+        [[run_process(*each)[0] for each in (command, script)] for _ in range(3)], axis=0
+    )
+    yield Race("`playfit football backtest`", times[0], "that script, given ready drives", times[1])
+
+
+def races(*, slow=False):
+    with tempfile.TemporaryDirectory() as folder:
+        yield from reading_races(Path(folder), slow=slow)
+        yield from backtest_races(Path(folder))
+
+
+def large_league(teams, seasons, weeks=13):
+    """Simulated scores, with teams as uneven as a college league's."""
+    random, rows = np.random.default_rng(0), []
+    strength = random.normal(0, 12, teams)
+    for season, week in np.ndindex(seasons, weeks):
+        for home, away in random.permutation(teams).reshape(-1, 2):
+            edge = (strength[home] - strength[away] + 3) / 2
+            scores = random.normal([28 + edge, 28 - edge], 11).clip(min=0).round().astype(int)
+            rows.append((2000 + season, week + 1, f"T{home}", f"T{away}", *scores.tolist()))
+    names = ["season", "week", "home_team", "away_team", "home_score", "away_score"]
+    return pl.DataFrame(rows, names, orient="row")
+
+
+def print_sizes():
+    """Whole commands at the usual size and well past it."""
+    games = real_data() / "football" / "games-1999-2021.csv"
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        season, plays = full_season(0), [folder / f"{year}.parquet" for year in range(2000, 2025)]
+        for path in plays:
+            season.with_columns(season=int(path.stem)).write_parquet(path, compression="lz4")
+        large_league(140, 25).write_csv(large := folder / "large.csv")
+        replay = ["--season", 2021, "--week", 10]
+        tasks = {
+            "`fit` on 25 seasons of full play-by-play": ["fit", *plays],
+            "`forecast`, 23 seasons of games": ["forecast", "--schedule", games, *replay],
+            "`backtest`, 23 seasons of games": ["backtest", "--schedule", games],
+            "`backtest`, 140 teams x 25 seasons (simulated)": ["backtest", "--schedule", large],
+        }
+        print("\n| command | time | peak memory |\n|---|---|---|")
+        for task, arguments in tasks.items():
+            seconds, peak = min(run_process(*PLAYFIT, "football", *arguments) for _ in range(2))
+            print(f"| {task} | {duration(seconds)} | {peak:.0f} MB |", flush=True)
+
+
+if __name__ == "__main__":
+    print_races(races(slow="--slow" in sys.argv))
+    print_sizes()
