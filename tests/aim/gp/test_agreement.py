@@ -97,11 +97,11 @@ def test_it_finds_as_good_a_likelihood_as_scikit_learn_with_restarts(shots, opti
         np.testing.assert_allclose(getattr(ours, f"{name}_"), options[name])
 
 
-@pytest.mark.parametrize("shots", [100, 600])
-def test_intervals_cover_simulated_shots(shots):
-    unseen, shares = simulate_makes(1_000, seed=99), []
-    for seed in range(600 // shots):
-        sample = simulate_makes(shots, seed)
+@pytest.mark.parametrize(("shots", "logs"), [(100, 30), (1_000, 5)])
+def test_intervals_cover_simulated_shots(shots, logs):
+    shares = []
+    for seed in range(logs):
+        sample, unseen = simulate_makes(shots, seed), simulate_makes(1_000, 1_000 + seed)
         model = GaussianProcess().fit(sample.X, sample.targets(8))
         mean, sd = model.predict(unseen.X, return_std=True, include_noise=True)
         shares.append(coverage(mean - unseen.targets(8), sd))

@@ -61,19 +61,19 @@ class Evidence:
     """The likelihood of places whose `means` are residuals, at one setting."""
 
     def __init__(self, kernel: Kernel, places: Places, length_scale: Floats, ratio: float) -> None:
-        self._places, self._ratio = places, ratio
+        self._kernel, self._places, self._ratio = kernel, places, ratio
         self._points = places.points / length_scale
         self._points -= self._points.mean(axis=0)
-        value, self._slope = kernel.value_and_slope(squared_distances(self._points, self._points))
         self._nugget = nugget(ratio, places.counts)
-        self._factor = factorise(value, self._nugget)
+        self._factor = factorise(kernel.between(self._points, self._points), self._nugget)
         self._white = blas.dtrsv(self._factor, places.means, lower=True)
         log_det = 2 * float(np.log(self._factor.diagonal()).sum())
         self.terms = with_repeats(log_det, float(self._white @ self._white), places, ratio)
 
     def slopes(self) -> Slopes:
         """The derivatives. They cost twice the terms, and use up the factor: ask only once."""
-        points, slope, width = self._points, self._slope, self._points.shape[1]
+        points, width = self._points, self._points.shape[1]
+        slope = self._kernel.slope(squared_distances(points, points))
         weights = blas.dtrsv(self._factor, self._white, lower=True, trans=True)
         slope.flat[:: len(slope) + 1] = 0
         # (z_i - z_j)^2 = z_i^2 - 2 z_i z_j + z_j^2, so no input needs a matrix of its own.

@@ -25,8 +25,8 @@ class Kernel(ABC):
         """k, from r^2."""
 
     @abstractmethod
-    def value_and_slope(self, squares: Floats) -> tuple[Floats, Floats]:
-        """k and -k'(r) / r, which times an input's share of r^2 is dk / d log(length scale)."""
+    def slope(self, squares: Floats) -> Floats:
+        """-k'(r) / r, which times an input's share of r^2 is dk / d log(its length scale)."""
 
 
 class SquaredExponential(Kernel):
@@ -38,44 +38,41 @@ class SquaredExponential(Kernel):
         squares *= -0.5
         return np.exp(np.maximum(squares, -_FARTHEST, out=squares), out=squares)
 
-    def value_and_slope(self, squares: Floats) -> tuple[Floats, Floats]:
-        value = self.value(squares)
-        return value, value.copy()
+    def slope(self, squares: Floats) -> Floats:
+        return self.value(squares)
 
 
 @dataclass(frozen=True)
 class Matern(Kernel):
-    """Matern of order `halves` / 2. With t = sqrt(halves) r, it is exp(-t) times 1 for order 1/2,
-    1 + t for 3/2, and 1 + t + t^2 / 3 for 5/2."""
+    """Matern of order `halves` / 2.
+
+    With t = sqrt(halves) r, it is exp(-t) times 1, 1 + t or 1 + t + t^2 / 3, for 1/2, 3/2 or 5/2.
+    """
 
     name: str
     halves: int
 
     def value(self, squares: Floats) -> Floats:
         t, decay = self._decay(squares)
-        return self._shape(t, decay)
-
-    def value_and_slope(self, squares: Floats) -> tuple[Floats, Floats]:
-        t, decay = self._decay(squares)
-        if self.halves == 1:
-            slope = np.divide(decay, t, out=t, where=t > 0)
-        else:
-            slope = 3 * decay if self.halves == 3 else (t + 1) * decay * (5 / 3)
-        return self._shape(t, decay), slope
-
-    def _decay(self, squares: Floats) -> tuple[Floats, Floats]:
-        squares *= self.halves
-        t = np.minimum(np.sqrt(squares, out=squares), _FARTHEST, out=squares)
-        decay = np.negative(t)
-        return t, np.exp(decay, out=decay)
-
-    def _shape(self, t: Floats, decay: Floats) -> Floats:
         if self.halves == 5:
             t *= t / 3 + 1
         if self.halves > 1:
             t += 1
             decay *= t
         return decay
+
+    def slope(self, squares: Floats) -> Floats:
+        t, decay = self._decay(squares)
+        if self.halves == 1:
+            return np.divide(decay, t, out=t, where=t > 0)
+        decay *= 3 if self.halves == 3 else 5 / 3 * (t + 1)
+        return decay
+
+    def _decay(self, squares: Floats) -> tuple[Floats, Floats]:
+        squares *= self.halves
+        t = np.minimum(np.sqrt(squares, out=squares), _FARTHEST, out=squares)
+        decay = np.negative(t)
+        return t, np.exp(decay, out=decay)
 
 
 KERNELS: dict[str, Kernel] = {

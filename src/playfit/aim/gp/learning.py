@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from heapq import nsmallest
 from operator import attrgetter
 
 import numpy as np
@@ -16,10 +17,10 @@ from playfit.aim.places import Places, spans
 EXACT_PLACES = 3_000
 """Above this many distinct inputs, the likelihood and the posterior are approximated."""
 
-_SMALL_PLACES = 120
+_SPARSE_PLACES = 60
 _BLOCK_PLACES = 250
 _LARGE_BLOCKS = 64
-# Pairs of a length scale, in spreads of the inputs, and a noise ratio.
+# Pairs of a length scale, in spreads of the inputs, and a noise ratio; the likeliest first.
 _STARTS = [(0.5, 0.03), (0.15, 0.3), (2.0, 0.003), (0.05, 0.1), (0.2, 0.003), (1.0, 1.0)]
 _by_value = attrgetter("value")
 
@@ -45,9 +46,10 @@ def without_evidence(kernel: Kernel, places: Places, fixed: Fixed) -> Settings:
 
 
 def _best(kernel: Kernel, space: Space, places: Places) -> Trial:
-    if len(places) <= _SMALL_PLACES:
-        return _search(kernel, space, [places], tries=len(_STARTS), tolerance=1e-5)
     if len(places) <= 1.8 * _BLOCK_PLACES:
+        # With few places for each input, the likelihood has several peaks.
+        if len(places) <= _SPARSE_PLACES * max(2, places.points.shape[1]):
+            return _search(kernel, space, [places], tries=len(_STARTS), tolerance=1e-5)
         return _search(kernel, space, [places], tries=1, tolerance=2e-3)
     # A sample finds the right region cheaply; the whole log then needs only a few steps.
     sample = _blocks(places, space, [len(places), _BLOCK_PLACES])
@@ -65,11 +67,11 @@ def _best(kernel: Kernel, space: Space, places: Places) -> Trial:
 def _search(
     kernel: Kernel, space: Space, blocks: list[Places], *, tries: int, tolerance: float
 ) -> Trial:
-    """Descend from each of the most promising starts."""
+    """Look at a few more starts than `tries`, and descend from the most promising."""
     evaluate = partial(Trial, kernel, space, blocks)
-    vectors = {tuple(space.at(scale, ratio)) for scale, ratio in _STARTS}
-    starts = sorted((evaluate(np.array(vector)) for vector in sorted(vectors)), key=_by_value)
-    ends = (minimise(evaluate, start, space.low, space.high, tolerance) for start in starts[:tries])
+    vectors = {tuple(space.at(scale, ratio)) for scale, ratio in _STARTS[: tries + 3]}
+    starts = nsmallest(tries, (evaluate(np.array(one)) for one in sorted(vectors)), _by_value)
+    ends = (minimise(evaluate, start, space.low, space.high, tolerance) for start in starts)
     return min(ends, key=_by_value)
 
 
