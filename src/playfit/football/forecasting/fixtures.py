@@ -37,6 +37,11 @@ class Fixtures:
         return max(self.numbers.values()) + 1
 
     @property
+    def is_nfl_sized(self) -> bool:
+        """Whether to expect the NFL's habits. Going by size keeps results free of teams' names."""
+        return self.sides["as_nfl"].any()
+
+    @property
     def now(self) -> Week:
         """The week that the ratings stand at: the next to be played, or else the last."""
         week = self.next_week or self.last_played
@@ -113,6 +118,7 @@ def _sides(games: pl.DataFrame) -> pl.DataFrame:
     as_nfl = teams.is_between(*_NFL_SIZES) & ~pl.col("playoff")
     return sides.with_columns(
         rest=pl.coalesce("rest", 7 * week.diff().over("season", "team"), 7),
+        as_nfl=as_nfl,
         last_week=as_nfl & (week == season.replace_strict(last_weeks)),
         late=as_nfl & (week >= _LATE_WEEK),
     )

@@ -67,7 +67,7 @@ class Settings:
         blowout: Surprises past about this many standard deviations count for less.
         effects: What each of `situations.EFFECTS` is worth.
         drive_weights: What each of `performances.FEATURES` adds to the observed margin and total.
-        stretch: The filter's margins times this are the forecasts. Its ratings lag a little.
+        stretch: The filter's margins times this are the NFL's forecasts: its ratings lag.
         doubt: The filter's uncertainty times this is what later games bear out.
     """
 

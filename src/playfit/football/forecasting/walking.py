@@ -5,7 +5,7 @@ best until then. Those that fall far behind drop out.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from playfit.football.forecasting.design import Design, Round
 from playfit.football.forecasting.filtering import Filter
@@ -45,6 +45,8 @@ class Moment:
 
 def walk(design: Design, settings: Settings, *, past_lines: bool) -> Iterator[Moment]:
     """Yield after each week. The filters change as the walk goes on, so read them at once."""
+    if not design.fixtures.is_nfl_sized:
+        settings = replace(settings, stretch=1.0)
     filters = {
         kind: Filter(design, settings.adapted(kind), past_lines=past_lines) for kind in KINDS
     }

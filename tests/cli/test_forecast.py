@@ -1,0 +1,85 @@
+import io
+import json
+
+import polars as pl
+import pytest
+
+from playfit.football.game.made_up_league import made_up_league
+
+COLUMNS = {"game_id", "home_win_probability", "tie_probability", "home_margin", "total"}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder, league = tmp_path_factory.mktemp("league"), made_up_league(1)
+    league.schedule.write_csv(folder / "games.csv")
+    league.drives.write_csv(folder / "drives.csv")
+    return folder
+
+
+@pytest.fixture
+def call(run, folder):
+    def call(command, *options):
+        return run("football", command, "--schedule", folder / "games.csv", *options)
+
+    return call
+
+
+def test_forecast_shows_the_next_week_beside_the_market(call):
+    result = call("forecast")
+    assert result.out.split()[:5] == ["game", "favourite", "wins", "spread", "market"]
+    assert "week 13 of 2102" in result.err
+    games = pl.read_csv(io.StringIO(call("forecast", "--format", "csv").out))
+    assert set(games.columns) >= COLUMNS and len(games) == len(result.out.splitlines()) - 2
+
+
+def test_saved_ratings_suit_game_and_site(call, run, tmp_path):
+    saved = tmp_path / "ratings.json"
+    assert call("forecast", "--past-lines", "--qb", 'KC="Someone New"', "--save", saved).status == 0
+    assert run("football", "game", "NE", "KC", "--ratings", saved, "--games", 1000).status == 0
+    assert run("football", "site", "--ratings", saved, "--out", tmp_path / "site.html").status == 0
+
+
+def test_a_finished_schedule_still_saves_ratings(run, tmp_path):
+    (games := tmp_path / "games.csv").write_text("week,home,away,home_score,away_score\n1,A,B,30,3")
+    assert run("football", "forecast", "--schedule", games).status == 2
+    assert (
+        run("football", "forecast", "--schedule", games, "--save", tmp_path / "r.json").status == 0
+    )
+    ratings = json.loads((tmp_path / "r.json").read_text())
+    assert ratings["offense"]["A"] > ratings["offense"]["B"]
+    one_game = run("football", "backtest", "--schedule", games, "--plot", tmp_path / "p.png")
+    assert one_game.status == 0 and "no closing spreads" in one_game.out
+
+
+def test_backtest_prints_writes_and_draws_the_record(call, folder, tmp_path):
+    out, plot = tmp_path / "ours.csv", tmp_path / "record.png"
+    result = call("backtest", "--drives", folder / "drives.csv", "--out", out, "--plot", plot)
+    for words in ("closing line", "six-week ratings", "Calibration slope", "closing spread"):
+        assert words in result.out
+    assert set(pl.read_csv(out).columns) >= COLUMNS and plot.read_bytes()[1:4] == b"PNG"
+    rows = json.loads(
+        call("backtest", "--seasons", "2101-2102", "--against", out, "--format", "json").out
+    )
+    assert [(row["forecast"], row["season"]) for row in rows] == [
+        *(("playfit", season) for season in ("2101", "2102", "all")),
+        *((name, "all") for name in ("closing line", "ours")),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["forecast", "--qb", "Mahomes"], "--qb KC="),
+        (["forecast", "--cancelled", "nothing"], "no unplayed game has that id"),
+        (["backtest", "--seasons", "2102-2101"], "the earlier first"),
+        (["backtest", "--against", "absent.csv"], "no such file"),
+    ],
+)
+def test_bad_input_gets_status_2(call, arguments, message):
+    result = call(*arguments)
+    assert (result.status, result.out) == (2, "") and message in result.err
+
+
+def test_a_schedule_is_needed(run):
+    assert "Give --schedule FILE" in run("football", "forecast").err

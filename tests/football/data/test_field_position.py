@@ -1,0 +1,69 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from playfit import InputError, football
+from playfit.football.data.field_value import field_value
+
+NAMES = ["offense", "start_yards_to_goal", "end_yards_to_goal", "result"]
+
+
+def value(yards):
+    return pl.select(field_value().at(pl.lit(yards), pl.lit(None, pl.Float64))).item()
+
+
+def table(*rows):
+    frame = pl.DataFrame(rows, NAMES, orient="row").with_row_index("drive")
+    return frame.with_columns(defense=pl.col("offense").replace({"A": "B", "B": "A"}), week=1)
+
+
+GAME = table(
+    ("A", 75, 60, "Punt"),
+    ("B", 90, 5, "TD"),
+    ("A", 80, 70, "Interception"),  # returned for a touchdown
+    ("A", 70, 20, "Missed FG"),
+    ("B", 72, 10, "Field Goal"),
+    ("A", 99, 99, "Fumble, Safety"),
+    ("B", 65, 60, "Punt"),
+    ("A", None, None, "Touchdown"),  # the punt's return
+    ("B", 75, None, "End of Game"),
+)
+
+
+def test_a_drive_runs_to_its_score_or_the_next_start():
+    drives = football.read_drives(GAME)
+    ends = np.array([-value(90), 7, -7, -value(72), 3, -2, -7, 0])
+    starts = [value(yards) for yards in GAME["start_yards_to_goal"].drop_nulls()]
+    assert np.allclose(drives.frame["change"], ends - starts)
+    assert drives.frame["yards"].to_list() == [15, 90, 10, 50, 62, 0, 5, None]
+    assert "left out 1 row with no start" in drives.notes[0]
+
+
+def test_drive_numbers_restore_the_order_and_without_them_it_is_said():
+    by_team = GAME.sort("offense")
+    assert football.read_drives(by_team).frame.equals(football.read_drives(GAME).frame)
+    assert "not in order of play" in football.read_drives(by_team.drop("drive")).notes[0]
+
+
+@pytest.mark.parametrize("clock", ["0:20", "00:20", "00:20:00", "00:00:20"])
+def test_the_ball_is_worth_less_as_the_half_ends(clock):
+    late = table(("A", 75, 75, "End of Half")).with_columns(quarter=2, clock=pl.lit(clock))
+    fade = 1 - np.exp(-20 / (76 * field_value().seconds_per_yard))
+    assert football.read_drives(late).frame["change"].item() == pytest.approx(-value(75) * fade)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [(("A", 75, 60, "Rouge"), "result 'Rouge' is unknown"), (("A", -25, 60, "Punt"), "not from 0")],
+)
+def test_a_bad_row_is_named(row, message):
+    with pytest.raises(InputError, match=message):
+        football.read_drives(table(row))
+
+
+def test_the_curve_is_near_nflverses_expected_points(data):
+    plays = pl.read_parquet(data / "football" / "plays-2025-weeks-1-2-full.parquet")
+    firsts = plays.filter(pl.col("half_seconds_remaining") > 600, down=1, ydstogo=10)
+    ours = firsts.select(field_value().at(pl.col("yardline_100"), pl.lit(900))).to_series()
+    assert np.corrcoef(ours, firsts["ep"])[0, 1] > 0.97
+    assert abs((ours - firsts["ep"]).mean()) < 0.6
