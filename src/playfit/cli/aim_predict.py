@@ -38,6 +38,7 @@ def print_predictions(
             raise InputError(f"The result has its own column {listing(taken)}. Rename the log's.")
         asked = pl.DataFrame(queries, schema=list(log.inputs), orient="row")
         if direction:
+            note(f"Direction {direction}:")
             asked = asked.with_columns(direction=pl.lit(direction))
         frames.append(asked.hstack(_predict(log, queries, choice)))
     frame = pl.concat(frames, how="diagonal")
