@@ -60,6 +60,23 @@ def test_a_game_played_late_counts_in_the_week_of_its_date(read):
     assert (exported.to_frame()["week"].sum(), exported.notes) == (18, ())
 
 
+@pytest.mark.parametrize(
+    "days",
+    [
+        ("2021-10-03T17:00Z", "2021-10-04T01:00Z"),
+        ("10/3/21", "10/4/21"),
+        ("03.10.2021", "04.10.2021"),
+        ("3 Oct 2021", "4 October 2021"),
+        ("20211003", "20211004"),
+        ("44472", "44473"),
+    ],
+)
+def test_dates_are_read_in_any_form(read, days):
+    rows = [f"2021,4,H{at},A{at},9,3,{day}" for at, day in enumerate(days)]
+    dates = read(*rows, header=f"{HEADER},date").to_frame()["gameday"]
+    assert dates.cast(pl.String).to_list() == ["2021-10-03", "2021-10-04"]
+
+
 def test_playoffs_numbered_from_one_come_last_and_the_preseason_goes(read):
     rows = ["2020,1,A,B,9,3,postseason", "2020,1,A,B,1,3,regular", "2020,2,B,A,2,3,regular"]
     games = read(*rows, "2020,1,B,A,5,3,PRE", header=f"{HEADER},season_type").to_frame()

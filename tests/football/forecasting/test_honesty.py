@@ -31,7 +31,7 @@ def scrambled_games(games, week):
 
 
 def both_ways(games, drives, week, past_lines):
-    """The week as `forecast` gives it, which cuts the schedule, and as `backtest`, which doesn't."""
+    """The week from `forecast`, which cuts the schedule, and from `backtest`, which doesn't."""
     schedule = football.read_schedule(games)
     alone = football.forecast(
         schedule, drives, season=week.season, week=week.week, past_lines=past_lines

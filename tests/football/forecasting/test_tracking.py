@@ -177,3 +177,14 @@ def test_drives_without_a_season_are_placed_by_their_games(simulated, drives_of)
 
 def test_every_real_drive_finds_its_game(nfl_schedule, nfl_drives):
     assert football.track(nfl_schedule, nfl_drives).notes == ()
+
+
+@pytest.mark.parametrize(("weeks", "message"), [(1, "1,200 games"), (30, "2,000 quarterbacks")])
+def test_input_past_a_limit_is_refused(weeks, message):
+    rows = [(2001, at % weeks, f"H{at // 30}", f"A{at % 30}", 9, 3) for at in range(1200)]
+    games = pl.DataFrame(rows, BARE, orient="row")
+    if weeks > 1:
+        ids = {f"{side}_qb_id": [f"{side}{at}" for at in range(1200)] for side in ("home", "away")}
+        games = games.hstack(pl.DataFrame(ids))
+    with pytest.raises(InputError, match=message):
+        football.track(football.read_schedule(games))

@@ -26,6 +26,7 @@ _END = Column(
     blanks=True,
 )
 _RESULT = Column("result", "text", aliases=("drive result", "outcome", "end event"), blanks=True)
+_OFFENSE = pl.col("offense").str.to_uppercase()
 COLUMNS = (
     OFFENSE,
     DEFENSE,
@@ -76,14 +77,15 @@ def read_in_order(table: Table) -> pl.DataFrame:
         result=parse_results(table, frame),
     )
     sides = pl.col("offense", "defense").str.to_uppercase()
+    when = pl.col("^(season|playoff|week)$")
     pairing = pl.struct(
-        pl.col("^(season|playoff|week)$"),
+        when,
         pl.min_horizontal(sides).alias("first_team"),
         pl.max_horizontal(sides).alias("second_team"),
     )
     quarter = pl.col("quarter")
     frame = frame.with_columns(
-        game=pl.col(ROW).min().over(pairing),
+        game=pl.col(ROW).min().over(pl.struct(when, "game_id") if "game_id" in frame else pairing),
         seconds=_clock_seconds(table, frame)
         + pl.when(quarter.is_in([1, 3])).then(900).otherwise(quarter * 0),
     )
@@ -91,9 +93,7 @@ def read_in_order(table: Table) -> pl.DataFrame:
     frame = frame.sort("game", "drive", *([quarter, -pl.col("seconds")] if timed else []), ROW)
     # Teams take turns with the ball. Where the rows do not, they are in some other order.
     same_game = pl.col("game").diff() == 0
-    repeats = frame.select(
-        (pl.col("offense") == pl.col("offense").shift()).filter(same_game).mean()
-    )
+    repeats = frame.select((_OFFENSE.shift() == _OFFENSE).filter(same_game).mean())
     if (repeats.item() or 0) > 0.25:
         table.notes.append(
             f"{table.name} is not in order of play and has no drive numbers, so punts and "
@@ -109,7 +109,7 @@ def with_changes(drives: pl.DataFrame, value: FieldValue) -> pl.DataFrame:
     result = pl.col("result").cast(pl.String)
     points = result.replace_strict(POINTS, default=None)
     start = value.at(pl.col(_START.name), pl.col("seconds"))
-    kept_ball = pl.col("offense").shift(-1) == pl.col("offense")
+    kept_ball = _OFFENSE.shift(-1) == _OFFENSE
     # A row with no start is a kick return: it is worth its score, or a fumble back to the kicker.
     worth = pl.coalesce(start, points, pl.when(result == "fumble").then(-start.shift(-1)), 0.0)
     usual_start = result.replace_strict(value.handover_yards, default=None)

@@ -50,8 +50,8 @@ def read(table: Table) -> pl.DataFrame:
     plays = plays.filter(pl.col("down").is_not_null())
     plays = _checked(table, plays)
     starts = pl.any_horizontal(
-        pl.col(name).ne_missing(pl.col(name).shift())
-        for name in ("game", "posteam", "ended", "fixed_drive")
+        mark.ne_missing(mark.shift())
+        for mark in (pl.col("game", "ended", "fixed_drive"), pl.col("posteam").str.to_uppercase())
     )
     if not (rows["play_type"] == "kickoff").any():
         clock = pl.col("game_seconds_remaining")

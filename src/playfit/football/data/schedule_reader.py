@@ -15,6 +15,7 @@ from playfit.football.data.calendar import (
     check_calendar,
     mark_playoffs,
 )
+from playfit.football.data.game_days import game_days
 from playfit.football.data.schedule import SCORES, Schedule
 from playfit.football.data.teams import plain, unify
 from playfit.tables import ROW, Column, Source, Table, open_table
@@ -125,7 +126,7 @@ def _read(table: Table, position: int) -> pl.DataFrame:
     playoff_round = initials.replace_strict(_ROUNDS, default="POST")
     first = ("game_id", "season", "week", "game_type", "playoff", "home_team", "away_team", *SCORES)
     return frame.with_columns(
-        pl.col("gameday").str.head(10).str.to_date("%Y-%m-%d", strict=False),
+        game_days(table, frame),
         pl.coalesce("neutral", at_neutral, False),
         pl.col("playoff").fill_null(False),
         game_type=pl.when("playoff").then(playoff_round).otherwise(pl.lit("REG")),

@@ -12,12 +12,15 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from playfit.arrays import Bools, Floats, Ints
+from playfit.errors import InputError
 from playfit.football.data.schedule import Week
 from playfit.football.forecasting.fixtures import Fixtures
 from playfit.football.forecasting.matching import Matched
 from playfit.football.forecasting.performances import Performances, performances
 from playfit.football.forecasting.situations import quarterback_situations, situations
 from playfit.football.forecasting.starters import Starters, find_starters
+
+MAX_GAMES_A_WEEK = 1_000
 
 LEVEL, HOME, OUTSIDER = range(3)
 """The league's own variables. `OUTSIDER` is the handicap of teams that are new or seldom seen."""
@@ -150,6 +153,11 @@ def _rounds(games: pl.DataFrame, newcomers: Ints) -> list[Round]:
     rounds, start, played = [], 0, (games["status"] == "played").to_numpy()
     weeks = games.group_by("season", "week", maintain_order=True).len()
     for season, week, count in weeks.iter_rows():
+        if count > MAX_GAMES_A_WEEK:
+            raise InputError(
+                f"Week {week} of {season} has {count:,} games; the limit is {MAX_GAMES_A_WEEK:,}. "
+                "Check the week and season columns."
+            )
         rows = slice(start, start + count)
         new, some = newcomers[rows], None if played[rows].all() else played[rows]
         rounds.append(Round(Week(season, week), rows, some, new[new >= 0]))

@@ -7,12 +7,12 @@ import numpy as np
 from playfit.arrays import Bools, Floats, Ints
 
 
+@dataclass(frozen=True)
 class Step:
     """One step in time: each variable keeps a share of itself and gains independent noise."""
 
-    def __init__(self, keep: Floats, variance: Floats) -> None:
-        self.keep, self.variance = keep, variance
-        self.keep_pairs = np.outer(keep, keep)
+    keep: Floats
+    variance: Floats
 
     def repeated(self, times: int) -> "Step":
         if times == 1:
@@ -50,7 +50,8 @@ class Belief:
 
     def drift(self, step: Step) -> None:
         self.mean *= step.keep
-        self.covariance *= step.keep_pairs
+        self.covariance *= step.keep
+        self.covariance *= step.keep[:, None]
         self.covariance.ravel()[:: len(self.mean) + 1] += step.variance
 
     def forget(self, variables: Ints, variance: float) -> None:

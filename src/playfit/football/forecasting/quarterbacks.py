@@ -31,6 +31,7 @@ class Register:
         self._written: dict[tuple[str | None, str | None], Quarterback] = {}
         self._by_name: dict[str, Quarterback] = {}
         self._by_id: dict[str, Quarterback] = {}
+        self._with_ids: set[Quarterback] = set()
 
     def identify(self, name: str | None, player_id: str | None, team: int) -> Quarterback:
         """The player that a schedule means, who may be new."""
@@ -41,6 +42,7 @@ class Register:
             self._written[name, player_id] = self._by_name[key] = player
             if player_id is not None:
                 self._by_id.setdefault(player_id, player)
+                self._with_ids.add(player)
         player.name, player.team = name or player.name or player_id, team
         return player
 
@@ -69,7 +71,7 @@ class Register:
             if unnamed or difflib.SequenceMatcher(None, key, known).ratio() > 0.7:
                 return holder
         # With another id on another team, the same name is someone else's.
-        has_id = namesake in self._by_id.values()
+        has_id = namesake in self._with_ids
         if namesake is not None and (player_id is None or not has_id or namesake.team == team):
             return namesake
         return None

@@ -11,6 +11,8 @@ from playfit.errors import InputError, listing
 from playfit.football.forecasting.quarterbacks import Quarterback, Register
 from playfit.football.forecasting.rosters import Roster
 
+MAX_QUARTERBACKS = 2_000
+
 _IDLE_SEASONS = 2  # after which a quarterback's rating is dropped, to keep the filter small
 _COLUMNS = ("season", "team", "qb_name", "qb_id", "played", "won", "playoff", "last_week")
 
@@ -48,6 +50,11 @@ class _Slots:
         self._free: list[int] = []
 
     def add(self, player: Quarterback) -> None:
+        if len(self.held) >= MAX_QUARTERBACKS:
+            raise InputError(
+                f"More than the limit of {MAX_QUARTERBACKS:,} quarterbacks start within "
+                f"{_IDLE_SEASONS + 1} seasons. Check that their columns name players, not games."
+            )
         self.held[player] = self._free.pop() if self._free else len(self.held)
 
     def release_idle(self, season: int) -> None:
