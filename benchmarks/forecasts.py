@@ -75,41 +75,22 @@ def races(*, slow=False):
         yield from backtest_races(Path(folder))
 
 
-def large_league(teams, seasons, weeks=13):
-    """Simulated scores, with teams as uneven as a college league's."""
-    random, rows = np.random.default_rng(0), []
-    strength = random.normal(0, 12, teams)
-    for season, week in np.ndindex(seasons, weeks):
-        for home, away in random.permutation(teams).reshape(-1, 2):
-            edge = (strength[home] - strength[away] + 3) / 2
-            scores = random.normal([28 + edge, 28 - edge], 11).clip(min=0).round().astype(int)
-            rows.append((2000 + season, week + 1, f"T{home}", f"T{away}", *scores.tolist()))
-    names = ["season", "week", "home_team", "away_team", "home_score", "away_score"]
-    return pl.DataFrame(rows, names, orient="row")
-
-
-def print_sizes():
-    """Whole commands at the usual size and well past it."""
-    games = real_data() / "football" / "games-1999-2021.csv"
+def figures():
+    """Memory for 25 seasons of full play-by-play: relabelled copies, in 25 files and in one."""
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        season, plays = full_season(0), [folder / f"{year}.parquet" for year in range(2000, 2025)]
-        for path in plays:
+        season, files = (
+            full_season(0),
+            [Path(name, f"{year}.parquet") for year in range(2000, 2025)],
+        )
+        for path in files:
             season.with_columns(season=int(path.stem)).write_parquet(path, compression="lz4")
-        large_league(140, 25).write_csv(large := folder / "large.csv")
-        replay = ["--season", 2021, "--week", 10]
-        tasks = {
-            "`fit` on 25 seasons of full play-by-play": ["fit", *plays],
-            "`forecast`, 23 seasons of games": ["forecast", "--schedule", games, *replay],
-            "`backtest`, 23 seasons of games": ["backtest", "--schedule", games],
-            "`backtest`, 140 teams x 25 seasons (simulated)": ["backtest", "--schedule", large],
-        }
-        print("\n| command | time | peak memory |\n|---|---|---|")
-        for task, arguments in tasks.items():
-            seconds, peak = min(run_process(*PLAYFIT, "football", *arguments) for _ in range(2))
-            print(f"| {task} | {duration(seconds)} | {peak:.0f} MB |", flush=True)
+        pl.scan_parquet(files).sink_parquet(joined := Path(name, "all.parquet"), compression="lz4")
+        for shape, sources in (("25 files", files), ("one file", [joined])):
+            seconds, peak = run_process(*PLAYFIT, "football", "fit", *sources)
+            what = f"reading and fitting 25 seasons of full play-by-play, {shape}"
+            yield f"| {what} | {duration(seconds)}, {peak:.0f} MB |"
 
 
 if __name__ == "__main__":
     print_races(races(slow="--slow" in sys.argv))
-    print_sizes()
+    print("\n| what | measured |\n|---|---|", *figures(), sep="\n")

@@ -89,7 +89,7 @@ def _report(unused: pl.DataFrame, fixtures: Fixtures, notes: list[str]) -> None:
     last = fixtures.last_played
     is_later = pl.col("side").is_not_null() | (last.compare() > 0 if last else True)
     if later := int(unused.filter(is_later)["drives"].sum()):
-        notes.append(f"Left out {counted(later, 'drive')} from games with no result yet.")
+        notes.append(f"Left out {counted(later, 'drive')} of games with no result in the schedule.")
     if not (strays := unused.filter(~is_later)).is_empty():
         teams = pl.col("offense", "defense").cast(pl.String)
         games = strays.select(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from playfit.football.forecasting.quarterbacks import Quarterback
 
 _MEMORY_STARTS = 24
-_FADE = 0.85  # a start counts this much less for each one since
+_FADE, _OPENING_FADE = 0.85, 0.97  # a start counts this much less for each one since
 _FOUNDER_STARTS = 40  # a team's first known starter did not begin his career with the file
 _FOUNDER_TEAM_STARTS = 20
 
@@ -52,8 +52,9 @@ class Roster:
         if not self._starters:
             self._note_start(Quarterback(None, self.team), won=False)
         weights: dict[Quarterback, float] = {}
+        fade = _FADE if self.games else _OPENING_FADE  # injuries heal between seasons
         for age, player in enumerate(reversed(self._starters[-_MEMORY_STARTS:])):
-            weights[player] = weights.get(player, 0.0) + _FADE**age
+            weights[player] = weights.get(player, 0.0) + fade**age
         return max(weights, key=lambda player: (player.team == self.team, weights[player]))
 
     def return_chance(self, player: Quarterback) -> float:
