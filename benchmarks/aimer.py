@@ -1,19 +1,14 @@
-"""Make probability against scikit-learn's classifier, and the Aimer's delays inside a bot's loop.
-
-`--slow` adds the closed-loop trials behind docs/aimer.md.
-"""
+"""Make probability against scikit-learn's classifier, and the Aimer's delays in a bot's loop."""
 
 import sqlite3
-import sys
 import tempfile
 import time
-import tracemalloc
 import warnings
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from harness import PLAYFIT, Race, best_times, duration, print_races, real_data, run_process
+from harness import Race, best_times, duration, print_races, real_data
 from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 from sklearn.pipeline import make_pipeline
@@ -21,8 +16,6 @@ from sklearn.preprocessing import StandardScaler
 
 from playfit.aim import Aimer, MakeProbability
 from playfit.aim.practice.hoops import Hoops
-from playfit.aim.practice.options import Task
-from playfit.aim.practice.trial import practise
 from playfit.metrics import log_losses
 
 PEER = "scikit-learn GP classifier"
@@ -63,52 +56,41 @@ def race(task, X, made, folds, rounds):
     return Race(task, ours / len(folds), PEER, theirs / len(folds), accuracy)
 
 
-def fit_races(court, rng):
+def races():
+    warnings.filterwarnings("ignore", module="sklearn")
+    rng = np.random.default_rng(7)
     table = np.loadtxt(real_data() / "aim" / "hoops-shots.csv", delimiter=",", skiprows=1)
     folds = [(start, start + 25) for start in range(150, len(table), 25)]
     yield race("MakeProbability fit, 150-300 real shots", table[:, :4], table[:, 4], folds, 2)
-    X, made = simulated(court, 3_000, rng)
+    X, made = simulated(Hoops(rng), 3_000, rng)
     yield race("MakeProbability fit, 1,000 simulated shots", X, made, [(1_000, 3_000)], 1)
 
 
-def print_growth(court, rng):
-    print("\n| MakeProbability, simulated shots | fit | peak memory |\n|---|---|---|")
-    for count in (10_000, 100_000):
-        X, made = simulated(court, count, rng)
-        (seconds,) = best_times(lambda X=X, made=made: MakeProbability().fit(X, made), rounds=2)
-        tracemalloc.start()
-        MakeProbability().fit(X, made)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        print(f"| {count:,} | {duration(seconds)} | {peak / 2**20:.0f} MB |")
-
-
-def print_loop(court, rng, folder):
-    print(
-        "\n| logged shots | opening the log | advise, 100 options: median | 99th percentile", end=""
-    )
-    print(" | record: median | 99th percentile | longest |\n|---|---|---|---|---|---|---|")
+def figures():
+    rng = np.random.default_rng(7)
+    court = Hoops(rng)
     for count in (0, 1_000, 100_000):
-        path = Path(folder, f"{count}.db")
-        Aimer(path, court.inputs, court.controls).close()
-        with closing(sqlite3.connect(path)) as log, log:
-            log.executemany(
-                "INSERT INTO shots (hoop_y, hoop_x, platform_y, platform_vy, made) "
-                "VALUES (?, ?, ?, ?, ?)",
-                np.column_stack(simulated(court, count, rng)).tolist(),
-            )
-        started = time.perf_counter()
-        with Aimer(path, court.inputs, court.controls) as aimer:
-            opening = time.perf_counter() - started
-            advising, recording = np.transpose(
-                [timed_shot(aimer, court, rng) for _ in range(LOOP_SHOTS)]
-            )
-        times = [
-            opening,
-            *np.quantile(advising, [0.5, 0.99]),
-            *np.quantile(recording, [0.5, 0.99, 1]),
-        ]
-        print(f"| {count:,} | {' | '.join(map(duration, times))} |", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            path = simulated_log(Path(folder, "shots.db"), court, count, rng)
+            started = time.perf_counter()
+            with Aimer(path, court.inputs, court.controls) as aimer:
+                opening = time.perf_counter() - started
+                times = np.transpose([timed_shot(aimer, court, rng) for _ in range(LOOP_SHOTS)])
+        logged = f"{LOOP_SHOTS} shots on from {count:,} logged"
+        yield f"| opening an `Aimer` on {count:,} logged shots | {duration(opening)} |"
+        for call, seconds in zip(("`advise` over 100 options", "`record`"), times, strict=True):
+            median, slow, longest = map(duration, np.quantile(seconds, [0.5, 0.99, 1]))
+            yield f"| {call}, {logged} | median {median}, 99th percentile {slow}, longest {longest} |"
+
+
+def simulated_log(path, court, count, rng):
+    Aimer(path, court.inputs, court.controls).close()
+    with closing(sqlite3.connect(path)) as log, log:
+        log.executemany(
+            "INSERT INTO shots (hoop_y, hoop_x, platform_y, platform_vy, made) VALUES (?,?,?,?,?)",
+            np.column_stack(simulated(court, count, rng)).tolist(),
+        )
+    return path
 
 
 def timed_shot(aimer, court, rng):
@@ -123,20 +105,6 @@ def timed_shot(aimer, court, rng):
     return advised - started, time.perf_counter() - advised
 
 
-def main():
-    warnings.filterwarnings("ignore", module="sklearn")
-    rng = np.random.default_rng(7)
-    court = Hoops(rng)
-    print_races(fit_races(court, rng))
-    print_growth(court, rng)
-    with tempfile.TemporaryDirectory() as folder:
-        print_loop(court, rng, folder)
-    seconds, peak = run_process(*PLAYFIT, "aim", "practice")
-    print(f"\n`playfit aim practice` (12,000 shots): {duration(seconds)}, {peak:.0f} MB")
-    if "--slow" in sys.argv:
-        for task in Task:
-            print(practise(task, courts=40, seed=2024).to_frame())
-
-
 if __name__ == "__main__":
-    main()
+    print_races(races())
+    print("\n| what | measured |\n|---|---|", *figures(), sep="\n")

@@ -76,6 +76,15 @@ def test_it_never_aims_between_two_good_heights():
         assert aimer.make_probability({"hoop": hoop, "y": hoop}) < 0.05
 
 
+def test_wild_settings_in_the_log_do_not_coarsen_the_search():
+    hoops = np.random.default_rng(0).uniform(300, 550, 110)
+    made = np.arange(110) < 80
+    frame = pl.DataFrame({"hoop": hoops, "y": np.where(made, hoops + 12, 9999), "made": made})
+    aimer = Aimer(None, ["hoop"], ["y"])
+    aimer.observe_log(read_shots(frame, inputs=["hoop"], target="y"))
+    assert aimer.advise({"hoop": 450}, explore=False).controls["y"] == pytest.approx(462, abs=3)
+
+
 def test_without_options_it_names_only_settings_that_the_platform_can_have(game, trained):
     for hoop in (game.hoop() for _ in range(10)):
         advice = trained.advise(hoop)

@@ -128,8 +128,9 @@ class Aimer:
         `shot` holds the inputs, the controls, and anything else to keep beside them. `made` is
         None if the outcome is unknown. If the log cannot be written, nothing is learned.
         """
-        made = outcome(made)
-        number = self._journal.add(shot, made, self.make_probability(shot))
+        chance = self.make_probability(shot)
+        made = outcome(dict(shot).get("made") if made is None else made)
+        number = self._journal.add(shot, made, chance)
         self.observe(shot, made)
         return number
 

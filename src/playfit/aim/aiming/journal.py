@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from playfit.aim.aiming.names import Names, Values
+from playfit.aim.aiming.names import Names, Values, is_name
 from playfit.aim.aiming.store import Cell, Store
 from playfit.aim.log import DIRECTION, EXPERIMENT, SPEED, ShotLog, read_shots
 from playfit.aim.ridge.shots import Shots
@@ -27,7 +27,9 @@ class Journal:
     ) -> None:
         check_range("timeout", timeout, 0, 86_400)
         self._names, self._direction = names, _tidy(direction)
-        self._store = None if path is None else Store(path, names.all, timeout=timeout)
+        self._store = None
+        if path is not None and path != ":memory:":
+            self._store = Store(path, names.all, timeout=timeout)
         self._unwritten: list[dict[str, Any]] = []
 
     def close(self) -> None:
@@ -48,21 +50,17 @@ class Journal:
         return read_shots(self._store.path, inputs=inputs, target=target, controls=others)
 
     def add(self, shot: Values, made: bool | None, make_probability: float | None = None) -> int:
-        point = self._names.shot(shot)
-        cells = {
-            _column(name): _cell(name, value)
+        """Log a shot with whatever else it holds, and return its id."""
+        point, names = self._names.shot(shot), self._names.all
+        extras = {
+            name: value
             for name, value in dict(shot).items()
-            if name not in self._names.all
+            if name not in ("id", *DIRECTION.aliases)
         }
-        cells.pop("id", None)
-        direction = self._direction_of(shot)
-        if "direction" not in self._names.all:
-            cells.pop("direction", None)
-        cells |= {
-            name: _cell(name, value) for name, value in zip(self._names.all, point, strict=True)
-        }
-        side = float(self._names.sides(point[None])[0])
-        cells |= {"made": _cell("made", made), DIRECTION.name: direction or _SIDE_NAMES.get(side)}
+        side = _SIDE_NAMES.get(float(self._names.sides(point[None])[0]))
+        row = extras | dict(zip(names, point, strict=True))
+        row |= {"made": made, DIRECTION.name: self._direction_of(shot) or side}
+        cells = {name: _cell(name, value) for name, value in row.items()}
         if self._store is None:
             self._unwritten.append(cells)
             return len(self._unwritten)
@@ -124,13 +122,9 @@ def _tidy(text: Any) -> str:
     return "" if text is None or text != text else str(text).strip().lower()
 
 
-def _column(name: Any) -> str:
-    if not isinstance(name, str) or not name.strip() or "\0" in name:
+def _cell(name: Any, value: Any) -> Cell:
+    if not is_name(name):
         raise InputError(f"The shot has a value under {name!r}, which cannot name a column.")
-    return name
-
-
-def _cell(name: str, value: Any) -> Cell:
     value = value.item() if isinstance(value, np.generic) else value
     if not isinstance(value, int | float | str | None):
         raise InputError(f"The shot has {value!r:.60} for {name}. A log holds numbers and text.")

@@ -17,7 +17,7 @@ _BLOCKS = (25, 1_000)
 _MOST_SEEN = 600
 _SEEN_EACH = 16
 _ALARM = 5.0  # log odds, like the two below
-_CHANGE_PRIOR = -6.0
+_CHANGE_PRIOR = -7.5
 _VERDICT = 7.0
 _TRIAL_SHOTS = 100
 
@@ -73,7 +73,10 @@ class Learner:
         """Take in shots in order. A long log goes in blocks that shrink towards the present."""
         skipped, shots = shots[:-MOST_REPLAYED], shots[-MOST_REPLAYED:]
         self.shots, self.makes = self.shots + len(skipped), self.makes + int(skipped.made.sum())
-        self._see(shots, _MOST_SEEN // 2)
+        # Complete shots are what blanks are estimated from, so they get a share however few.
+        complete = ~np.isnan(shots.points.sum(axis=1))
+        self._see(shots[complete], _MOST_SEEN // 2)
+        self._see(shots[~complete], _MOST_SEEN // 4)
         if self._offer is not None:
             self._see(self._offer, _SEEN_EACH if self.shots else _MOST_SEEN // 2)
             self._offer = None
@@ -102,25 +105,35 @@ class Learner:
     def _learn_block(self, shots: Shots) -> None:
         self._begin(shots.points)
         chances = [memory.predict(shots.points).chance for memory in self._memories]
-        self._surprises.add(shots, self._mixed(chances))
+        # Misses in one spot are more likely a local matter than a change, so they count for less.
+        unblocked = self._surprises.unblocked(self._memories[0].basis, shots.points)
+        self._surprises.add(shots, unblocked * self._mixed(chances))
+        losses = [log_losses(unblocked * each, shots.made).sum() for each in chances]
+        self._odds += losses[0] - losses[-1]
         self.shots, self.makes = self.shots + len(shots), self.makes + int(shots.made.sum())
         for memory in self._memories:
             memory.learn(shots, self.seen)
+        self._judge()
+        self._challenge()
 
+    def _judge(self) -> None:
+        """The challenger has forgotten much, so it takes over only on good evidence."""
+        is_over = self.shots >= self._trial_ends
+        if self._odds > (_VERDICT / 2 if is_over else _VERDICT):
+            self._memories, self._odds = self._memories[-1:], 0.0
+        elif is_over or self._odds < -_VERDICT:
+            self._memories, self._odds = self._memories[:1], 0.0
+
+    def _challenge(self) -> None:
         slumps = self._surprises.slumps()
-        alarmed = slumps.max() > _ALARM
-        if len(self._memories) > 1:
-            held, challenger = (log_losses(each, shots.made).sum() for each in chances)
-            self._odds += held - challenger
-            if alarmed or abs(self._odds) > _VERDICT or self.shots >= self._trial_ends:
-                self._memories = [self._memories[int(self._odds > 0)]]
-        if alarmed:
-            self._surprises.explain()
-            if self._memories[0].knows_a_ridge:
-                since = int(slumps.argmax()) + 1
-                self._memories.append(self._memories[0].after_change(since, self.seen))
-                self._odds = min(_CHANGE_PRIOR + slumps.max(), _VERDICT / 2)
-                self._trial_ends = self.shots + _TRIAL_SHOTS
+        if slumps.max() < _ALARM:
+            return
+        self._surprises.explain()
+        leader = self._memories[-1 if self._odds > 0 else 0]
+        if leader.knows_a_ridge:
+            self._memories[1:] = [leader.after_change(int(slumps.argmax()) + 1, self.seen)]
+            self._odds = min(max(self._odds, 0) + _CHANGE_PRIOR + slumps.max(), _VERDICT / 2)
+            self._trial_ends = self.shots + _TRIAL_SHOTS
 
     def _mixed(self, chances: list[Floats]) -> Floats:
         return chances[0] + float(expit(self._odds)) * (chances[-1] - chances[0])

@@ -114,11 +114,13 @@ def outcome(made: Any) -> bool | None:
     return bool(made)
 
 
+def is_name(name: Any) -> bool:
+    return isinstance(name, str) and bool(name.strip()) and "\0" not in name
+
+
 def _names(names: Sequence[str], what: str) -> tuple[str, ...]:
     names = (names,) if isinstance(names, str) else tuple(names)
-    if not names or not all(
-        isinstance(name, str) and name.strip() and "\0" not in name for name in names
-    ):
+    if not names or not all(map(is_name, names)):
         raise InputError(f"Give the names of one or more {what}, not {list(names)!r}.")
     return names
 

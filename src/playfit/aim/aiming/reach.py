@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from playfit.aim.places import spans
-from playfit.aim.ridge.basis import squared_distances
+from playfit.aim.ridge.basis import squared_distances, usual_ranges
 from playfit.arrays import Floats
 from playfit.errors import InputError, listing
 
@@ -28,6 +27,7 @@ class Reach:
         self._box = None if ranges is None else _box(controls, ranges)
         self._seen = np.empty((0, len(controls)))
         self._candidates: Floats | None = None
+        self._units = np.ones(len(controls))
 
     def see(self, settings: Floats) -> None:
         """Note settings that were offered or used. A spread is kept, with each control's ends."""
@@ -51,22 +51,26 @@ class Reach:
     def around(self, leader: Floats) -> Floats:
         """One of the candidates, and steps from it towards its neighbours."""
         candidates = self.candidates()
-        gaps = (((candidates - leader) / spans(candidates)) ** 2).sum(axis=1)
+        gaps = (((candidates - leader) / self._units) ** 2).sum(axis=1)
         near = candidates[np.argsort(gaps)[: 1 + _NEIGHBOURS]]
         return np.asarray((leader + _STEPS * (near - leader)).reshape(-1, len(leader)))
 
     def _spread(self) -> Floats:
         rng = np.random.default_rng(self._seed)
         seen = np.unique(self._complete(), axis=0) if self._box is None else self._box
+        low, high = usual_ranges(seen)
+        self._units = np.where(high > low, high - low, 1.0)
         if len(self._controls) == 1:
-            return np.unique(np.linspace(seen.min(), seen.max(), _CANDIDATES // 2))[:, None]
+            ends = np.clip([low[0], high[0]], seen.min(), seen.max())
+            evenly = np.linspace(ends[0], ends[1], _CANDIDATES // 2)
+            return np.unique(np.append(evenly, [seen.min(), seen.max()]))[:, None]
         if self._box is not None:
             shares = rng.permuted(
                 np.tile(np.linspace(0, 1, _CANDIDATES), (seen.shape[1], 1)), axis=1
             )
             return np.asarray(seen[0] + shares.T * (seen[1] - seen[0]))
         seen = rng.permutation(seen)[:_CANDIDATES]
-        scaled = (seen - seen[0]) / spans(seen)
+        scaled = (seen - seen[0]) / self._units
         starts = rng.integers(len(seen), size=_CANDIDATES - len(seen))
         nearest = np.argsort(squared_distances(scaled[starts], scaled), axis=1)[
             :, : 1 + _NEIGHBOURS
@@ -79,8 +83,8 @@ class Reach:
         blanks = np.isnan(self._seen)
         if unseen := [name for at, name in enumerate(self._controls) if blanks[:, at].all()]:
             raise InputError(
-                f"No value of {listing(unseen)} has been seen yet, so there is nothing to search. "
-                f"Give `options`, or open the Aimer with ranges={{{unseen[0]!r}: (low, high), ...}}."
+                f"No value of {listing(unseen)} has been seen, so there is nothing to search. "
+                "Give `options`, or open the Aimer with ranges, a (low, high) for each control."
             )
         whole = self._seen[~blanks.any(axis=1)]
         return whole if len(whole) else np.where(blanks, np.nanmean(self._seen, axis=0), self._seen)

@@ -100,7 +100,7 @@ class Store:
             cells = ", ".join(f"shots.{quoted(name)}" if name else "NULL" for name in found)
             row = self._log.execute(
                 f"SELECT {cells} FROM shots JOIN playfit_predictions AS ours "
-                f"ON ours.shot_id = shots.rowid {same_time} WHERE ours.shot_id = ?",
+                f"ON ours.shot_id = shots._rowid_ {same_time} WHERE ours.shot_id = ?",
                 [shot],
             ).fetchone()
             if row is None:
@@ -112,7 +112,7 @@ class Store:
             if clean := self._find(CLEAN.name, columns):  # readers would prefer it to `made`
                 changes += f", {quoted(clean)} = iif(:made, nullif({quoted(clean)}, 0), NULL)"
             self._log.execute(
-                f"UPDATE shots SET {changes} WHERE rowid = :shot", {"made": made, "shot": shot}
+                f"UPDATE shots SET {changes} WHERE _rowid_ = :shot", {"made": made, "shot": shot}
             )
         return dict(zip(wanted, row, strict=True))
 

@@ -9,9 +9,10 @@ from playfit.arrays import Floats
 _WATCHED = 200
 _SLUMPS = np.array([[0.25], [0.65]])  # the shares of its makes that a stale model might keep
 _STREAK = 48
-_BLOCKED_ODDS = 0.008
-_BLOCKED_RADIUS = 0.2  # in scaled units, where a column's range is about 3.3
-_BLOCKED_MAKE = np.log(0.1)
+# Radii are in scaled units, where a column's range is about 3.3.
+_AREA_RADIUS, _AREA_ODDS, _AREA_LEFT = 0.2, 0.012, 0.15
+_SPOT_RADIUS, _SPOT_ODDS, _SPOT_MISS = 0.025, 0.08, np.log(5)
+_MAKE = np.log(0.1)
 
 
 class Surprises:
@@ -45,11 +46,19 @@ class Surprises:
     def unblocked(self, basis: Basis, points: Floats) -> Floats:
         """For each point, the chance that nothing which a smooth model would miss is in its way.
 
-        Misses nearby lower it, the faster the surer they looked, and makes nearby restore it.
+        Misses lower it and makes restore it: quickly for the very same shot, and more slowly for
+        the area around, where a miss counts for more the surer it looked.
         """
-        recent, chances = self._shots[: -_STREAK - 1 : -1], self._chances[: -_STREAK - 1 : -1]
+        since_make = len(self._shots) - np.flatnonzero(np.append(True, self._shots.made))[-1]
+        latest = slice(None, -max(_STREAK, since_make) - 1, -1)
+        recent, chances = self._shots[latest], np.maximum(self._chances[latest], 0.5)
         gaps = squared_distances(basis.scaled(points), basis.scaled(recent.points))
-        nearness = np.exp(-np.minimum(gaps / (2 * _BLOCKED_RADIUS**2), 50))
-        evidence = np.where(recent.made, _BLOCKED_MAKE, -np.log1p(-np.maximum(chances, 0.5)))
-        worst = (nearness * evidence).cumsum(axis=1).max(axis=1, initial=0)
-        return np.asarray(1 / (1 + _BLOCKED_ODDS * np.expm1(worst)))
+
+        def clear(radius: float, odds: float, miss: Floats | float) -> Floats:
+            nearness = np.exp(-np.minimum(gaps / (2 * radius**2), 50))
+            evidence = nearness * np.where(recent.made, _MAKE, miss)
+            worst = evidence.cumsum(axis=1).max(axis=1, initial=0)
+            return np.asarray(1 / (1 + odds * np.expm1(np.minimum(worst, 300))))
+
+        area = clear(_AREA_RADIUS, _AREA_ODDS, -np.log1p(-chances))
+        return clear(_SPOT_RADIUS, _SPOT_ODDS, _SPOT_MISS) * (_AREA_LEFT + (1 - _AREA_LEFT) * area)

@@ -16,7 +16,7 @@ from playfit.aim.practice.court import Court, Turn
 from playfit.aim.practice.options import Policy
 from playfit.arrays import Floats
 
-_RETRY_STEP = 0.08  # of each control's range
+_RETRY_STEP = 0.05  # of each control's range: about the step at which KNN scores best
 _REFIT_GROWTH = 1.3
 
 
@@ -84,6 +84,7 @@ class Regressor:
     def learn(self, turn: Turn, option: int, made: bool) -> None:
         setting = turn.options[option]
         self._tries += _distances(turn.options, setting) < _RETRY_STEP
+        self._tries[option] += len(turn.options)  # a second pass tries the gaps in the first
         if not made:
             return
         self._situations.append(turn.situation)

@@ -27,7 +27,7 @@ class Basis:
     def __init__(self, points: Floats) -> None:
         """Cover these points, which may have blanks."""
         self.width = width = points.shape[1]
-        low, high = np.array([_usual_range(column) for column in points.T]).T
+        low, high = usual_ranges(points)
         self._centre = (low + high) / 2
         # Any departure from a constant column counts as far away.
         self._scale = np.maximum((high - low) / (2 * _EDGE), 1e-9 * np.abs(self._centre) + 1e-150)
@@ -88,8 +88,12 @@ def squared_distances(these: Floats, those: Floats) -> Floats:
     )
 
 
+def usual_ranges(points: Floats) -> Floats:
+    """A row of each column's low and a row of its high, without misreadings far outside them."""
+    return np.transpose([_usual_range(column) for column in points.T])
+
+
 def _usual_range(column: Floats) -> Floats:
-    """The range of the distinct values, without the odd misreading far outside it."""
     values = np.unique(column[~np.isnan(column)])
     if not len(values):
         return np.zeros(2)

@@ -18,6 +18,8 @@ MOST_HEIGHT = 0.995
 HEIGHT_LOGIT = 1.7  # before any shots, 85% of perfect aims are expected to be logged as makes
 _HEIGHT_SDS = np.array([0.8, 0.3, 0.12])  # prior: constant, straight, quadratic
 _WINDOW_VARIANCE = 1 / 3  # of a point spread evenly from -1 to 1
+_DOUBT = 1.4  # a miss's term may not widen a posterior, which leaves it somewhat too sure
+_WILD_SHARE, _WILD_SPREAD = 0.03, 4.0
 _DARING = 0.5  # in sds of the height's logit
 
 
@@ -149,7 +151,10 @@ class Fit:
     def predict(self, points: Floats, blur: Floats | None = None) -> Outlook:
         """`blur` is the scaled variance of any cells that are estimates."""
         at = self._at(points, blur)
-        aimed = MOST_HEIGHT * inside(at.mean, np.sqrt(at.variance + at.noise))
+        spread = np.sqrt(at.variance + at.noise)
+        aimed = MOST_HEIGHT * inside(at.mean, spread)
+        # The odd shot is far wider of the mark than a Gaussian allows.
+        aimed += _WILD_SHARE * (inside(at.mean, _WILD_SPREAD * spread) - aimed)
         # Averaging the logistic over an uncertain logit flattens it.
         logit = at.logit / np.sqrt(1 + np.pi / 8 * at.logit_variance)
         hoped = logit + _DARING * np.sqrt(at.logit_variance)
@@ -173,7 +178,8 @@ class Fit:
         polynomial = features[:, : self.basis.polynomial]
         return _Estimates(
             mean=self.mean @ features.T,
-            variance=quadratic_form(self.covariance, features) + self.basis.remoteness(points),
+            variance=_DOUBT * quadratic_form(self.covariance, features)
+            + self.basis.remoteness(points),
             noise=self.rivals.scatter if blur is None else self._noise(blur),
             logit=self.rivals.height @ polynomial.T,
             logit_variance=quadratic_form(self.height_covariance, polynomial),
