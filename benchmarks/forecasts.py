@@ -51,14 +51,19 @@ def backtest_races(folder):
     def ours():
         return football.backtest(schedule, drives, seasons=SEASONS)
 
-    def theirs():
+    def on_all():
+        return forecast_script.backtest(*tables, SEASONS, memory_weeks=np.inf)
+
+    def on_recent():
         return forecast_script.backtest(*tables, SEASONS)
 
-    accuracy = f"Brier {ours().grades.brier:.4f} against {forecast_script.brier(theirs()):.4f}"
-    alone, compared, peer = best_times(ours, lambda: ours().comparison(), theirs, rounds=3)
-    ridge = "Ridge on two seasons of drives, every week"
-    yield Race("`football.backtest`, 2009-2021", alone, ridge, peer, accuracy)
-    yield Race("the same, with the closing line and six-week ratings graded", compared, ridge, peer)
+    alone, compared, *peer_times = best_times(ours, lambda: ours().comparison(), on_all, on_recent)
+    peers = {"all earlier drives": on_all, "the last two seasons' drives": on_recent}
+    for (drawn_on, peer), seconds in zip(peers.items(), peer_times, strict=True):
+        ridge = f"sparse Ridge on {drawn_on}, every week"
+        accuracy = f"Brier {ours().grades.brier:.4f} against {forecast_script.brier(peer()):.4f}"
+        yield Race("`football.backtest`, 2009-2021", alone, ridge, seconds, accuracy)
+    yield Race("the same, with the line and six-week ratings graded too", compared, ridge, seconds)
 
     command = [*PLAYFIT, "football", "backtest", "--schedule", games_file, "--seasons", "2009-2021"]
     command += [word for path in files for word in ("--drives", path)]

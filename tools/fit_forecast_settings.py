@@ -95,12 +95,11 @@ def fit(design, settings, paths, *, graded, result_share, past_lines):
     spread, margin = lines[graded, 0], design.scores[graded, 0]
     lines[:, 0] *= spread @ margin / (spread @ spread)
     target = result_share * design.scores + (1 - result_share) * lines
-    rows = [design.rows(round_.games) for round_ in design.rounds]
 
     def errors(steps):
         walker = Filter(design, moved(settings, paths, steps), past_lines=past_lines)
-        for round_, its_rows in zip(design.rounds, rows, strict=True):
-            walker.walk(round_, its_rows)
+        for round_ in design.rounds:
+            walker.walk(round_)
         misses = (walker.expected - target)[graded] * [1, TOTAL_WEIGHT]
         return np.append(misses, PULL * steps)
 

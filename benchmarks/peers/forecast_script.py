@@ -26,7 +26,7 @@ def load_drives(path):
     return plays.groupby(keys, sort=False)["epa"].sum().reset_index()
 
 
-def backtest(games, drives, seasons):
+def backtest(games, drives, seasons, memory_weeks=MEMORY_WEEKS):
     """The home margins of `seasons`' games, each from a Ridge fitted on the drives before it."""
     from sklearn.linear_model import Ridge
     from sklearn.preprocessing import OneHotEncoder
@@ -45,7 +45,7 @@ def backtest(games, drives, seasons):
     )
     margins = HOME_EDGE * (games["location"] == "Home").to_numpy()
     for now in np.unique(game_time):
-        past = np.flatnonzero((drive_time < now) & (drive_time >= now - MEMORY_WEEKS))
+        past = np.flatnonzero((drive_time < now) & (drive_time >= now - memory_weeks))
         if len(past):
             model = Ridge(ALPHA).fit(
                 design[past], change[past], WEEKLY_DECAY ** (now - drive_time[past])

@@ -22,7 +22,7 @@ def test_the_filter_equals_gaussian_process_regression(seed):
     belief, step = Belief(np.zeros(size), np.diag(variance)), Step(keep, variance * (1 - keep**2))
     for at, gap in enumerate(np.diff(times, prepend=0)):
         belief.drift(step.repeated(gap))
-        projection = belief.project(rows[[at]])
+        projection = belief.project(np.arange(size)[None], rows[None, [at]])
         belief.observe(projection, seen[[at]] - projection.mean, noise[[at]])
 
     kernel = variance * keep ** np.abs(times[:, None] - times)[:, :, None]

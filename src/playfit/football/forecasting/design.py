@@ -89,14 +89,6 @@ class Design:
     quarterback_situations: Floats
     outsiders: Bools
 
-    def rows(self, games: slice) -> Floats:
-        """The dense form of `weights`: two rows for each of these games."""
-        variables = self.variables[games]
-        rows = np.zeros((len(variables), 2, self.layout.size))
-        game = np.arange(len(variables))[:, None]
-        rows[game, :, variables] = self.weights[games].transpose(0, 2, 1)
-        return rows.reshape(-1, self.layout.size)
-
 
 def build_design(fixtures: Fixtures, drives: Matched | None, choices: Mapping[int, str]) -> Design:
     """`choices` names the starting quarterbacks of some teams' unplayed games."""
@@ -120,10 +112,9 @@ def build_design(fixtures: Fixtures, drives: Matched | None, choices: Mapping[in
         (layout.offense.start + away, -1, 1),
         (layout.defense.start + home, 1, -1),
         (layout.defense.start + away, -1, -1),
-        # A second candidate is mostly the starter again, with no weight, so the starter goes last.
         *(
             (passers[rank, side::2], sign * chances[rank, side::2], chances[rank, side::2])
-            for rank in (1, 0)
+            for rank in (0, 1)
             for side, sign in enumerate((1, -1))
         ),
     ]

@@ -54,11 +54,11 @@ class Filter:
         """The games so far, played or not."""
         return 0 if self._last is None else int(self._last.games.stop)
 
-    def walk(self, round_: Round, rows: Floats) -> None:
+    def walk(self, round_: Round) -> None:
         """Forecast a week from the weeks before, then learn from those of its games played."""
         self._drift_to(round_)
         games = round_.games
-        seen = self.belief.project(rows)
+        seen = self.belief.project(self.design.variables[games], self.design.weights[games])
         mean = seen.mean.reshape(-1, 2) + self._known[games]
         self.expected[games] = mean * (self.settings.stretch, 1)
         self.variance[games] = seen.covariance.diagonal()[::2] * self.settings.doubt**2

@@ -59,9 +59,12 @@ class Belief:
         self.mean[variables] = self.covariance[variables] = self.covariance[:, variables] = 0
         self.covariance[variables, variables] = variance
 
-    def project(self, rows: Floats) -> Projection:
-        cross = rows @ self.covariance
-        return Projection(rows @ self.mean, cross @ rows.T, cross)
+    def project(self, variables: Ints, weights: Floats) -> Projection:
+        """Each row of `variables` is a few of them, and has a matrix of `weights` on those few."""
+        cross = (weights @ self.covariance[variables]).reshape(-1, len(self.mean))
+        mean = weights @ self.mean[variables][:, :, None]
+        covariance = (weights @ cross.T[variables]).reshape(len(cross), -1)
+        return Projection(mean.ravel(), covariance, cross)
 
     def observe(self, seen: Projection, surprise: Floats, noise: Floats) -> None:
         """Learn that `seen` came out `surprise` from its mean. `noise` is each one's variance."""

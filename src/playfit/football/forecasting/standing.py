@@ -94,7 +94,8 @@ def read_standing(filter_: Filter, roster: dict[str, int], sides: Ints) -> Stand
     net = scored + denied
     stretched = (settings.stretch - 1) * (net - net.mean()) / 2
     strength = offense + defense
-    spread = belief.project(strength - strength.mean(axis=0)).covariance
+    strength -= strength.mean(axis=0)
+    spread = strength @ belief.covariance @ strength.T
     return Standing(
         tuple(roster),
         tuple(starters.names[side] for side in sides),

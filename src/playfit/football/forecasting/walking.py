@@ -52,10 +52,10 @@ def walk(design: Design, settings: Settings, *, past_lines: bool) -> Iterator[Mo
     }
     best, first_season = NFL, design.rounds[0].week.season
     for round_ in design.rounds:
-        forecaster, rows = filters[best], design.rows(round_.games)
+        forecaster = filters[best]
         scale = forecaster.scorecard.scale
         for each in filters.values():
-            each.walk(round_, rows)
+            each.walk(round_)
         if len(filters) > 1:
             scores = {kind: each.scorecard.evidence for kind, each in filters.items()}
             scores = {kind: score + _HEAD_START * (kind == NFL) for kind, score in scores.items()}
