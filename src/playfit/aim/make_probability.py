@@ -11,8 +11,9 @@ from playfit.aim.estimator import Estimator
 from playfit.aim.neighbours import batches
 from playfit.aim.ridge import search
 from playfit.aim.ridge.basis import Basis
+from playfit.aim.ridge.blanks import fill_blanks
 from playfit.aim.ridge.design import Design, Past
-from playfit.aim.ridge.shots import Shots, fill_blanks
+from playfit.aim.ridge.shots import Shots
 from playfit.aim.threads import one_thread
 from playfit.arrays import Floats
 from playfit.errors import InputError

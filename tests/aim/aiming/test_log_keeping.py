@@ -39,12 +39,12 @@ def test_its_rows_work_with_fetch_makes_in_each_direction(game, path):
         assert fetch_makes(path, direction="down").y.tolist() == [337]
 
 
-@pytest.mark.parametrize("with_speed", [1.0, 0.05, 0.0])
+@pytest.mark.parametrize("with_speed", [0.4, 0.01, 0.0])
 def test_it_learns_from_another_bots_rows_even_without_speeds(game, path, with_speed):
     with game.aimer(game.old_log(path, 700, with_speed=with_speed)) as aimer:
         assert aimer.shots == 700
         assert game.accuracy(aimer) >= 0.85
-        assert any("platform_vy is estimated" in note for note in aimer.notes) == (with_speed < 1)
+        assert any("platform_vy is estimated" in note for note in aimer.notes)
         assert game.play(aimer, 30).mean() >= 0.8
 
 

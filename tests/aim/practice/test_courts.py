@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 
 from playfit.aim.practice.hoops import Hoops
@@ -58,10 +59,10 @@ def test_a_situation_stays_until_made_and_only_makes_are_lost():
     assert run.reported[run.made].mean() == pytest.approx(0.7, abs=0.08)
 
 
-@pytest.mark.parametrize("task", Task)
-def test_the_aimer_beats_nearest_neighbours_and_nears_the_oracle(task):
-    frame = practise(task, [Policy.KNN, Policy.AIMER], shots=250, courts=2).to_frame()
-    knn, aimer, oracle = frame.to_dicts()
-    assert aimer["late_of_oracle"] > 0.87
-    assert aimer["misses"] < 0.8 * knn["misses"]
+def test_the_aimer_beats_nearest_neighbours_and_nears_the_oracle():
+    played = [practise(task, [Policy.KNN, Policy.AIMER], courts=2).to_frame() for task in Task]
+    means = pl.concat(played).drop("task").group_by("policy", maintain_order=True).mean()
+    knn, aimer, oracle = means.to_dicts()
+    assert aimer["late_of_oracle"] > 0.88
+    assert aimer["misses"] < 0.7 * knn["misses"]
     assert oracle["make_rate"] > 0.85

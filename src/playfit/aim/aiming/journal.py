@@ -76,7 +76,7 @@ class Journal:
             self._unwritten[shot - 1] = cells | {"made": made}
         else:
             raise InputError(f"There is no shot {shot}. Give the id that record() returned.")
-        return cells, None if cells["made"] is None else bool(cells["made"])
+        return cells, None if cells["made"] is None else cells["made"] in (1, "1")
 
     def lesson(self, shot: Values, made: bool | None) -> Shots:
         """The shot to learn from; or none, if it is unknown, an experiment or facing elsewhere."""

@@ -26,7 +26,7 @@ class Learner:
     """Keeps a `Memory`, and after a slump a challenger which assumes that the game has changed.
 
     The two share the say by how well each predicts, until one wins. So a run of bad luck costs
-    next to nothing, and a real change is followed within a few shots.
+    next to nothing, and a real change is followed without starting from nothing.
 
     Attributes:
         seen: A spread of the shots fired and offered, with the older ones thinned out.
@@ -53,21 +53,23 @@ class Learner:
         outlooks = [memory.predict(points) for memory in self._memories]
         unblocked = self._surprises.unblocked(self._memories[0].basis, points)
         return Outlook(
-            unblocked * self._mixed([outlook.chance for outlook in outlooks]),
-            unblocked * self._mixed([outlook.hope for outlook in outlooks]),
+            unblocked.chance * self._mixed([outlook.chance for outlook in outlooks]),
+            unblocked.hope * self._mixed([outlook.hope for outlook in outlooks]),
         )
 
     def offer(self, options: Shots) -> None:
         """Note the shots on offer, which show the range of the controls before any is tried."""
         self._offer = options
         self._begin(options.points)
-        for memory in self._memories:
-            # A strange situation is one to be unsure of, unless all are strange so far.
-            first_column = self._inputs if memory.knows_a_ridge else 0
-            strays = memory.basis.strays(options.points, first_column).mean() > 0.1
-            if strays and self._covered_at < self.shots:
+        # A strange situation is one to be unsure of, unless all are strange so far.
+        held = self._memories[0]
+        strays = held.basis.strays(options.points, self._inputs if held.knows_a_ridge else 0)
+        # The first options may show what old rows lack, better than the log itself could.
+        is_news = strays.mean() > 0.1 or (self._covered_at < 0 and held.lacks_donors)
+        if is_news and self._covered_at < self.shots:
+            self._covered_at = self.shots
+            for memory in self._memories:
                 memory.cover(self.seen + options.thinned(_MOST_SEEN))
-                self._covered_at = self.shots
 
     def learn(self, shots: Shots) -> None:
         """Take in shots in order. A long log goes in blocks that shrink towards the present."""
@@ -106,7 +108,7 @@ class Learner:
         self._begin(shots.points)
         chances = [memory.predict(shots.points).chance for memory in self._memories]
         # Misses in one spot are more likely a local matter than a change, so they count for less.
-        unblocked = self._surprises.unblocked(self._memories[0].basis, shots.points)
+        unblocked = self._surprises.unblocked(self._memories[0].basis, shots.points).chance
         self._surprises.add(shots, unblocked * self._mixed(chances))
         losses = [log_losses(unblocked * each, shots.made).sum() for each in chances]
         self._odds += losses[0] - losses[-1]

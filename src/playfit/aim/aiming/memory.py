@@ -44,9 +44,17 @@ class Memory:
     def knows_a_ridge(self) -> bool:
         return isinstance(self._model, Fit) or not self._design.past.is_empty
 
+    @property
+    def lacks_donors(self) -> bool:
+        """Whether blanks are poorly estimated, even in shots whose direction is known."""
+        return bool(
+            np.abs(self.shots.sides) @ self._design.blur.sum(axis=1) > 0.1 * len(self.shots)
+        )
+
     def predict(self, points: Floats) -> Outlook:
-        blur = self.basis.blur(points) if np.isnan(points).any() else None
-        return self._model.predict(points, blur)
+        if isinstance(self._model, Fit) and np.isnan(points).any():
+            return self._model.predict(points, self.basis.blur(points))
+        return self._model.predict(points)
 
     def learn(self, shots: Shots, seen: Shots) -> None:
         """Take in one shot or a block of them."""

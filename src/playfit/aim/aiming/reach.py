@@ -65,16 +65,14 @@ class Reach:
             evenly = np.linspace(ends[0], ends[1], _CANDIDATES // 2)
             return np.unique(np.append(evenly, [seen.min(), seen.max()]))[:, None]
         if self._box is not None:
-            shares = rng.permuted(
-                np.tile(np.linspace(0, 1, _CANDIDATES), (seen.shape[1], 1)), axis=1
-            )
+            steps = np.tile(np.linspace(0, 1, _CANDIDATES), (len(self._controls), 1))
+            shares = rng.permuted(steps, axis=1)  # a Latin hypercube
             return np.asarray(seen[0] + shares.T * (seen[1] - seen[0]))
         seen = rng.permutation(seen)[:_CANDIDATES]
         scaled = (seen - seen[0]) / self._units
         starts = rng.integers(len(seen), size=_CANDIDATES - len(seen))
-        nearest = np.argsort(squared_distances(scaled[starts], scaled), axis=1)[
-            :, : 1 + _NEIGHBOURS
-        ]
+        gaps = squared_distances(scaled[starts], scaled)
+        nearest = np.argsort(gaps, axis=1)[:, : 1 + _NEIGHBOURS]
         ends = nearest[np.arange(len(starts)), rng.integers(nearest.shape[1], size=len(starts))]
         between = seen[starts] + rng.random((len(starts), 1)) * (seen[ends] - seen[starts])
         return np.unique(np.concatenate([seen, between]), axis=0)

@@ -19,7 +19,6 @@ from playfit.files import PathLike
 from playfit.tables import Column
 
 FORMAT_VERSION = 1
-_TIMES = ("session_started", "fired_at")
 _OWN_TABLES = (
     "CREATE TABLE IF NOT EXISTS playfit_format (version INTEGER NOT NULL)",
     f"INSERT INTO playfit_format SELECT {FORMAT_VERSION} EXCEPT SELECT * FROM playfit_format",
@@ -72,10 +71,8 @@ class Store:
         """Commit one shot, and return its id."""
         with self._writing():
             self._add_own_tables()
-            columns, times = (
-                self._columns(),
-                dict(zip(_TIMES, (self._started, _now()), strict=True)),
-            )
+            columns = self._columns()
+            times = {"session_started": self._started, "fired_at": _now()}
             row: dict[str, Cell] = {name: time for name, time in times.items() if name in columns}
             for name, value in cells.items():
                 if value is not None or name == "made":
@@ -106,7 +103,7 @@ class Store:
             if row is None:
                 raise InputError(
                     f"{self.path} has no shot {shot} that playfit wrote, and it changes no others. "
-                    "Give the number that record() returned."
+                    "Give the id that record() returned."
                 )
             changes = f"{quoted(self._find('made', columns) or 'made')} = :made"
             if clean := self._find(CLEAN.name, columns):  # readers would prefer it to `made`
@@ -150,24 +147,21 @@ class Store:
             self._log.execute(statement)
 
     def _columns(self) -> list[str]:
-        return [
-            name for (name,) in self._log.execute("SELECT name FROM pragma_table_info('shots')")
-        ]
+        rows = self._log.execute("SELECT name FROM pragma_table_info('shots')")
+        return [name for (name,) in rows]
 
     def _find(self, name: str, columns: list[str]) -> str | None:
         """The column that readers will take for `name`."""
         if name in columns:
             return name
         rule = next((rule for rule in RULE_COLUMNS if rule.name == name), Column(name))
-        by_key = {
-            Column(column).keys[0]: column for column in columns if column not in self._numbers
-        }
+        free = [column for column in columns if column not in self._numbers]
+        by_key = {Column(column).keys[0]: column for column in free}
         return next((by_key[key] for key in rule.keys if key and key in by_key), None)
 
     def _add_column(self, name: str, value: Cell) -> str:
-        self._log.execute(
-            f"ALTER TABLE shots ADD COLUMN {quoted(name)} {_TYPES.get(type(value), 'INTEGER')}"
-        )
+        kind = _TYPES.get(type(value), "INTEGER")
+        self._log.execute(f"ALTER TABLE shots ADD COLUMN {quoted(name)} {kind}")
         return name
 
     @contextmanager

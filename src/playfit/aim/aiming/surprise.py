@@ -3,6 +3,7 @@
 import numpy as np
 
 from playfit.aim.ridge.basis import Basis, squared_distances
+from playfit.aim.ridge.fit import Outlook
 from playfit.aim.ridge.shots import Shots
 from playfit.arrays import Floats
 
@@ -43,11 +44,12 @@ class Surprises:
         """Hold the shots so far against the model no longer."""
         self._unexplained = 0
 
-    def unblocked(self, basis: Basis, points: Floats) -> Floats:
+    def unblocked(self, basis: Basis, points: Floats) -> Outlook:
         """For each point, the chance that nothing which a smooth model would miss is in its way.
 
         Misses lower it and makes restore it: quickly for the very same shot, and more slowly for
-        the area around, where a miss counts for more the surer it looked.
+        the area around. A miss counts for more the surer it looked, except in `hope`, which gives
+        up on a long shot just as soon, since other long shots are as good and untried.
         """
         since_make = len(self._shots) - np.flatnonzero(np.append(True, self._shots.made))[-1]
         latest = slice(None, -max(_STREAK, since_make) - 1, -1)
@@ -60,5 +62,7 @@ class Surprises:
             worst = evidence.cumsum(axis=1).max(axis=1, initial=0)
             return np.asarray(1 / (1 + odds * np.expm1(np.minimum(worst, 300))))
 
-        area = clear(_AREA_RADIUS, _AREA_ODDS, -np.log1p(-chances))
-        return clear(_SPOT_RADIUS, _SPOT_ODDS, _SPOT_MISS) * (_AREA_LEFT + (1 - _AREA_LEFT) * area)
+        surprise = -np.log1p(-chances)
+        area = _AREA_LEFT + (1 - _AREA_LEFT) * clear(_AREA_RADIUS, _AREA_ODDS, surprise)
+        spots = (clear(_SPOT_RADIUS, _SPOT_ODDS, miss) for miss in (surprise, _SPOT_MISS))
+        return Outlook(*(area * spot for spot in spots))

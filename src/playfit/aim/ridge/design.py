@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from playfit.aim.ridge.basis import Basis
-from playfit.aim.ridge.shots import Shots, fill_blanks
+from playfit.aim.ridge.blanks import fill_blanks
+from playfit.aim.ridge.shots import Shots
 from playfit.arrays import Bools, Floats
 
 

@@ -71,7 +71,7 @@ class Sample:
         self._weights = np.concatenate([each.weights for each in draws], dtype=np.float32)
         self._shares = np.repeat(shares / _DRAWS, _DRAWS).astype(np.float32)
 
-    def predict(self, points: Floats, blur: Floats | None = None) -> Outlook:
+    def predict(self, points: Floats) -> Outlook:
         """The draws disagree enough that following their mean explores unaided."""
         distances = self._weights @ self.basis.features(points).T.astype(np.float32)
         chances = self._shares @ bump(distances) / np.sqrt(1 + self.basis.remoteness(points))

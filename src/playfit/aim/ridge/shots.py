@@ -1,15 +1,11 @@
-"""Shots as the model takes them, with estimates in place of the controls that were not logged."""
+"""Shots as the model takes them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from playfit.aim.ridge.basis import Basis, squared_distances
 from playfit.arrays import Bools, Floats, Ints
 
-_DONORS = 8
-_MOST_DONORS = 400
-_BLOCK = 2_000
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -56,39 +52,3 @@ class Shots:
         rows = np.ones(len(self), dtype=bool)
         rows[np.flatnonzero(same & (self.made == made))[-1:]] = False
         return rows
-
-
-@dataclass(frozen=True)
-class Filled:
-    """Points with estimates for their blanks, and the scaled variance of each cell."""
-
-    points: Floats
-    blur: Floats
-
-
-def fill_blanks(basis: Basis, shots: Shots, donors: Shots) -> Filled:
-    """Estimate each blank from the most alike of the complete `donors`, on the same side if known.
-
-    A platform's speed, say, follows closely from its height and direction.
-    """
-    blanks = np.isnan(shots.points)
-    points, spreads = shots.points.copy(), np.zeros(blanks.shape)
-    if blanks.any():
-        donors = donors[~np.isnan(donors.points.sum(axis=1))].thinned(_MOST_DONORS)
-    if blanks.any() and len(donors) >= _DONORS:
-        theirs = basis.scaled(donors.points)
-        lacking = np.flatnonzero(blanks.any(axis=1))
-        for rows in np.array_split(lacking, 1 + len(lacking) // _BLOCK):
-            # A blank scales to 0, which leaves just the donor's own square to take out again.
-            gaps = squared_distances(basis.scaled(points[rows]), theirs)
-            gaps -= blanks[rows] @ (theirs**2).T
-            gaps += 2 * np.abs(shots.sides[rows, None]) * (shots.sides[rows, None] != donors.sides)
-            alike = donors.points[np.argpartition(gaps, _DONORS - 1, axis=1)[:, :_DONORS]]
-            # Where alike shots vary as much as any, their mean is no better than the overall one.
-            variance = alike.var(axis=1, ddof=1)
-            chance_share = np.minimum(variance / (donors.points.var(axis=0) + 1e-300), 1)
-            estimates = alike.mean(axis=1)
-            estimates += chance_share * (donors.points.mean(axis=0) - estimates)
-            points[rows] = np.where(blanks[rows], estimates, points[rows])
-            spreads[rows] = blanks[rows] * np.sqrt(variance)
-    return Filled(points, basis.blur(points, spreads))
