@@ -116,6 +116,7 @@ def compare(
     scale: bool = False,
     kernel: str = "rbf",
     max_sd: float | None = None,
+    most_folds: int | None = None,
     seed: int = 0,
     progress: Progress = silent,
 ) -> Comparison:
@@ -125,12 +126,13 @@ def compare(
         X, y: The makes, oldest first.
         method: "position" leaves out all the makes at a position together; "time" walks forward.
         scale, kernel, max_sd: As for `Knn`, `GaussianProcess` and `Gate`.
+        most_folds: By default 100, and fewer on large logs.
         seed: Decides which positions share a fold, on logs too large to leave out one at a time.
     """
     inputs = checks.training_inputs(X)
     targets = checks.training_targets(y, len(inputs))
     place = place_numbers(inputs)
-    folds = split(place, method, seed)
+    folds = split(place, method, seed, most_folds)
     others = {PLANE: Plane()} | {knn_name(k): Knn(k, scale=scale) for k in ks}
     predicted: dict[str, list[Floats]] = {name: [] for name in (GP, *others)}
     decisions = []

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from playfit.arrays import Ints
-from playfit.errors import InputError, counted
+from playfit.errors import InputError, check_range, counted
 
 Method = Literal["position", "time"]
 
@@ -27,13 +27,15 @@ class Fold:
     test: Ints
 
 
-def split(place: Ints, method: Method, seed: int) -> list[Fold]:
+def split(place: Ints, method: Method, seed: int, most: int | None = None) -> list[Fold]:
     """Folds for shots in time order, given the number of each one's place.
 
     Every fold costs a fit, so larger logs get fewer, and score a sample of `MOST_SCORED` shots.
     """
     places = int(place.max()) + 1
-    most = 100 if places <= 100 else 20 if places <= 450 else 10 if places <= 1_000 else 5
+    if most is None:
+        most = 100 if places <= 100 else 20 if places <= 450 else 10 if places <= 1_000 else 5
+    check_range("The number of folds", most, 2, MOST_SCORED)
     if method == "time":
         return walk_forward(len(place), most, seed)
     if method != "position":

@@ -124,7 +124,6 @@ def compare(
         table=table,
         direction=direction,
     )
-    _spare(log, plot)
     options = {"method": method, "scale": scale, "kernel": kernel, "max_sd": max_sd}
     findings = find(logs, seed, ks=[int(one) for one in ks], **options)
     print_findings(findings, style)
@@ -149,12 +148,13 @@ def playground(
     seed: SeedOption = 1,
 ) -> None:
     """Write a page for exploring the predictors, on simulated shots or on your own."""
+    from playfit.pages.html import check_page_name
     from playfit.pages.playground import log_playground, synthetic_playground
 
+    check_page_name(out)
     if log is None:
         page = synthetic_playground(kernel=kernel, seed=seed)
     else:
-        _spare(log, out)
         logs = load_logs(
             log,
             inputs=inputs,
@@ -172,8 +172,3 @@ def playground(
             page = log_playground(logs[""], kernel=kernel, seed=seed, progress=progress)
     write_whole(out, page)
     note(f"Wrote {out}. Open it in a browser.")
-
-
-def _spare(log: Path, out: Path | None) -> None:
-    if out is not None and out.exists() and log.exists() and out.samefile(log):
-        raise InputError(f"Writing {out} would replace the log. Choose another path.")

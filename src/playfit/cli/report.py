@@ -45,7 +45,7 @@ def report(
 ) -> None:
     """Write the week's page: forecasts, playoff odds, ratings and the model's record."""
     from playfit.football.data.calendar import MAX_WEEK
-    from playfit.pages.explorer import check_page_name
+    from playfit.pages.html import check_page_name
     from playfit.pages.report import write_report
 
     check_page_name(out)

@@ -5,15 +5,12 @@ games at each of its points. So its size does not grow with the square of the nu
 """
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from playfit.arrays import Floats
-from playfit.errors import InputError
-from playfit.files import PathLike
 from playfit.football.game.distributions import score_distributions
 from playfit.football.game.drive_log import RESULTS, logged_games
 from playfit.football.game.matchup import League
@@ -43,12 +40,6 @@ class Team:
     defense: float
     net: float
     beats_average: float
-
-
-def check_page_name(path: PathLike) -> None:
-    """A slip of the keyboard must not put a page in place of the file that it is made from."""
-    if Path(path).suffix.lower() not in {".html", ".htm"}:
-        raise InputError(f"Cannot write a page as {path}. End its name in .html.")
 
 
 def ranked_teams(league: League) -> list[Team]:

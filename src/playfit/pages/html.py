@@ -2,12 +2,16 @@
 
 import base64
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from numpy.typing import ArrayLike, DTypeLike
+
+from playfit.errors import InputError
+from playfit.files import PathLike
 
 
 def render(template: str, **context: Any) -> str:
@@ -21,6 +25,12 @@ def render(template: str, **context: Any) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.get_template(template).render(asset=_asset, **context)
+
+
+def check_page_name(path: PathLike) -> None:
+    """A slip of the keyboard must not put a page in place of the file that it is made from."""
+    if Path(path).suffix.lower() not in {".html", ".htm"}:
+        raise InputError(f"Cannot write a page as {path}. End its name in .html.")
 
 
 def pack(values: ArrayLike, dtype: DTypeLike) -> str:

@@ -21,6 +21,7 @@ from playfit.progress import Progress, silent
 SHOT_COUNTS = (15, 40, 100, 250)
 NOISES = (0.0, 2.0, 5.0, 10.0, 20.0)
 _MOST_DRAWN_CELLS = 24_000
+_EARLY_FOLDS = 5  # the whole log is scored just as `aim compare` scores it
 _ROWS = 61
 _CHANCE_ROWS = 36  # each node takes a search for its best shot
 _CURVE_STEPS = 61
@@ -65,7 +66,8 @@ def log_playground(
     for done, n in enumerate(counts):
         progress(done, len(counts))
         stage = _stage(fit_stage(grid, X[:n], [y[:n]], [0.0], kernel))
-        stages.append(stage | {"scores": _held_out(X[:n], y[:n], kernel, seed)})
+        folds = None if n == len(X) else _EARLY_FOLDS
+        stages.append(stage | {"scores": _held_out(X[:n], y[:n], kernel, folds, seed)})
     drawn = np.linspace(0, len(X) - 1, min(len(X), _MOST_DRAWN_CELLS // X.shape[1])).astype(int)
     return _page(
         grid,
@@ -80,9 +82,11 @@ def log_playground(
     )
 
 
-def _held_out(X: Floats, y: Floats, kernel: str, seed: int) -> dict[str, Any] | None:
+def _held_out(
+    X: Floats, y: Floats, kernel: str, folds: int | None, seed: int
+) -> dict[str, Any] | None:
     try:
-        errors = compare(X, y, ks=KS, kernel=kernel, seed=seed).errors
+        errors = compare(X, y, ks=KS, kernel=kernel, most_folds=folds, seed=seed).errors
     except TooFewMakes:
         return None
     knn = [rmse(errors[knn_name(k)]) for k in KS]

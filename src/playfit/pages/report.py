@@ -14,8 +14,8 @@ from playfit.football.game.lines import spread_text
 from playfit.football.game.matchup import league
 from playfit.football.season.odds import SeasonOdds
 from playfit.football.season.simulation import RUNS, play_out
-from playfit.pages.explorer import check_page_name, explorer_data
-from playfit.pages.html import render
+from playfit.pages.explorer import explorer_data
+from playfit.pages.html import check_page_name, render
 from playfit.progress import Progress, silent
 
 HISTORY_SEASONS = 3

@@ -3,8 +3,8 @@
 from playfit.files import PathLike, write_whole
 from playfit.football.game.matchup import league
 from playfit.football.ratings.model import Ratings
-from playfit.pages.explorer import check_page_name, explorer_data, ranked_teams
-from playfit.pages.html import render
+from playfit.pages.explorer import explorer_data, ranked_teams
+from playfit.pages.html import check_page_name, render
 
 
 def write_site(

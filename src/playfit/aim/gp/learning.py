@@ -13,12 +13,14 @@ from playfit.aim.gp.newton import minimise
 from playfit.aim.gp.objective import Fixed, Space, Trial
 from playfit.aim.gp.settings import Settings
 from playfit.aim.places import Places, spans
+from playfit.arrays import Floats
 
 EXACT_PLACES = 3_000
 """Above this many distinct inputs, the likelihood and the posterior are approximated."""
 
 _SPARSE_PLACES = 60
 _BLOCK_PLACES = 250
+_COSTLY_PLACES = 1_800
 _LARGE_BLOCKS = 64
 # Pairs of a length scale, in spreads of the inputs, and a noise ratio; the likeliest first.
 _STARTS = [(0.5, 0.03), (0.15, 0.3), (2.0, 0.003), (0.05, 0.1), (0.2, 0.003), (1.0, 1.0)]
@@ -54,14 +56,21 @@ def _best(kernel: Kernel, space: Space, places: Places) -> Trial:
     # A sample finds the right region cheaply; the whole log then needs only a few steps.
     sample = _blocks(places, space, [len(places), _BLOCK_PLACES])
     start = _search(kernel, space, sample, tries=1, tolerance=0.1).vector
-    whole = [places]
+
+    def descend(blocks: list[Places], start: Floats, tolerance: float) -> Trial:
+        evaluate = partial(Trial, kernel, space, blocks)
+        return minimise(evaluate, evaluate(start), space.low, space.high, tolerance)
+
     if len(places) > EXACT_PLACES:
         # As in the log itself, there are four times as many regions of a quarter the size.
         levels = np.log2(_LARGE_BLOCKS / np.arange(1, _LARGE_BLOCKS + 1)) // 2
         sizes = np.minimum(_BLOCK_PLACES * 4 ** levels.astype(int), len(places))
-        whole = _blocks(places, space, [len(places), *sizes])
-    evaluate = partial(Trial, kernel, space, whole)
-    return minimise(evaluate, evaluate(start), space.low, space.high, tolerance=0.03)
+        return descend(_blocks(places, space, [len(places), *sizes]), start, 0.03)
+    if len(places) > _COSTLY_PLACES:
+        # A step on 40% of the places costs a fifteenth of a step on all.
+        some = np.random.default_rng(0).permutation(len(places))[: 2 * len(places) // 5]
+        return descend([places], descend([places.take(some)], start, 0.1).vector, 0.3)
+    return descend([places], start, 0.03)
 
 
 def _search(
