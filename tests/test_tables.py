@@ -72,6 +72,11 @@ def test_every_spelling_gives_the_clean_result(read, spelling):
     assert read(SPELLINGS[spelling]) == ROWS
 
 
+@pytest.mark.parametrize("name", ["\u2212", "\u2212" * 40, "Ã©", "Łódź", "橙党", "🏈"])
+def test_valid_utf_8_is_never_taken_for_another_encoding(read, name):
+    assert read(HEADER + f"{name},1,\u22121,1\n" * 3) == [(name, 1, -1, True)] * 3
+
+
 def test_other_formats_and_frames(read, tmp_path):
     frame = pl.DataFrame(ROWS, NAMES, orient="row")
     frame.write_parquet(tmp_path / "[t].parquet")

@@ -19,7 +19,7 @@ MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000
 HEAD_ROWS = 60
 _SAMPLE_BYTES = 16 * 2**20
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["utf_16", "utf_8", "cp1252"]  # the strictest first: almost anything is valid cp1252
 _SEPARATORS = ["\t", ";", ",", "|"]  # a comma beside a tab or semicolon is a decimal comma
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 
@@ -119,8 +119,9 @@ def _text_grid(path: Path) -> Grid:
     whole = len(sample) < _SAMPLE_BYTES
     if not whole:
         sample = sample.rstrip(bytes(range(128, 256)))  # don't end inside a character
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
-    if (decoded := match.best()) is None or "\0" in str(decoded)[:4096]:
+    valid = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+    decoded = min(valid, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if decoded is None or "\0" in str(decoded)[:4096]:
         raise UnicodeError("it is not text in UTF-8, UTF-16 or Windows-1252")
 
     source: Path | bytes = path  # polars streams a large UTF-8 file from disk

@@ -5,6 +5,7 @@ import re
 import statistics
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -281,19 +282,27 @@ def _choose_sheet(name: str, grids: list[Grid], keys: set[str]) -> Grid:
 
 def _find_top(head: list[list[str]], keys: set[str]) -> tuple[int, bool]:
     """The table's first row, and whether that row is a header."""
-    usual = statistics.median_high(_filled(row) for row in head if _filled(row))
-    wide = [at for at, row in enumerate(head) if 2 * _filled(row) > usual]
-    numbers = {at: _numbers(head[at]) for at in wide if _matches(head[at], keys) < 2}
-    # A title may hold one number, as in "Drives, NFL, 2016". Below a row with two, all is data.
-    data = next((at for at in numbers if numbers[at] > 1), len(head))
-    best = max(range(data), key=lambda at: _matches(head[at], keys), default=None)
-    if best is not None and _matches(head[best], keys) >= min(2, usual):
-        return best, True
-    data = min([data, *(at for at in numbers if numbers[at] and _filled(head[at]) >= usual)])
-    words = [at for at in wide if at < data]
-    if not words:
-        return data, False
-    return (words[-1] if data < len(head) else words[0]), True
+    filled = [_filled(row) for row in head]
+    usual = statistics.median_high(filter(None, filled))
+    matches, words, data = [], [], None
+    for at, row in enumerate(head):
+        matches.append(_matches(row, keys))
+        if 2 * filled[at] <= usual or matches[at] > 1:
+            continue
+        # A title may hold one number, as in "Drives, NFL, 2016". From a row with two, all is data.
+        numbers = _numbers(row)
+        if data is None and numbers >= (1 if filled[at] >= usual else 2):
+            data = at
+        elif data is None:
+            words.append(at)
+        if numbers > 1:
+            matches.pop()
+            break
+    if matches and max(matches) >= min(2, usual):
+        return matches.index(max(matches)), True
+    if data is None:
+        return words[0], True
+    return (words[-1], True) if words else (data, False)
 
 
 def _numbers(row: list[str]) -> int:
@@ -302,6 +311,7 @@ def _numbers(row: list[str]) -> int:
     return 0 if numbered_by_pandas else sum(map(cells.looks_numeric, filled))
 
 
+@lru_cache(MAX_COLUMNS)
 def _key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
@@ -311,7 +321,7 @@ def _matches(row: list[str], keys: set[str]) -> int:
 
 
 def _filled(row: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
 def _names(columns: Sequence[Column]) -> str:
