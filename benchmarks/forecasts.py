@@ -1,4 +1,4 @@
-"""Reading play-by-play and backtesting, beside pandas and scikit-learn. `--slow` adds CSV."""
+"""Reading play-by-play and backtesting, beside pandas and scikit-learn."""
 
 import sys
 import tempfile
@@ -25,10 +25,9 @@ def full_season(year):
     ).with_columns(game_id=pl.format("{}_{}_{}_{}", "season", week, "away_team", "home_team"))
 
 
-def reading_races(folder, *, slow):
+def reading_races(folder):
     season = full_season(2025)
-    writers = {"parquet": season.write_parquet} | ({"csv": season.write_csv} if slow else {})
-    for kind, write in writers.items():
+    for kind, write in {"parquet": season.write_parquet, "csv": season.write_csv}.items():
         write(path := folder / f"season.{kind}")
         ours, theirs = best_times(
             lambda path=path: football.read_drives(path),
@@ -48,8 +47,10 @@ def backtest_races(folder):
     drives.to_frame().write_csv(drives_file := folder / "drives.csv")
     tables = pd.read_csv(games_file), pd.read_csv(drives_file)
 
-    def ours():
-        return football.backtest(schedule, drives, seasons=SEASONS)
+    same_seasons = football.read_schedule(schedule.to_frame().filter(pl.col("season") >= 2009))
+
+    def ours(games=schedule):
+        return football.backtest(games, drives, seasons=SEASONS)
 
     def on_all():
         return forecast_script.backtest(*tables, SEASONS, memory_weeks=np.inf)
@@ -57,13 +58,17 @@ def backtest_races(folder):
     def on_recent():
         return forecast_script.backtest(*tables, SEASONS)
 
-    alone, compared, *peer_times = best_times(ours, lambda: ours().comparison(), on_all, on_recent)
-    peers = {"all earlier drives": on_all, "the last two seasons' drives": on_recent}
-    for (drawn_on, peer), seconds in zip(peers.items(), peer_times, strict=True):
-        ridge = f"sparse Ridge on {drawn_on}, every week"
-        accuracy = f"Brier {ours().grades.brier:.4f} against {forecast_script.brier(peer()):.4f}"
-        yield Race("`football.backtest`, 2009-2021", alone, ridge, seconds, accuracy)
-    yield Race("the same, with the line and six-week ratings graded too", compared, ridge, seconds)
+    short, long, all_time, recent_time = best_times(
+        lambda: ours(same_seasons), ours, on_all, on_recent
+    )
+    for task, games, seconds, drawn_on, peer, peer_seconds in (
+        ("learning from 2009", same_seasons, short, "all earlier", on_all, all_time),
+        ("learning from 1999", schedule, long, "all earlier", on_all, all_time),
+        ("learning from 2009", same_seasons, short, "two seasons'", on_recent, recent_time),
+    ):
+        briers = f"Brier {ours(games).grades.brier:.4f} against {forecast_script.brier(peer()):.4f}"
+        ridge = f"sparse Ridge on {drawn_on} drives, weekly"
+        yield Race(f"`backtest` 2009-2021, {task}", seconds, ridge, peer_seconds, briers)
 
     command = [*PLAYFIT, "football", "backtest", "--schedule", games_file, "--seasons", "2009-2021"]
     command += [word for path in files for word in ("--drives", path)]
@@ -74,9 +79,9 @@ def backtest_races(folder):
     yield Race("`playfit football backtest`", times[0], "that script, given ready drives", times[1])
 
 
-def races(*, slow=False):
+def races():
     with tempfile.TemporaryDirectory() as folder:
-        yield from reading_races(Path(folder), slow=slow)
+        yield from reading_races(Path(folder))
         yield from backtest_races(Path(folder))
 
 
@@ -97,5 +102,5 @@ def figures():
 
 
 if __name__ == "__main__":
-    print_races(races(slow="--slow" in sys.argv))
+    print_races(races())
     print("\n| what | measured |\n|---|---|", *figures(), sep="\n")
