@@ -17,8 +17,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import polars as pl
-from harness import PLAYFIT, Race, best_times, duration, print_races, run_process
+from harness import Race, best_times, print_results, process_figure
+from inputs import shot_table
 from peers import gp_peers
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
@@ -106,24 +106,6 @@ def large_race(shots, *, rough):
     )
 
 
-def print_commands(folder):
-    print("\n| command | shots | time | peak memory |\n|---|---|---|---|")
-    for shots in (200, 2_000, 100_000):
-        sample, log = simulate_makes(shots, seed=3), folder / f"{shots}.csv"
-        columns = {"hoop_y": sample.X[:, 0], "hoop_x": sample.X[:, 1]}
-        pl.DataFrame(columns | {"platform_y": sample.targets(NOISE)}).write_csv(log)
-        for command in (
-            ["predict", log, "--at", "hoop_y=450", "--at", "hoop_x=715"],
-            ["compare", log],
-            ["playground", log, "--out", folder / "playground.html"],
-        ):
-            seconds, peak = run_process(*PLAYFIT, "aim", *command)
-            print(
-                f"| aim {command[0]} | {shots:,} | {duration(seconds)} | {peak:.0f} MB |",
-                flush=True,
-            )
-
-
 def races(slow=False):
     yield from fit_races(200, rounds=5)
     yield from fit_races(1_000, rounds=2)
@@ -134,7 +116,13 @@ def races(slow=False):
         yield large_race(100_000, rough=True)
 
 
+def figures():
+    sample = simulate_makes(100_000, seed=3)
+    with tempfile.TemporaryDirectory() as folder:
+        shot_table(sample.X, sample.targets(NOISE)).write_csv(log := Path(folder, "makes.csv"))
+        hoop = ["--at", "hoop_y=450", "--at", "hoop_x=715"]
+        yield process_figure("`aim predict` on 100,000 makes", "aim", "predict", log, *hoop)
+
+
 if __name__ == "__main__":
-    print_races(races("--slow" in sys.argv))
-    with tempfile.TemporaryDirectory() as scratch:
-        print_commands(Path(scratch))
+    print_results(races("--slow" in sys.argv), figures())

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
-from harness import PLAYFIT, Race, best_times, duration, print_races, real_data, run_process
+from harness import PLAYFIT, Race, best_times, print_results, process_figure, real_data, run_process
 from peers import forecast_script
 
 from playfit import football
@@ -96,11 +96,9 @@ def figures():
             season.with_columns(season=int(path.stem)).write_parquet(path, compression="lz4")
         pl.scan_parquet(files).sink_parquet(joined := Path(name, "all.parquet"), compression="lz4")
         for shape, sources in (("25 files", files), ("one file", [joined])):
-            seconds, peak = run_process(*PLAYFIT, "football", "fit", *sources)
             what = f"reading and fitting 25 seasons of full play-by-play, {shape}"
-            yield f"| {what} | {duration(seconds)}, {peak:.0f} MB |"
+            yield process_figure(what, "football", "fit", *sources)
 
 
 if __name__ == "__main__":
-    print_races(races())
-    print("\n| what | measured |\n|---|---|", *figures(), sep="\n")
+    print_results(races(), figures())

@@ -1,13 +1,12 @@
 """The simulator against a plain Python loop over the same tables, and its commands and pages."""
 
-import os
 import random
 import tempfile
 import tracemalloc
 from pathlib import Path
 
 import numpy as np
-from harness import PLAYFIT, Race, best_times, duration, print_races, real_data, run_process
+from harness import Race, best_times, print_results, process_figure, real_data
 
 from playfit import football
 from playfit.football.game import situations as st
@@ -19,7 +18,6 @@ from playfit.football.game.drive_tables import (
     WHOLE_CLOCK,
     drive_tables,
 )
-from playfit.football.game.made_up_league import made_up_league
 from playfit.football.game.score_table import tilt
 
 GAMES = 1_000_000
@@ -118,64 +116,23 @@ def working_memory(ratings, count):
     return (peak - games.home_points.nbytes - games.away_points.nbytes) / 2**20
 
 
-def time_library(ratings):
-    for count in (100_000, GAMES, 10 * GAMES):
-        (seconds,) = best_times(
-            lambda count=count: football.simulate(ratings, *ratings.teams[:2], games=count),
-            rounds=2,
-        )
-        extra = working_memory(ratings, count)
-        print(f"| simulate, {count:,} games | {duration(seconds)} | the scores + {extra:.1f} MB |")
-    for count in (3_000, 30_000):
-        margins, totals = np.random.default_rng(0).normal([[2], [45]], [[6], [4]], (2, count))
-        (seconds,) = best_times(
-            lambda given=(margins, totals): football.score_distributions(*given, margin_sd=3).spread
-        )
-        print(f"| score_distributions, spreads of {count:,} matchups | {duration(seconds)} | |")
-
-
-def time_commands(ratings, folder):
-    saved, page = Path(folder, "ratings.json"), Path(folder, "site.html")
-    ratings.save(saved)
-    game = ["game", *ratings.teams[:2], "--ratings", saved]
-    for options in ([], ["--games", GAMES], ["--play"]):
-        seconds, peak = min(run_process(*PLAYFIT, "football", *game, *options) for _ in range(3))
-        task = " ".join(map(str, ["football game", *options]))
-        print(f"| `{task}` | {duration(seconds)} | {peak:.0f} MB |")
-    for teams in (32, 140, 1_000):
-        random_ratings(teams).save(saved)
-        site = ["site", "--ratings", saved, "--out", page]
-        seconds, peak = min(run_process(*PLAYFIT, "football", *site) for _ in range(3))
-        task = f"`football site`, {teams:,} teams, a page of {page.stat().st_size / 1e6:.1f} MB"
-        print(f"| {task} | {duration(seconds)} | {peak:.0f} MB |")
-
-
-def time_report(folder):
-    page = Path(folder, "report.html")
-    league = made_up_league(0, seasons=23)
-    league.schedule.write_csv(schedule := Path(folder, "schedule.csv"))
-    league.drives.write_csv(drives := Path(folder, "drives.csv"))
-    sources = {"23 simulated seasons with drives": ["--schedule", schedule, "--drives", drives]}
-    if os.environ.get("PLAYFIT_DATA"):
-        data = real_data() / "football"
-        real = ["--schedule", data / "games-1999-2021.csv", "--week", 10]
-        files = [data / "drives-2009-2018.csv", *sorted(data.glob("plays-*-trimmed.parquet"))]
-        sources["23 real seasons of scores"] = real
-        sources["23 real seasons, 13 with drives"] = real + [f"--drives={file}" for file in files]
-    for name, options in sources.items():
-        seconds, peak = run_process(*PLAYFIT, "football", "report", *options, "--out", page)
-        print(f"| `football report`, {name} | {duration(seconds)} | {peak:.0f} MB |")
-
-
-def main():
-    ratings = random_ratings(32)
-    print_races(races())
-    print("\n| task | time | memory |\n|---|---|---|")
-    time_library(ratings)
+def figures():
+    for count in (GAMES, 10 * GAMES):
+        extra = working_memory(random_ratings(32), count)
+        yield f"| memory beyond the scores, {count:,} games | {extra:.1f} MB |"
     with tempfile.TemporaryDirectory() as folder:
-        time_commands(ratings, folder)
-        time_report(folder)
+        saved, page = Path(folder, "ratings.json"), Path(folder, "page.html")
+        for teams in (32, 140):
+            random_ratings(teams).save(saved)
+            site = ["football", "site", "--ratings", saved, "--out", page]
+            yield process_figure(f"`football site`, {teams} teams", *site)
+            yield f"| that page's size | {page.stat().st_size / 1e6:.1f} MB |"
+        data = real_data() / "football"
+        files = [data / "drives-2009-2018.csv", *sorted(data.glob("plays-*-trimmed.parquet"))]
+        report = ["football", "report", "--schedule", data / "games-1999-2021.csv", "--week", 10]
+        report += [*(f"--drives={file}" for file in files), "--out", page]
+        yield process_figure("`football report`, 23 real seasons, 13 with drives", *report)
 
 
 if __name__ == "__main__":
-    main()
+    print_results(races(), figures())

@@ -72,3 +72,16 @@ def print_races(races):
             f"{race.accuracy} |",
             flush=True,
         )
+
+
+def process_figure(what, *arguments):
+    """A row for the table of figures: a playfit command's time and peak memory."""
+    seconds, peak = run_process(*PLAYFIT, *arguments)
+    return f"| {what} | {duration(seconds)}, {peak:.0f} MB |"
+
+
+def print_results(races, figures):
+    print_races(races)
+    print("\n| what | measured |\n|---|---|")
+    for row in figures:
+        print(row, flush=True)

@@ -1,10 +1,13 @@
 """`football.train` beside scikit-learn, on the real 2016 drives and on a large simulated league."""
 
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
-from harness import PLAYFIT, Race, best_times, print_races, real_data, run_process
+import polars as pl
+from harness import PLAYFIT, Race, best_times, print_results, process_figure, real_data, run_process
+from inputs import one_season
 from peers.lasso_script import PENALTIES, by_descent, by_lars, load, sweep
 
 from playfit import football
@@ -48,5 +51,15 @@ def races():
     yield Race("the ternary sweep", ternary, peer, REFERENCE_SECONDS, "the same 510 counts")
 
 
+def figures():
+    random = np.random.default_rng()
+    drives = pl.concat(one_season(140, random).with_columns(season=at) for at in range(25))
+    with tempfile.TemporaryDirectory() as folder:
+        drives.write_csv(path := Path(folder, "drives.csv"))
+        for command in ("fit", "train"):
+            what = f"`football {command}`, 140 teams x 25 seasons ({drives.height:,} drives)"
+            yield process_figure(what, "football", command, path)
+
+
 if __name__ == "__main__":
-    print_races(races())
+    print_results(races(), figures())

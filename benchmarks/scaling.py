@@ -38,7 +38,8 @@ COMMANDS = [
 
 DRIVES = "drives = football.read_drives('drives.csv')"
 RATINGS = "ratings = football.load_ratings('ratings.json')"
-LEAGUE = "games = football.read_schedule('schedule.csv'); drives = football.read_drives('all-drives.csv')"
+LEAGUE = "games = football.read_schedule('schedule.csv')"
+LEAGUE += "; drives = football.read_drives('all-drives.csv')"
 MAKES = "X, y = aim.fetch_makes('makes.csv')"
 GP = f"{MAKES}; gp = aim.GaussianProcess().fit(X, y)"
 SHOTS = "log = aim.read_shots('shots.csv')"

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import Race, best_times, print_races, real_data
+from harness import Race, best_times, print_results, process_figure, real_data
 
 from playfit import football
 
@@ -14,8 +14,8 @@ SEASON, WEEK, RUNS = 2021, 9, 10_000
 
 
 def races():
-    if not (python := os.environ.get("SPORTSDATAVERSE_PYTHON")):
-        print("Skipped: set SPORTSDATAVERSE_PYTHON to a Python that has it.", file=sys.stderr)
+    if not (python := os.environ.get("PLAYFIT_SPORTSDATAVERSE_PYTHON")):
+        print("Skipped: set PLAYFIT_SPORTSDATAVERSE_PYTHON to include it.", file=sys.stderr)
         return
     path = real_data() / "football" / "games-1999-2021.csv"
     schedule = football.read_schedule(path)
@@ -28,5 +28,11 @@ def races():
     yield Race(task, ours, "`nfl_simulations`", theirs, "both break ties to strength of schedule")
 
 
+def figures():
+    path = real_data() / "football" / "games-1999-2021.csv"
+    command = ["football", "season", "--schedule", path, "--through-week", WEEK, "--runs", 100_000]
+    yield process_figure("`football season`, 100,000 runs", *command)
+
+
 if __name__ == "__main__":
-    print_races(races())
+    print_results(races(), figures())
