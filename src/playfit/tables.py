@@ -39,6 +39,7 @@ class Column:
         aliases: Other names that it goes by, the likeliest first.
         optional: Whether the table may lack it. It is then left out of the result.
         blanks: Whether its cells may be blank. They are then null.
+        looks_like: A pattern for its cells, which gives it away under any other name or none.
     """
 
     name: str
@@ -47,6 +48,7 @@ class Column:
     aliases: tuple[str, ...] = ()
     optional: bool = False
     blanks: bool = False
+    looks_like: str | None = None
 
     @property
     def keys(self) -> list[str]:
@@ -125,6 +127,7 @@ class Table:
 
     def _locate(self, columns: Sequence[Column], by_order: bool) -> dict[Column, int]:
         found = {col: at for col in columns if (at := self._position(col)) is not None}
+        found |= self._recognise(columns, found)
         required = [column for column in columns if not column.optional]
         missing = [column.name for column in required if column not in found]
         if not missing:
@@ -132,8 +135,9 @@ class Table:
         taken = {at for column, at in found.items() if column.optional}
         free = [at for at in self._data_positions() if at not in taken]
         ordered = dict(zip(required, free, strict=False))
+        named = len(missing) < len(required)
         # Position is trusted only if it leaves no choice, and the names that we know agree.
-        certain = len(free) == len(required) or (len(free) > len(required) and not found)
+        certain = len(free) == len(required) or (len(free) > len(required) and not named)
         if by_order and certain and all(found.get(col, at) == at for col, at in ordered.items()):
             self.notes.append(f"{self.name}: took the columns in order as {_names(required)}.")
             return found | ordered
@@ -145,6 +149,27 @@ class Table:
         raise InputError(
             f"{self.name} has no column for {listing(missing)}. {has}; it needs {_names(required)}."
         )
+
+    def _recognise(self, columns: Sequence[Column], found: dict[Column, int]) -> dict[Column, int]:
+        """The columns that no name revealed, but whose first cells do."""
+        rows = [row for row in self._grid.head[self._first :] if _filled(row) > 1]
+        recognised = {}
+        for column in columns:
+            if not rows or column.looks_like is None or column in found:
+                continue
+            fitting = [
+                at
+                for at in set(self._data_positions()) - set(found.values())
+                if all(
+                    re.fullmatch(column.looks_like, "".join(row[at:][:1]).strip()) for row in rows
+                )
+            ]
+            if len(fitting) == 1:
+                recognised[column] = fitting[0]
+                self.notes.append(
+                    f"{self.name}: took column {fitting[0] + 1} as the {column.name}."
+                )
+        return recognised
 
     def _load(self, positions: list[int]) -> tuple[pl.Series, dict[int, pl.Series]]:
         width = len(self.header)

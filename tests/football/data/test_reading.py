@@ -50,6 +50,12 @@ def test_files_without_a_season_take_their_place_in_order(read):
         read(dated, ROWS, dated.replace("2020", "2021"))
 
 
+@pytest.mark.parametrize("header", ["", "a,b,c,d,e,f\n", HEADER.replace("\n", ",Saison\n")])
+def test_a_column_of_years_is_the_season_whatever_its_name(read, header):
+    drives = read(header + ROWS.replace("\n", ",2019\n") + ROWS.replace("\n", ",2020\n"))
+    assert drives.seasons == (2019, 2020)
+
+
 def test_franchise_codes_merge_within_the_nfl_only(read):
     nfl = read(HEADER + "JAX,KC,1,0,1\nKC,JAX,1,0,1\nJAC,KC,2,0,1\n")
     assert nfl.teams == ("JAX", "KC")

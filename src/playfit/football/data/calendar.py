@@ -8,7 +8,13 @@ MAX_WEEK = 100
 MAX_SEASON = 9_999
 
 WEEK = Column("week", "week", aliases=("wk", "week number", "week no", "week num", "game week"))
-SEASON = Column("season", "integer", aliases=("year", "season year"), optional=True)
+SEASON = Column(
+    "season",
+    "integer",
+    aliases=("year", "season year", "yr"),
+    optional=True,
+    looks_like=r"(19|20)\d\d",
+)
 GAME_TYPE = Column("game_type", "text", aliases=("season_type",), optional=True)
 PLAYOFF = Column("playoff", "flag", aliases=("playoffs", "postseason"), optional=True, blanks=True)
 

@@ -55,8 +55,8 @@ def match_drives(fixtures: Fixtures, drives: Drives) -> Matched:
     side = look_up("season", "game_id", "team").fill_null(look_up("season", *_PAIRING))
     outings = outings.with_columns(side, played=sides["played"].gather(side).fill_null(False))
     _report(outings.filter(~pl.col("played")), fixtures, notes)
-    kept = outings.filter("played").select("side", "change", "yards").explode("change", "yards")
-    return Matched(kept, tuple(notes))
+    kept = outings.filter("played").select("side", "change", "yards")
+    return Matched(kept.explode("change", "yards", empty_as_null=False), tuple(notes))
 
 
 def _dated(
