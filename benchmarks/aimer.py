@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from harness import Race, best_times, duration, print_races, real_data
+from harness import Race, best_times, duration, print_results, real_data
 from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 from sklearn.pipeline import make_pipeline
@@ -16,8 +16,8 @@ from sklearn.preprocessing import StandardScaler
 
 from playfit.aim import Aimer, MakeProbability
 from playfit.aim.practice.hoops import Hoops
-from playfit.aim.threads import one_thread
 from playfit.metrics import log_losses
+from playfit.threads import one_thread
 
 PEER = "scikit-learn GP classifier"
 LOOP_SHOTS = 600
@@ -108,5 +108,4 @@ def timed_shot(aimer, court, rng):
 
 
 if __name__ == "__main__":
-    print_races(races())
-    print("\n| what | measured |\n|---|---|", *figures(), sep="\n")
+    print_results(races(), figures())

@@ -86,6 +86,12 @@ def test_other_formats_and_frames(read, tmp_path):
     assert read(gzip.compress(TEXT.encode()), "table.csv.gz") == ROWS
 
 
+def test_other_columns_may_have_any_name():
+    frame = pl.DataFrame([*ROWS, (None,) * 4], NAMES, orient="row")
+    frame = frame.hstack([pl.Series(name, [1.0, 2, 3, None]) for name in ("^a.*$", "*")])
+    assert table_rows(frame) == ROWS
+
+
 def workbook(path, sheets):
     with xlsxwriter.Workbook(path) as book:
         for rows in sheets:

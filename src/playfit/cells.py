@@ -33,6 +33,7 @@ def looks_numeric(cell: str) -> bool:
 
 def tidy(cells: pl.Series) -> pl.Series:
     """Strip stray spaces and quotes, and make every spelling of a blank null."""
+    cells = cells.alias("cells")  # polars would take some users' names for patterns
     if cells.dtype.is_float():
         return cells.fill_nan(None)
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:

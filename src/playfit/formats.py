@@ -79,11 +79,8 @@ def frame_grid(frame: Any) -> Grid:
     """The grid of a polars or pandas frame."""
     if isinstance(frame, pl.DataFrame | pl.LazyFrame):
         lazy = frame.lazy()
-        return Grid(
-            [lazy.collect_schema().names()],
-            lambda _, __, positions: _collect(lazy, positions),
-            named=True,
-        )
+        names = lazy.collect_schema().names()
+        return Grid([names], lambda _, __, positions: _collect(lazy, positions), named=True)
     if not hasattr(frame, "iloc") or not hasattr(frame, "columns"):
         raise InputError(
             f"Expected a path or a polars or pandas frame, not {type(frame).__name__}."

@@ -1,11 +1,12 @@
 """The one place where a user's file or frame becomes a typed table."""
 
+import operator
 import os
 import re
 import statistics
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from functools import lru_cache
+from functools import lru_cache, reduce
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -50,9 +51,13 @@ class Column:
     blanks: bool = False
     looks_like: str | None = None
 
+    def __post_init__(self) -> None:
+        if re.fullmatch(r"\*|\^.*\$", self.name):  # polars would take it for a pattern
+            raise InputError(f"A column cannot be called {self.name!r}. Give it another name.")
+
     @property
     def keys(self) -> list[str]:
-        return [_key(name) for name in (self.name, *self.aliases)]
+        return [name_key(name) for name in (self.name, *self.aliases)]
 
 
 @dataclass(frozen=True)
@@ -101,7 +106,7 @@ class Table:
     def _position(self, column: Column) -> int | None:
         if self.header.count(column.name) == 1:
             return self.header.index(column.name)
-        keys = [_key(name) for name in self.header]
+        keys = [name_key(name) for name in self.header]
         for key in column.keys:
             if key and keys.count(key) > 1:
                 raise InputError(
@@ -121,7 +126,7 @@ class Table:
             if not name:
                 filled = any(row[at].strip() for row in rows if at < len(row))
                 return (filled or self._grid.named) and not (named and at == 0)
-            return not re.fullmatch(r"unnamed\d+|indexlevel\d+|index", _key(name))
+            return not re.fullmatch(r"unnamed\d+|indexlevel\d+|index", name_key(name))
 
         return [at for at, name in enumerate(self.header) if holds_data(at, name)]
 
@@ -337,12 +342,13 @@ def _numbers(row: list[str]) -> int:
 
 
 @lru_cache(MAX_COLUMNS)
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
+    """What all spellings of a column's name have in common."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 
 def _matches(row: list[str], keys: set[str]) -> int:
-    return len(keys.intersection(map(_key, row)) - {""})
+    return len(keys.intersection(map(name_key, row)) - {""})
 
 
 def _filled(row: list[str]) -> int:
@@ -354,4 +360,4 @@ def _names(columns: Sequence[Column]) -> str:
 
 
 def _in_all(masks: list[pl.Series]) -> pl.Series:
-    return pl.select(pl.all_horizontal(masks)).to_series() if masks else pl.Series(dtype=pl.Boolean)
+    return reduce(operator.and_, masks) if masks else pl.Series(dtype=pl.Boolean)

@@ -15,10 +15,10 @@ from playfit.aim.gp.model import GaussianProcess
 from playfit.aim.knn import Knn
 from playfit.aim.places import place_numbers
 from playfit.aim.plane import Plane
-from playfit.aim.threads import one_thread
 from playfit.arrays import Bools, Floats, Ints
 from playfit.metrics import Interval
 from playfit.progress import Progress, silent
+from playfit.threads import one_thread
 
 GP = "gp"
 PLANE = "plane"

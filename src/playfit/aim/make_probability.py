@@ -14,9 +14,9 @@ from playfit.aim.ridge.basis import Basis
 from playfit.aim.ridge.blanks import fill_blanks
 from playfit.aim.ridge.design import Design, Past
 from playfit.aim.ridge.shots import Shots
-from playfit.aim.threads import one_thread
 from playfit.arrays import Floats
 from playfit.errors import InputError
+from playfit.threads import one_thread
 
 _BLOCK = 2_000
 _ENOUGH_MAKES = 100

@@ -10,7 +10,7 @@ import polars as pl
 
 from playfit.errors import InputError, listing
 from playfit.formats import MAX_ROWS
-from playfit.tables import Column
+from playfit.tables import Column, name_key
 
 _SUFFIXES = {".db", ".db3", ".sqlite", ".sqlite3"}
 _WAIT_SECONDS = 10.0
@@ -71,17 +71,21 @@ def _read(address: str, path: Path, table: str, wanted: Sequence[Column]) -> pl.
                 + (f"Choose one with --table: {listing(tables)}." if tables else "It is empty.")
             )
         keys = {"id", *(key for column in wanted for key in column.keys)}
-        chosen = [name for name in names if Column(name).keys[0] in keys] or names[:1]
+        chosen = [name for name in names if name_key(name) in keys] or names[:1]
         order = "ORDER BY id" if "id" in names else "NOT INDEXED"
         rows = log.execute(
             f"SELECT {', '.join(map(quoted, chosen))} FROM {quoted(table)} {order} LIMIT ?",
             [MAX_ROWS + 1],
         )
-        parts = [pl.DataFrame(schema=chosen)]
+        # Numbered until the end, since polars takes a name such as ^a$ for a pattern.
+        numbers = [str(at) for at in range(len(chosen))]
+        parts = [pl.DataFrame(schema=numbers)]
         while batch := rows.fetchmany(_BATCH_ROWS):
-            parts.append(pl.DataFrame(map(_series, chosen, zip(*batch, strict=True))))
+            parts.append(pl.DataFrame(map(_series, numbers, zip(*batch, strict=True))))
     frame = pl.concat(parts, how="vertical_relaxed")
-    return frame.with_columns(pl.lit(None).alias(name) for name in names if name not in chosen)
+    filled = dict(zip(chosen, frame, strict=True))
+    blank = pl.repeat(None, frame.height, eager=True)
+    return pl.DataFrame({name: filled.get(name, blank) for name in names})
 
 
 def _series(name: str, cells: Sequence[Any]) -> pl.Series:

@@ -9,8 +9,8 @@ from playfit.aim.gate import Gate
 from playfit.aim.gp.model import GaussianProcess
 from playfit.aim.knn import Knn
 from playfit.aim.plane import Plane
-from playfit.aim.threads import one_thread
 from playfit.arrays import Floats
+from playfit.threads import one_thread
 
 KS = range(1, 11)
 

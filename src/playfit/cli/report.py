@@ -13,7 +13,9 @@ from playfit.cli.sources import (
     NflverseOption,
     PastLinesOption,
     QuarterbackOption,
+    RunsOption,
     ScheduleOption,
+    ThroughWeekOption,
     load_league,
     parse_quarterbacks,
 )
@@ -32,11 +34,8 @@ def report(
         int | None,
         typer.Option(metavar="W", help="Replay the eve of week W, with its lines and starters."),
     ] = None,
-    through_week: Annotated[
-        int | None,
-        typer.Option(metavar="W", help="Replay the end of week W, seeing nothing later."),
-    ] = None,
-    runs: Annotated[int, typer.Option(help="The number of seasons to simulate.")] = 20_000,
+    through_week: ThroughWeekOption = None,
+    runs: RunsOption = 20_000,
     cancelled: CancelledOption = None,
     past_lines: PastLinesOption = False,
     qb: QuarterbackOption = None,

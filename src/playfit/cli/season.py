@@ -20,7 +20,9 @@ from playfit.cli.sources import (
     NflverseOption,
     PastLinesOption,
     QuarterbackOption,
+    RunsOption,
     ScheduleOption,
+    ThroughWeekOption,
     load_league,
     parse_quarterbacks,
 )
@@ -36,15 +38,12 @@ def season(
     season: Annotated[
         int | None, typer.Option(help="The season to simulate.  [default: the latest]")
     ] = None,
-    through_week: Annotated[
-        int | None,
-        typer.Option(metavar="W", help="Replay the end of week W, seeing nothing later."),
-    ] = None,
+    through_week: ThroughWeekOption = None,
     what_if: Annotated[
         list[str] | None,
         typer.Option("--if", metavar="RESULT", help='Fix a result: "KC beats BUF". Repeatable.'),
     ] = None,
-    runs: Annotated[int, typer.Option(help="The number of seasons to simulate.")] = 20_000,
+    runs: RunsOption = 20_000,
     seeds: Annotated[bool, typer.Option("--seeds", help="Show the chance of each seed.")] = False,
     distribution: Annotated[
         bool, typer.Option("--distribution", help="Print the chance of each number of wins.")

@@ -37,6 +37,10 @@ QuarterbackOption = Annotated[
     list[str] | None,
     typer.Option("--qb", metavar='TEAM="NAME"', help="A team's starting quarterback. Repeatable."),
 ]
+ThroughWeekOption = Annotated[
+    int | None, typer.Option(metavar="W", help="Replay the end of week W, seeing nothing later.")
+]
+RunsOption = Annotated[int, typer.Option(help="The number of seasons to simulate.")]
 
 
 @dataclass(frozen=True)

@@ -83,14 +83,14 @@ def _name_points(figure: Figure, names: list[str], points: Floats) -> None:
     for spot in np.argsort(-np.hypot(*spots.T))[:_MOST_NAMES]:
         here = [name[:24] for name, at in zip(names, spot_of, strict=True) if at == spot]
         text = ", ".join(here) if len(here) <= 4 else f"{len(here)} teams"
-        name = axes.text(*spots[spot], text, size=8, color=INK, ha="center", va="center")
-        name.set(parse_math=False, in_layout=False)
+        name = axes.text(0, 0, text, size=8, color=INK, ha="center", va="center")
+        name.set(position=spots[spot], parse_math=False, in_layout=False)
         box = name.get_window_extent().padded(1)
         for gap, side in _PLACES:
-            shift = side * (gap + box.size / 2)
+            shift = side * (gap + np.array(box.size) / 2)
             if not box.translated(*shift).count_overlaps(taken):
                 taken.append(box.translated(*shift))
-                name.set_position(to_data.transform(pixels[spot] + shift))
+                name.set(position=to_data.transform(pixels[spot] + shift))
                 if gap > _NEAR:
                     leader = to_data.transform([pixels[spot], pixels[spot] + side * gap])
                     axes.plot(*leader.T, color=MUTED, lw=0.6, scalex=False, scaley=False)

@@ -12,8 +12,8 @@ from playfit.aim.gp.kernels import KERNELS
 from playfit.aim.gp.objective import Fixed, Space, Trial
 from playfit.aim.places import gather
 from playfit.aim.playfield import simulate_makes
-from playfit.aim.threads import one_thread
 from playfit.metrics import coverage, rmse
+from playfit.threads import one_thread
 
 ORDERS = {"rbf": np.inf, "matern52": 2.5, "matern32": 1.5, "exponential": 0.5}
 QUERIES = simulate_makes(20, seed=9).X

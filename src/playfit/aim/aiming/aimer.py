@@ -17,10 +17,10 @@ from playfit.aim.log import ShotLog
 from playfit.aim.neighbours import batches
 from playfit.aim.ridge.fit import Outlook
 from playfit.aim.ridge.shots import Shots
-from playfit.aim.threads import one_thread
 from playfit.arrays import Floats
 from playfit.errors import InputError, check_range
 from playfit.files import PathLike
+from playfit.threads import one_thread
 
 _CELLS_EACH = 256
 

@@ -16,7 +16,7 @@ from playfit.aim.log import CLEAN, RULE_COLUMNS
 from playfit.aim.sqlite_log import quoted
 from playfit.errors import InputError, PlayfitError
 from playfit.files import PathLike
-from playfit.tables import Column
+from playfit.tables import Column, name_key
 
 FORMAT_VERSION = 1
 _OWN_TABLES = (
@@ -156,7 +156,7 @@ class Store:
             return name
         rule = next((rule for rule in RULE_COLUMNS if rule.name == name), Column(name))
         free = [column for column in columns if column not in self._numbers]
-        by_key = {Column(column).keys[0]: column for column in free}
+        by_key = {name_key(column): column for column in free}
         return next((by_key[key] for key in rule.keys if key and key in by_key), None)
 
     def _add_column(self, name: str, value: Cell) -> str:

@@ -16,8 +16,8 @@ from playfit.aim.gp.evidence import Terms, with_repeats
 from playfit.aim.gp.settings import LEAST_RATIO, Settings, factorise, nugget
 from playfit.aim.neighbours import Neighbours, batches
 from playfit.aim.places import Places
-from playfit.aim.threads import one_thread
 from playfit.arrays import Floats, Ints
+from playfit.threads import one_thread
 
 _CANDIDATES = 2_000
 _LANDMARKS = 400

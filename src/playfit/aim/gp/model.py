@@ -14,9 +14,9 @@ from playfit.aim.gp.exact import ExactPosterior
 from playfit.aim.gp.learning import EXACT_PLACES, learn, without_evidence
 from playfit.aim.gp.settings import Settings
 from playfit.aim.places import Places, gather, varies
-from playfit.aim.threads import one_thread
 from playfit.arrays import Floats
 from playfit.errors import InputError
+from playfit.threads import one_thread
 
 Posterior = ExactPosterior | ApproximatePosterior
 _MOST_UPDATES = 20  # past this many shots at once, starting afresh is quicker

@@ -73,7 +73,7 @@ def _number_seasons(frames: list[pl.DataFrame]) -> dict[int, int]:
     }
     first = min(dated, default=None)
     season = 0 if first is None else min(dated[first]) - first - 1
-    numbers = {}
+    numbers: dict[int, int] = {}
     for at in range(len(frames)):
         season = max(dated[at]) if at in dated else season + 1
         if at not in dated:

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from playfit.arrays import Floats
-from playfit.football.forecasting.threads import one_thread
 from playfit.football.game.distributions import MEAN_TOTAL, ScoreDistributions, score_distributions
 from playfit.football.game.score_table import MARGINS, MEAN_MARGINS, MEAN_TOTALS
+from playfit.threads import one_thread
 
 FORECAST_COLUMNS = (
     "game_id",

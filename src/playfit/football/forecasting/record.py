@@ -12,8 +12,8 @@ from playfit.football.forecasting.fixtures import Fixtures
 from playfit.football.forecasting.grades import CHANCE, OUTCOME, Grades, compare, grade
 from playfit.football.forecasting.matching import Matched
 from playfit.football.forecasting.pricing import FORECAST_COLUMNS, priced
-from playfit.football.forecasting.threads import one_thread
 from playfit.metrics import wilson
+from playfit.threads import one_thread
 
 CLOSING_LINE, SPARSE_RATINGS = "closing line", "six-week ratings"
 

@@ -20,12 +20,12 @@ from playfit.football.forecasting.record import Backtest
 from playfit.football.forecasting.rival_files import read_rivals
 from playfit.football.forecasting.settings import NFL, Settings, default_settings
 from playfit.football.forecasting.standing import Standing, read_standing
-from playfit.football.forecasting.threads import one_thread
 from playfit.football.forecasting.walking import walk
 from playfit.football.forecasting.weekly import Forecast
 from playfit.football.ratings.model import Ratings
 from playfit.progress import Progress, silent
 from playfit.tables import Source
+from playfit.threads import one_thread
 
 
 @dataclass(frozen=True, eq=False, repr=False)

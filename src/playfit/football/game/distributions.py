@@ -82,9 +82,6 @@ class ScoreDistributions:
     def margin_quantile(self, share: float) -> Ints:
         return self._margins.quantile(share)
 
-    def total_quantile(self, share: float) -> Ints:
-        return self._totals.quantile(share)
-
     def cover_probability(self, line: ArrayLike) -> Floats:
         """The chance that the home margin is more than `line`."""
         return self._margins.above(line)
