@@ -28,13 +28,17 @@ def real_data() -> Path:
 
 
 def best_times(*calls, rounds=5):
-    """Each call's least time. They take turns, so that a busy moment hurts all alike."""
+    """Each call's least time. They take turns, so that a busy moment hurts all alike.
+
+    A turn repeats a quick call for 0.2 s, which outlasts the last one's spinning BLAS threads.
+    """
     best = [float("inf")] * len(calls)
     for _ in range(rounds):
         for at, call in enumerate(calls):
-            started = time.perf_counter()
-            call()
-            best[at] = min(best[at], time.perf_counter() - started)
+            turn_ends = time.perf_counter() + 0.2
+            while (started := time.perf_counter()) < turn_ends:
+                call()
+                best[at] = min(best[at], time.perf_counter() - started)
     return best
 
 

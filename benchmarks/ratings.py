@@ -36,7 +36,7 @@ def races():
         lambda: football.train(drives),
         lambda: sweep(*arrays, by_descent),
         lambda: sweep(*arrays, by_lars),
-        rounds=15,
+        rounds=8,
     )
     task = "`football.train`, 510 fits"
     yield Race(task, ours, "`lasso_path`", descent, objective_gap(drives, arrays, by_descent))

@@ -40,13 +40,12 @@ def tidy(cells: pl.Series) -> pl.Series:
         return cells
     cells = cells.cast(pl.String)
     # Real columns repeat a few values many times, so look at each value once.
-    distinct = cells.unique().drop_nulls()
-    stripped = distinct.str.strip_chars().str.replace(r'^"\s*([^"]*?)\s*"$', "${1}")
-    stripped = stripped.set(stripped.str.to_lowercase().is_in(_BLANKS), None)
-    changed = stripped.ne_missing(distinct)
-    if not changed.any():
-        return cells
-    return cells.replace(distinct.filter(changed), stripped.filter(changed))
+    written = pl.col("cells")
+    stripped = written.str.strip_chars().str.replace(r'^"\s*([^"]*?)\s*"$', "${1}")
+    tidied = pl.when(~stripped.str.to_lowercase().is_in(_BLANKS)).then(stripped)
+    distinct = cells.unique().to_frame().with_columns(tidied=tidied)
+    changed = distinct["tidied"].ne_missing(distinct["cells"])
+    return cells.replace(*distinct.filter(changed)) if changed.any() else cells
 
 
 def decimal_mark(columns: Iterable[pl.Series]) -> DecimalMark | None:
@@ -69,11 +68,14 @@ def parse(cells: pl.Series, kind: Kind, mark: DecimalMark | None) -> pl.Series:
         return words.replace_strict(meanings, default=None, return_dtype=pl.Boolean)
     if kind == "week" and cells.dtype == pl.String:
         cells = cells.str.replace(r"(?i)^(week|wk|w)[\s._#-]*", "")
+    if cells.dtype.is_integer() and kind != "number":
+        return cells.cast(pl.Int64, strict=False)
     numbers = _numbers(cells, mark)
     usable = numbers.is_finite()
     if kind != "number":
         usable &= (numbers == numbers.round()) & (numbers.abs() < 2**53)
-    numbers = pl.select(pl.when(usable).then(numbers)).to_series()
+    if not usable.all():
+        numbers = pl.select(pl.when(usable).then(numbers)).to_series()
     return numbers if kind == "number" else numbers.cast(pl.Int64)
 
 

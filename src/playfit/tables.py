@@ -193,11 +193,13 @@ class Table:
                 "Put quotes around any cell that holds the separator.",
             )
         skip = self._empty_rows(loaded) | self._repeated_headers(positions, loaded)
-        if skip.any():
+        if isinstance(skip, pl.Series) and skip.any():
             rows, loaded = rows.filter(~skip), [column.filter(~skip) for column in loaded]
         return rows, dict(zip(positions, loaded, strict=True))
 
-    def _empty_rows(self, loaded: list[pl.Series]) -> pl.Series:
+    def _empty_rows(self, loaded: list[pl.Series]) -> pl.Series | bool:
+        if not all(column.has_nulls() for column in loaded):
+            return False
         empty = _in_all([column.is_null() for column in loaded])
         if empty.any() and len(loaded) < len(self.header):
             # A row is empty only if the columns that were not asked for are blank too.

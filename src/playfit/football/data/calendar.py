@@ -1,5 +1,7 @@
 """Weeks, seasons and kinds of game."""
 
+import re
+
 import polars as pl
 
 from playfit.tables import ROW, Column, Table
@@ -44,10 +46,10 @@ def mark_playoffs(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     """Add a `playoff` flag from the `game_type` column, if any, and leave out the preseason."""
     if GAME_TYPE.name not in frame.columns:
         return frame
-    kinds = frame[GAME_TYPE.name].unique(maintain_order=True)
-    words = kinds.str.to_lowercase().str.replace_all(r"[\W_]", "")
+    kinds = frame[GAME_TYPE.name]
+    words = {kind: re.sub(r"[\W_]", "", kind.lower()) for kind in kinds.unique()}
     regular, preseason, playoff = (
-        frame[GAME_TYPE.name].is_in(kinds.filter(words.str.contains(pattern)).to_list())
+        kinds.is_in([kind for kind, word in words.items() if re.match(pattern, word)])
         for pattern in (_REGULAR, _PRESEASON, _PLAYOFF)
     )
     if not (known := regular | preseason | playoff).all():

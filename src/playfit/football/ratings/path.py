@@ -30,36 +30,38 @@ class Path:
     Attributes:
         moments: The windows that it solves.
         knots: The level at which each segment ends, of shape (segments, windows).
-        lines: Intercepts and slopes, of shape (segments, windows, 2, parameters).
-        signs: Each segment's active parameters' signs, and 0 for the others.
+        segments: Of shape (segments, 3, windows, parameters): intercepts, slopes, and the active
+            parameters' signs, with 0 for the others.
     """
 
     moments: Moments
     knots: Floats
-    lines: Floats
-    signs: Floats
+    segments: Floats
 
     def solve(self, penalties: Floats) -> Solutions:
         """The minimisers. Among tied ones, the least sum of absolute values, then of squares."""
+        _, _, windows, size = self.segments.shape
         levels = penalties / 2
-        rounding = _ROUNDING * self.knots[0]
+        rounding = _ROUNDING * self.knots[0, :, None]
         # On a knot, take the segment above it: the one below may have no length.
-        segment = (self.knots[:, :, None] > levels + rounding[:, None]).sum(axis=0)
-        place = segment, np.arange(len(segment))[:, None]
-        intercept, slope = self.lines[:, :, 0][place], self.lines[:, :, 1][place]
-        signs = self.signs[place]
-        parameters = intercept + levels[:, None] * slope
-        noise = rounding[:, None, None]
-        parameters = np.where(parameters * signs > noise, parameters, 0.0)
+        segment = np.array(list(map(np.searchsorted, -self.knots.T, -levels - rounding)))
+        first_row = 3 * windows * segment + np.arange(windows)[:, None]
+        rows = self.segments.reshape(-1, size)
+        intercept, slope, signs = (rows.take(first_row + part * windows, 0) for part in range(3))
+        noise = rounding[:, :, None]
+        parameters = slope * levels[:, None]
+        parameters += intercept
+        parameters *= parameters * signs > noise
+        parameters += 0.0  # no negative zeros
 
         # A pull that stays at the level belongs to a parameter that could be non-zero as well.
-        level_pulls = (signs == 0) & (np.abs(intercept) <= noise) & (np.abs(slope) > 1 - 1e-7)
+        level_pulls = (np.abs(intercept) <= noise) & (signs == 0) & (np.abs(slope) > 1 - 1e-7)
         window, fit = np.nonzero(level_pulls.any(axis=2))
         if window.size:
             tied = window, fit
             allowed = np.where(level_pulls[tied], np.sign(slope[tied]), signs[tied])
             settled = break_ties(self.moments, window, parameters[tied], allowed)
-            parameters[tied] = np.where(settled * allowed > noise[window, 0], settled, 0.0)
+            parameters[tied] = np.where(settled * allowed > rounding[window], settled, 0.0)
         return Solutions(parameters, segment)
 
 
@@ -67,42 +69,43 @@ class Path:
 def follow_path(moments: Moments, *, down_to: float = 0.0) -> Path:
     """Follow every window's path from all zeros down to a penalty."""
     windows, size = moments.target.shape
-    window = np.arange(windows)
-    first = window * size  # where each window starts in a flattened array
+    first = np.arange(windows) * size  # where each window starts in a flattened array
     level = np.abs(moments.target).max(axis=1)
-    rounding, gap = _ROUNDING * level[:, None], _KNOT_GAP * level
-    line = np.stack([moments.target, np.zeros((windows, size))], axis=1)
-    sign = np.zeros((windows, size))
-    tableau = _Tableau(moments.gram)
-    knots, lines, signs = [], [], []
+    rounding, gap = np.repeat(_ROUNDING * level, size).reshape(-1, size), _KNOT_GAP * level
+    segments = np.empty((size + size // 4, 3, windows, size))
+    segments[0], segments[0, 0] = 0, moments.target
+    idle = np.ones((windows, size))
+    tableau, knots = _Tableau(moments.gram, len(segments)), []
 
-    for _ in range(_MAX_STEPS_EACH * size):
-        # Each line heads for its intercept. On the way a pull meets the level, and an active
-        # parameter whose intercept has the other sign meets 0.
-        intercept, slope = line[:, 0], line[:, 1]
+    for step in range(_MAX_STEPS_EACH * size):
+        # Each line heads for its intercept. On the way an idle parameter's pull meets the level,
+        # and an active parameter whose intercept has the other sign meets 0.
+        now = segments[step]
+        intercept, slope, sign = now[0], now[1], now[2]
         heading = np.sign(intercept)
-        next_sign = heading * (sign == 0)
+        next_sign = heading * idle
         meets = intercept / (next_sign - slope)
-        meets[intercept * (heading - sign) <= rounding] = 0
+        np.putmask(meets, intercept * (heading - sign) <= rounding, 0)
         # Among simultaneous knots the first parameter goes first, which rules out cycling.
         np.minimum(meets, (level - gap)[:, None], out=meets)
-        pivot = meets.argmax(axis=1)
-        at = first + pivot
+        at = first + meets.argmax(axis=1)
         level = meets.take(at)
         knots.append(level)
-        lines.append(line)
-        signs.append(sign)
         if not np.count_nonzero(level > down_to / 2):
-            return Path(moments, np.array(knots), np.array(lines), np.array(signs))
+            return Path(moments, np.array(knots), segments[: step + 1])
 
-        old, new = sign.take(at), next_sign.take(at)
-        column, diagonal = tableau.sweep(pivot, at, leaving=np.abs(old))
-        moved = line[window, :, pivot]
-        moved[:, 1] -= new
-        line = line - (moved / diagonal)[:, :, None] * column[:, None]
-        line[window, 1, pivot] += old - new
-        sign = sign.copy()
-        sign.put(at, new)
+        if step + 1 == len(segments):
+            segments = np.concatenate([segments] * 2)
+        pivots, new_sign = now.reshape(3, -1).take(at, axis=1), next_sign.take(at)
+        leaving = np.abs(pivots[2])
+        column, diagonal = tableau.sweep(at, leaving)
+        pivots[1] -= new_sign
+        then = segments[step + 1]
+        np.subtract(now[:2], (pivots[:2] / diagonal)[:, :, None] * column, out=then[:2])
+        then[1].put(at, then[1].take(at) + pivots[2] - new_sign)
+        then[2] = sign
+        then[2].put(at, new_sign)
+        idle.put(at, leaving)
     raise PlayfitError("The exact solver did not reach the end of its path. Try --solver ternary.")
 
 
@@ -112,27 +115,26 @@ class _Tableau:
     A step needs just one column, so this reads far less memory than updating the matrices would.
     """
 
-    def __init__(self, gram: Floats) -> None:
+    def __init__(self, gram: Floats, steps: int) -> None:
         windows, size, _ = gram.shape
-        self._window = np.arange(windows)
         self._gram_rows = gram.reshape(-1, size)
-        self._changes = np.empty((windows, 2 * size, size))
-        self._diagonals = np.empty((windows, 2 * size))
+        self._columns = np.empty((steps, windows, size))
+        self._diagonals = np.empty((steps, windows))
         self._count = 0
 
-    def sweep(self, pivot: Ints, at: Ints, leaving: Floats) -> tuple[Floats, Floats]:
+    def sweep(self, at: Ints, leaving: Floats) -> tuple[Floats, Floats]:
         """Sweep a parameter in or out. The change is `outer(column, column) / diagonal`."""
         count = self._count
-        if count == self._changes.shape[1]:
-            self._changes = np.concatenate([self._changes] * 2, axis=1)
-            self._diagonals = np.concatenate([self._diagonals] * 2, axis=1)
-        weights = self._changes[self._window, :count, pivot] / self._diagonals[:, :count]
-        swept = (weights[:, None] @ self._changes[:, :count])[:, 0]
-        column = self._gram_rows.take(at, axis=0) - swept
-        # The sum of changes overstates an active parameter's own entry by 2.
+        if count == len(self._columns):
+            self._columns = np.concatenate([self._columns] * 2)
+            self._diagonals = np.concatenate([self._diagonals] * 2)
+        columns = self._columns[:count]
+        weights = columns.reshape(count, len(self._gram_rows)).take(at, 1) / self._diagonals[:count]
+        swept = weights.T[:, None] @ columns.transpose(1, 0, 2)
+        column = np.subtract(self._gram_rows.take(at, 0), swept[:, 0], out=self._columns[count])
         entry = column.take(at)
-        diagonal = entry - 2 * leaving
         column.put(at, entry - 1)
-        self._changes[:, count], self._diagonals[:, count] = column, diagonal
+        # The sum of changes overstates an active parameter's own entry by 2.
+        diagonal = np.subtract(entry, leaving + leaving, out=self._diagonals[count])
         self._count += 1
-        return column, diagonal[:, None]
+        return column, diagonal
