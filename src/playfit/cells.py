@@ -3,6 +3,7 @@
 A parser returns null for a cell that it cannot read, and `tables` reports the first one.
 """
 
+import math
 import re
 from collections.abc import Iterable
 from typing import Literal
@@ -35,7 +36,7 @@ def tidy(cells: pl.Series) -> pl.Series:
     """Strip stray spaces and quotes, and make every spelling of a blank null."""
     cells = cells.alias("cells")  # polars would take some users' names for patterns
     if cells.dtype.is_float():
-        return cells.fill_nan(None)
+        return cells.fill_nan(None) if math.isnan(cells.sum()) else cells
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         return cells
     cells = cells.cast(pl.String)

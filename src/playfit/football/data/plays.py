@@ -45,10 +45,9 @@ def read(table: Table) -> pl.DataFrame:
     # Counted before rows without a down go, since a kickoff has none.
     ends = kind.is_in(["kickoff", "punt", "field_goal"]) | (pl.col("interception") == 1)
     ends |= pl.col("touchdown") == 1
-    plays = rows.with_columns(ends=ends.fill_null(False))
-    plays = plays.with_columns(ended=pl.col("ends").cum_sum().shift(1, fill_value=0))
-    plays = plays.filter(pl.col("down").is_not_null())
-    plays = _checked(table, plays)
+    ends = ends.fill_null(False)
+    plays = rows.with_columns(ends=ends, ended=ends.cum_sum().shift(1, fill_value=0))
+    plays = _checked(table, plays.filter(pl.col("down").is_not_null()))
     starts = pl.any_horizontal(
         mark.ne_missing(mark.shift())
         for mark in (pl.col("game", "ended", "fixed_drive"), pl.col("posteam").str.to_uppercase())

@@ -89,15 +89,16 @@ def match_team(name: str, teams: Collection[str]) -> str | None:
 
 def unify(frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
     """Give each team its commonest spelling. A franchise's code may change between seasons."""
+    written = pl.concat(frame[column].unique() for column in columns).unique().drop_nulls()
+    check_team_count(len(written) // 4)  # before any work on each name
+    check_team_count(len(set(map(plain, written))))
+    keys = match_keys(written.to_list())
+    if len(set(keys.values())) == len(written):
+        return frame
     uses = pl.concat(frame.select("season", name=column) for column in columns)
     uses = uses.drop_nulls().group_by("season", "name").len()
     names = uses.group_by("name").agg(pl.sum("len")).sort("len", "name", descending=[True, False])
-    check_team_count(names.height // 4)  # before any work on each name
     commonest = {plain(name): name for name in reversed(names["name"].to_list())}
-    check_team_count(len(commonest))
-    keys = match_keys(names["name"].to_list())
-    if len(set(keys.values())) == names.height:
-        return frame
     chosen: dict[tuple[int, str], str] = {}
     for season, name, _ in uses.sort("len", "name", descending=[True, False]).iter_rows():
         chosen.setdefault((season, keys[name]), " ".join(commonest[plain(name)].split()))
