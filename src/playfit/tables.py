@@ -4,11 +4,11 @@ import operator
 import os
 import re
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import lru_cache, reduce
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import polars as pl
 
@@ -245,6 +245,14 @@ class Table:
             problem += ", whose comma could mark decimals or thousands"
         others = f" ({counted(len(bad) - 1, 'more row')} like it)" if len(bad) > 1 else ""
         raise self.error(rows[bad[0]], f"{problem}{others}. Correct it or remove the row.")
+
+
+def each_source(sources: Source | Iterable[Source]) -> list[Source]:
+    """One source or several, as a list."""
+    is_one = isinstance(sources, str) or hasattr(type(sources), "columns")
+    return (
+        list(sources) if isinstance(sources, Iterable) and not is_one else [cast(Source, sources)]
+    )
 
 
 def open_table(

@@ -1,5 +1,9 @@
+import contextlib
+
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from playfit import InputError, football
 from playfit.football.data.teams import find_team
@@ -36,6 +40,11 @@ def rows(drives):
 )
 def test_columns_go_by_name_or_else_by_order(read, text):
     assert rows(read(text)) == CLEAN
+
+
+def test_sources_may_come_from_any_iterable(read, tmp_path):
+    read(ROWS, ROWS)
+    assert football.read_drives(tmp_path.glob("*.csv")).seasons == (1, 2)
 
 
 def test_drives_read_back_from_their_own_frame(read):
@@ -99,3 +108,27 @@ def test_unique_ids_are_refused_as_teams():
     frame = pl.DataFrame({"offense": ids}).with_columns(defense=pl.lit("x"), week=1, change=1)
     with pytest.raises(InputError, match="limit of 1,000"):
         football.read_drives(frame)
+
+
+KINDS = [
+    "season,offense,defense,week,start,end,game_type\n2020,NE,KC,1,1,7,REG\n2020,KC,NE,1,2,0,REG",
+    "game_id,week,posteam,defteam,down,epa,play_type,yardline_100,game_seconds_remaining\n"
+    "g,1,NE,KC,1,0.5,pass,70,3600\ng,1,NE,KC,4,-1,punt,60,3500\ng,1,KC,NE,1,2,run,80,3400",
+    "week,offense,defense,drive,quarter,clock,start_yards_to_goal,end_yards_to_goal,result\n"
+    "1,NE,KC,1,1,15:00,75,40,Punt\n1,KC,NE,2,1,11:30,90,2,Touchdown",
+]
+ODD_CELLS = ["", "NA", "-1", "0", "1e308", "99999999999999999999", "9:99", "NE", "PRE", "x", "0.5"]
+
+
+@settings(max_examples=250)
+@given(
+    kind=st.sampled_from(KINDS),
+    edits=st.lists(st.tuples(st.integers(0, 3), st.integers(0, 8), st.sampled_from(ODD_CELLS))),
+)
+def test_any_cells_give_sound_drives_or_an_input_error(kind, edits):
+    names, *cells = (line.split(",") for line in kind.splitlines())
+    for row, column, cell in edits:
+        cells[row % len(cells)][column % len(names)] = cell
+    with contextlib.suppress(InputError):
+        drives = football.read_drives(pl.DataFrame(cells, names, orient="row"))
+        assert football.fit(drives).to_frame()["net"].is_finite().all()

@@ -1,6 +1,6 @@
 """Reading drives from any mix of files and frames."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -9,7 +9,7 @@ from playfit.football.data import expected_points, field_position, plays
 from playfit.football.data.drives import Drives
 from playfit.football.data.teams import unify
 from playfit.progress import Progress, silent
-from playfit.tables import ROW, Source, Table, open_table
+from playfit.tables import ROW, Source, Table, each_source, open_table
 
 MAX_CHANGE = 1e9
 
@@ -18,13 +18,13 @@ _FIRST_COLUMNS = ("season", "week", "offense", "defense", "change")
 
 
 def read_drives(
-    source: Source | Sequence[Source], *more: Source, progress: Progress = silent
+    source: Source | Iterable[Source], *more: Source, progress: Progress = silent
 ) -> Drives:
     """Read drives from paths or polars or pandas frames.
 
     Each source without a season column is a season of its own, in the order given.
     """
-    sources = [*(source if isinstance(source, list | tuple) else [source]), *more]
+    sources = [*each_source(source), *more]
     if not sources:
         raise InputError("No drives were given. Give at least one file or frame.")
     known = [column for reader in _READERS for column in reader.COLUMNS]

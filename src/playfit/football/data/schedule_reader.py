@@ -1,6 +1,6 @@
 """Reading nflverse's schedule, or any table of weeks, teams and scores."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -18,7 +18,7 @@ from playfit.football.data.calendar import (
 from playfit.football.data.game_days import game_days
 from playfit.football.data.schedule import SCORES, Schedule
 from playfit.football.data.teams import plain, unify
-from playfit.tables import ROW, Column, Source, Table, open_table
+from playfit.tables import ROW, Column, Source, Table, each_source, open_table
 
 MAX_GAMES = 200_000
 
@@ -70,15 +70,14 @@ COLUMNS = (
 )
 
 
-def read_schedule(source: Source | Sequence[Source], *, cancelled: Iterable[str] = ()) -> Schedule:
+def read_schedule(source: Source | Iterable[Source], *, cancelled: Iterable[str] = ()) -> Schedule:
     """Read games from a path, several paths, or a polars or pandas frame.
 
     Args:
         source: Rows of season, week, home team, away team and both scores, blank if unplayed.
         cancelled: The ids of blank games that will never be played, such as `2022_17_BUF_CIN`.
     """
-    sources = [source] if isinstance(source, str) or not isinstance(source, Sequence) else source
-    tables = [open_table(each, COLUMNS) for each in sources]
+    tables = [open_table(each, COLUMNS) for each in each_source(source)]
     if not tables:
         raise InputError("No schedule was given. Give a file or a frame.")
     frames = [_read(table, at) for at, table in enumerate(tables)]

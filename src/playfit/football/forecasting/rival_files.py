@@ -10,7 +10,7 @@ import polars as pl
 from playfit.cells import looks_numeric
 from playfit.errors import InputError, counted, listing
 from playfit.football.data.teams import franchise, plain
-from playfit.tables import ROW, Column, Source, Table, open_table
+from playfit.tables import ROW, Column, Source, Table, each_source, open_table
 
 _GAME_ID = Column("game_id", "text")
 _WIN = Column("home_win_probability", aliases=("home_win_prob", "home_wp"), blanks=True)
@@ -36,7 +36,7 @@ def read_rivals(source: Source | Sequence[Source], games: pl.DataFrame) -> Rival
     """Each table has `game_id`, and either our own columns or a column for each forecaster."""
     frames: dict[str, pl.DataFrame] = {}
     notes: list[str] = []
-    for each in [source] if isinstance(source, str) or not isinstance(source, Sequence) else source:
+    for each in each_source(source):
         table = open_table(each, [_GAME_ID, _WIN])
         for name, frame in _read(table, games).items():
             frames[f"{name} ({len(frames) + 1})" if name in frames else name] = frame
