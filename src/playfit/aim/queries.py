@@ -8,14 +8,14 @@ import polars as pl
 from playfit import cells
 from playfit.arrays import Floats
 from playfit.errors import InputError, counted, listing
-from playfit.tables import Column, Source, open_table
+from playfit.tables import Column, Source, name_key, open_table
 
 
 def parse_query(pairs: Sequence[str], inputs: Sequence[str]) -> Floats:
     """One query, from a `name=value` for each input in any order."""
     names, _, values = zip(*(pair.rpartition("=") for pair in pairs), strict=True)
-    keys = [Column(name).keys[0] for name in names]
-    wanted = [Column(name).keys[0] for name in inputs]
+    keys = [name_key(name) for name in names]
+    wanted = [name_key(name) for name in inputs]
     if sorted(keys) != sorted(wanted):
         example = " ".join(f"--at {name}=NUMBER" for name in inputs)
         raise InputError(

@@ -106,7 +106,8 @@ def backtest(
         note(f"Wrote every game's forecast to {out}.")
     if plot:
         from playfit.pages.backtest import plot_backtest
+        from playfit.pages.figures import save_figure
 
-        plot_backtest(record, plot)
+        save_figure(plot_backtest(record), plot)
         note(f"Drew the calibration in {plot}.")
     print_record(record, style)

@@ -33,7 +33,7 @@ _GROUPS: dict[str, tuple[str, dict[str, str]]] = {
         {"predict": "aim", "compare": "aim", "playground": "aim", "practice": "practice"},
     ),
 }
-_OUTPUTS = {"--out", "--save", "--plot", "--log"}
+_OUTPUTS = {"--out", "--save", "--plot"}
 _PLAIN: dict[str, Any] = {
     "no_args_is_help": True,
     "rich_markup_mode": None,  # importing Rich would double the time of --help

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from playfit import football
 from playfit.cli.output import note, progress_bar
 from playfit.cli.spans import parse_span
 from playfit.errors import InputError
@@ -53,18 +54,21 @@ class League:
 
 def load_drives(files: list[Path] | None, nflverse: str | None) -> "Drives":
     """Read or download the drives, and print what was assumed."""
-    from playfit import football
-
     if bool(files) == bool(nflverse):
         raise InputError(
             "Give either files of drives or --nflverse with seasons, such as 2019-2025."
         )
     if nflverse:
-        with progress_bar("Downloading play-by-play") as progress:
-            drives = football.download_drives(parse_seasons(nflverse), progress=progress)
-    else:
-        with progress_bar("Reading drives") as progress:
-            drives = football.read_drives(files or [], progress=progress)
+        return _download_drives(parse_seasons(nflverse))
+    with progress_bar("Reading drives") as progress:
+        drives = football.read_drives(files or [], progress=progress)
+    note(*drives.notes)
+    return drives
+
+
+def _download_drives(seasons: range) -> "Drives":
+    with progress_bar("Downloading play-by-play") as progress:
+        drives = football.download_drives(seasons, progress=progress)
     note(*drives.notes)
     return drives
 
@@ -76,8 +80,6 @@ def load_league(
     cancelled: list[str] | None = None,
 ) -> League:
     """Read or download the schedule and any drives. A file takes the place of its download."""
-    from playfit import football
-
     if schedule is not None:
         games = football.read_schedule(schedule, cancelled=cancelled or ())
     elif nflverse:
@@ -93,7 +95,7 @@ def load_league(
     seasons = [
         each for each in parse_seasons(nflverse) if each in begun or each not in games.seasons
     ]
-    return League(games, load_drives(None, f"{seasons[0]}-{seasons[-1]}") if seasons else None)
+    return League(games, _download_drives(range(seasons[0], seasons[-1] + 1)) if seasons else None)
 
 
 def parse_seasons(text: str) -> range:

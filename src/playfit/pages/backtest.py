@@ -2,25 +2,25 @@
 
 import polars as pl
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from playfit.files import PathLike
 from playfit.football.forecasting.record import Backtest
-from playfit.pages.figures import BLUE, INK, MUTED, ORANGE, label, new_figure, save_figure
+from playfit.pages.figures import BLUE, INK, MUTED, ORANGE, label, new_figure
 
 _GAMES_A_BIN = 40
 _MOST_RIVALS = 12
 
 
-def plot_backtest(record: Backtest, path: PathLike) -> None:
-    """Draw the calibration and, where there are other forecasts, the gaps to them."""
+def plot_backtest(record: Backtest) -> Figure:
+    """The calibration and, where there are other forecasts, the gaps to them."""
     others = record.comparison().drop_nulls("brier_low").head(_MOST_RIVALS)
     panels = 1 if others.is_empty() else 2
     figure, axes = new_figure(panels, size=(5.2 * panels, 4.6))
     _draw_calibration(axes[0], record)
     if not others.is_empty():
         _draw_gaps(axes[1], others)
-    save_figure(figure, path)
+    return figure
 
 
 def _draw_calibration(axes: Axes, record: Backtest) -> None:

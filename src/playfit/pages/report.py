@@ -57,7 +57,7 @@ def write_report(
     record = tracking.backtest() if results.height else None
     coming = schedule.next_week()
     finished = {Week(*week) for week in results.select("season", "week").unique().rows()} - {coming}
-    latest = max(finished, key=lambda week: (week.season, week.week), default=None)
+    latest = max(finished, default=None)
 
     played = league(tracking.ratings())
     history = tracking.history(since=odds.season - HISTORY_SEASONS + 1)

@@ -8,6 +8,7 @@ from playfit.tables import ROW, Column, Table
 
 MAX_WEEK = 100
 MAX_SEASON = 9_999
+FIRST_YEAR = 1900  # smaller season numbers are counts, which say nothing of the calendar
 
 WEEK = Column("week", "week", aliases=("wk", "week number", "week no", "week num", "game week"))
 SEASON = Column(

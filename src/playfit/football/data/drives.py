@@ -8,6 +8,9 @@ import polars as pl
 
 from playfit.errors import InputError, counted, listing
 
+DRIVES_PER_GAME = 11.4
+"""The number that one NFL team has in a game."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Drives:

@@ -22,7 +22,10 @@ NFL_DIVISIONS = {
 }
 """Each franchise under today's code, in the divisions used since 2002."""
 
-_TODAYS_CODE = {team: team for teams in NFL_DIVISIONS.values() for team in teams} | {
+NFL_TEAMS = tuple(team for division in NFL_DIVISIONS.values() for team in division)
+"""In that order, so that team `t` is in division `t // 4` and conference `t // 16`."""
+
+_TODAYS_CODE = {team: team for team in NFL_TEAMS} | {
     "JAC": "JAX",
     "SD": "LAC",
     "OAK": "LV",

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from playfit.errors import InputError, counted, listing
+from playfit.football.data.calendar import FIRST_YEAR
 from playfit.football.data.drives import Drives
 from playfit.football.data.teams import match_team
 from playfit.football.forecasting.fixtures import Fixtures
 
-_FIRST_YEAR = 1900  # smaller season numbers were counted, not given
 _PAIRING = ["week", "team", "opponent"]
 
 
@@ -66,7 +66,7 @@ def _dated(
     scheduled = set(sides["season"].unique())
     years = {}
     for season in set(drives.seasons) - scheduled:
-        if season not in drives.undated and max(scheduled) >= _FIRST_YEAR:
+        if season not in drives.undated and max(scheduled) >= FIRST_YEAR:
             continue
         own = outings.filter(season=season).select(_PAIRING)
         shared = sides.join(own, _PAIRING).group_by("season").len()

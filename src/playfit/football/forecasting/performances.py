@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from playfit.arrays import Bools, Floats
+from playfit.football.data.drives import DRIVES_PER_GAME
 from playfit.football.forecasting.matching import Matched
 
 FEATURES = ("change", "yards")
 """Each is a team's mean for a drive, turned into points a game, less the points that it scored."""
 
-DRIVES_PER_GAME = 11.4
 _POINTS_EACH = {"change": 1.0, "yards": 1 / 15}
 _FEWEST_DRIVES = 5  # a side with fewer has lost part of its game
 

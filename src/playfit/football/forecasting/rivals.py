@@ -17,7 +17,6 @@ PENALTY = 0.011
 """The best that `train` finds on the NFL's 2016 drives."""
 
 _LINE_SD = 2.3  # with the simulator's luck, the 12.9 points by which games miss the line
-_BATCH_CELLS = 1_000_000
 
 
 def closing_line(games: pl.DataFrame) -> pl.DataFrame:
@@ -72,8 +71,7 @@ def _season_margins(games: pl.DataFrame, drives: pl.DataFrame, roster: dict[str,
         week for week in np.unique(game_weeks).tolist() if known >= set(range(week - WINDOW, week))
     ]
     margins = np.full(len(games), np.nan)
-    step = max(1, _BATCH_CELLS // (1 + 2 * len(roster)) ** 2)
-    for batch in (weeks[start : start + step] for start in range(0, len(weeks), step)):
+    for batch in season.batches(weeks):
         moments = season.moments([range(week - WINDOW, week) for week in batch])[0]
         fits = follow_path(moments, down_to=PENALTY).solve(np.array([PENALTY])).parameters[:, 0]
         for at, week in enumerate(batch):

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from playfit.arrays import Floats, Ints
+from playfit.football.data.drives import DRIVES_PER_GAME
 from playfit.football.forecasting.design import HOME, LEVEL, OUTSIDER
 from playfit.football.forecasting.filtering import GAME_SD, Filter
 from playfit.football.forecasting.kalman import Belief
-from playfit.football.forecasting.performances import DRIVES_PER_GAME
 from playfit.football.forecasting.situations import QUARTERBACK_EFFECTS
 from playfit.football.ratings.model import Ratings
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from playfit.arrays import Floats
 from playfit.football.data.field_value import field_value
-from playfit.football.data.teams import NFL_DIVISIONS
+from playfit.football.data.teams import NFL_TEAMS
 from playfit.football.game.drive_log import logged_games
 from playfit.football.game.matchup import league
 from playfit.football.game.rules import overtime_rules
@@ -19,7 +19,6 @@ FIRST_SEASON = 2101
 """Far enough off that nobody takes it for real."""
 WEEKS_PLAYED = 12
 
-_TEAMS = [team for division in NFL_DIVISIONS.values() for team in division]
 _RATING_SD = np.array([[0.55], [0.5]])  # offense and defense: about twice the NFL's
 _CARRY_OVER = 0.6
 _MARKET_ERROR = 2.0
@@ -43,7 +42,7 @@ class MadeUpLeague:
 def made_up_league(seed: int, *, seasons: int = 2) -> MadeUpLeague:
     """Draw ratings for the NFL's 32 teams, and play their games drive by drive."""
     rng = generator(seed)
-    values, *changes = _RATING_SD * rng.standard_normal((seasons + 1, 2, len(_TEAMS)))
+    values, *changes = _RATING_SD * rng.standard_normal((seasons + 1, 2, len(NFL_TEAMS)))
     rows = []
     for season, change in enumerate(changes, start=FIRST_SEASON):
         values = _CARRY_OVER * values + (1 - _CARRY_OVER**2) ** 0.5 * change
@@ -71,7 +70,7 @@ def made_up_league(seed: int, *, seasons: int = 2) -> MadeUpLeague:
 
 
 def _ratings(values: Floats) -> Ratings:
-    offense, defense = (dict(zip(_TEAMS, side.tolist(), strict=True)) for side in values)
+    offense, defense = (dict(zip(NFL_TEAMS, side.tolist(), strict=True)) for side in values)
     return Ratings(0.0, offense, defense)
 
 
@@ -87,9 +86,9 @@ def _pairings(rng: np.random.Generator) -> list[tuple[int, str, str]]:
     weeks = [(flip, second_meeting) for flip in (1, 2, 3) for second_meeting in (0, 1)]
     weeks += [(flip, at % 2) for at, flip in enumerate(away_from_home)]
     return [
-        (week, _TEAMS[team], _TEAMS[team ^ flip])
+        (week, NFL_TEAMS[team], NFL_TEAMS[team ^ flip])
         for week, (flip, higher_hosts) in enumerate(rng.permutation(weeks), start=1)
-        for team in range(len(_TEAMS))
+        for team in range(len(NFL_TEAMS))
         if (team > team ^ flip) == higher_hosts
     ]
 

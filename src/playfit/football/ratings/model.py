@@ -11,7 +11,7 @@ import polars as pl
 from playfit.arrays import Floats
 from playfit.errors import listing
 from playfit.files import PathLike
-from playfit.football.data.drives import Drives
+from playfit.football.data.drives import DRIVES_PER_GAME, Drives
 from playfit.football.data.teams import find_team, match_team
 from playfit.football.ratings.options import NONZERO
 
@@ -47,7 +47,7 @@ class Ratings:
     defense: Mapping[str, float]
     penalty: float = 0.0
     _: KW_ONLY
-    drives_per_game: float = 11.4
+    drives_per_game: float = DRIVES_PER_GAME
     trust: Trust = Trust()
     home_edge: float | None = None
     mean_total: float | None = None

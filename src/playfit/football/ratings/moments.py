@@ -3,7 +3,7 @@
 Parameters are always in the order constant, defenses, offenses.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -11,6 +11,8 @@ import numpy as np
 
 from playfit.arrays import Floats, Ints
 from playfit.football.data.drives import Drives
+
+_BATCH_CELLS = 1_000_000  # windows solved in step share this many numbers, to stay in cache
 
 
 def blocks(parameters: int) -> tuple[slice, slice, slice]:
@@ -92,6 +94,12 @@ class Season:
             _assemble(*(part[start:stop] for part in (meetings, allowed, gained, squares)))
             for start, stop in pairwise(ends)
         ]
+
+    def batches(self, weeks: list[int], penalties: int = 1) -> Iterator[list[int]]:
+        """`weeks` in runs whose windows are few enough to solve in step."""
+        size = 1 + 2 * len(self.teams)
+        step = max(1, _BATCH_CELLS // (size * max(size, penalties)))
+        return (weeks[start : start + step] for start in range(0, len(weeks), step))
 
     def all_weeks(self) -> Moments:
         return self.moments([range(self.week.min(), self.week.max() + 1)])[0]

@@ -6,10 +6,8 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from playfit.football.data.calendar import nfl_last_week
+from playfit.football.data.calendar import FIRST_YEAR, nfl_last_week
 from playfit.football.data.drives import Drives
-
-_FIRST_YEAR = 1900  # smaller season numbers are counts, which say nothing of the calendar
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ def choose_periods(drives: Drives, window: int, through_week: int | None) -> Per
     Teams rest their starters in that last week, so it says little about their strength.
     """
     frame, year = drives.frame, drives.seasons[0]
-    dated = year not in drives.undated and year >= _FIRST_YEAR
+    dated = year not in drives.undated and year >= FIRST_YEAR
     typed = "playoff" in frame and not frame["playoff"].has_nulls()
     regular = frame.filter(~pl.col("playoff")) if typed else frame
     weeks = np.flatnonzero(np.bincount(regular["week"].to_numpy())).tolist()

@@ -28,8 +28,6 @@ from playfit.progress import Progress, silent
 
 PENALTIES = np.arange(50, -1, -1) / 1000
 
-_BATCH_CELLS = 1_000_000  # windows solved in step share this many numbers, to stay in cache
-
 
 @dataclass(frozen=True)
 class _Plan:
@@ -132,7 +130,5 @@ def _plan(drives: Drives, window: int, through_week: int | None) -> tuple[list[_
 
 def _batches(plans: list[_Plan], penalties: int) -> Iterator[tuple[Season, list[int]]]:
     for plan in plans:
-        size = 1 + 2 * len(plan.season.teams)
-        step = max(1, _BATCH_CELLS // (size * max(size, penalties)))
-        for start in range(0, len(plan.test_weeks), step):
-            yield plan.season, plan.test_weeks[start : start + step]
+        for weeks in plan.season.batches(plan.test_weeks, penalties):
+            yield plan.season, weeks

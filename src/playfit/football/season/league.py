@@ -9,15 +9,13 @@ from numpy.typing import NDArray
 
 from playfit.arrays import Bools, Ints
 from playfit.football.data.schedule import Schedule
-from playfit.football.data.teams import NFL_DIVISIONS, franchise, is_nfl
+from playfit.football.data.teams import NFL_DIVISIONS, NFL_TEAMS, franchise, is_nfl
 
 Marks = NDArray[np.int8]
 """Results in half wins: 2 for a win, 1 for a tie and 0 for a loss."""
 
 FIRST_NFL_SEASON = 2002
 """The first with today's divisions."""
-
-_NFL_ORDER = [team for division in NFL_DIVISIONS.values() for team in division]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +42,7 @@ class League:
         season, seeds = games["season"][0], 0
         by_code = {franchise(team): team for team in teams}
         if is_nfl(teams) and len(by_code) == len(teams) == 32 and season >= FIRST_NFL_SEASON:
-            teams, seeds = tuple(by_code[code] for code in _NFL_ORDER), 7 if season >= 2020 else 6
+            teams, seeds = tuple(by_code[code] for code in NFL_TEAMS), 7 if season >= 2020 else 6
         numbers = {team: at for at, team in enumerate(teams)}
         games = games.filter(pl.col("status") != "cancelled").with_columns(
             home=pl.col("home_team").replace_strict(numbers, return_dtype=pl.Int64),
