@@ -167,6 +167,13 @@ def test_a_shot_that_a_reader_keeps_out_of_the_file_is_not_saved(path, table, sq
     assert sql(path, f"SELECT made FROM {table}") == [(0,)]
 
 
+def test_a_reader_that_stays_connected_between_its_reads_delays_nothing(path, table):
+    with Aimer(path, ["x"], ["y"], timeout=0) as aimer, closing(sqlite3.connect(path)) as reader:
+        for count in range(1, 3):
+            aimer.record(SHOT, made=True)
+            assert len(reader.execute(f"SELECT * FROM {table}").fetchall()) == count
+
+
 def test_a_plain_copy_of_an_open_log_has_every_shot_and_correction(path, table, sql):
     copy = path.with_name("copy.db")
     with Aimer(path, ["x"], ["y"]) as aimer:

@@ -76,6 +76,8 @@ def test_columns_that_are_plainly_not_outcomes_leave_every_row_a_make():
         note=spelled("ok", "windy"),
         played=spelled("2024-05-01", "2024-05-02"),
         trace=[[1, 2]] * 6,
+        picture=[bytes([255, at]) for at in range(6)],
+        flight=pl.Series(range(6), dtype=pl.Duration),
     )
     found = read_shots(frame, **NAMES)
     assert found.made.all() and "every row is a make" in found.notes[0]

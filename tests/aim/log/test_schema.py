@@ -20,6 +20,8 @@ LOGS = {
     "2/shared": ([8, 9, 1, 2, 4, 5, 6], [1, 0, 1, 0, 1, 0, 0]),
     "2/beside": ([1, 4, 2, 5, 6], [1, 1, 0, 0, 0]),
     "2/own_with_a_bots_row": ([4, 2, 5, 6], [1, 1, 0, 0]),
+    "3/own": ([4, 5, 6], [1, 0, 0]),
+    "3/beside": ([1, 4, 2, 5, 6], [1, 1, 0, 0, 0]),
 }
 
 
@@ -54,7 +56,7 @@ def test_an_old_log_is_read_unchanged_and_is_the_same_once_migrated(old, sql, na
     migrated = read_shots(path, **NAMES)
     assert migrated.rows[:-1].tolist() == as_read.rows.tolist()
     np.testing.assert_array_equal(migrated.miss[:-1], as_read.miss)
-    if name.startswith("2"):
+    if not name.startswith("1"):
         np.testing.assert_array_equal(as_read.miss[-2:], [[-np.inf, np.nan], [2.5, np.inf]])
 
 

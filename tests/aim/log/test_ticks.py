@@ -113,3 +113,18 @@ def test_the_two_real_layouts(data):
         assert len(log) == 40
         np.testing.assert_array_equal(log.points[:2], [[2.343, 2556], [2.947, 3009]])
         assert log.made[:5].tolist() == [False, True, True, True, False]
+
+
+def test_a_row_of_averages_is_left_out_even_if_its_label_is_among_the_times(tmp_path):
+    rows = "".join(f"{at},{at + 2},{3000 + at}\n" for at in range(8))
+    (tmp_path / "log.csv").write_text(f"time,distance,rpm\n{rows}Average,5.5,3003.5\n")
+    assert len(read_shots(tmp_path / "log.csv", inputs="distance", target="rpm")) == 8
+
+
+def test_a_mark_alone_in_its_row_counts_however_wide_the_table():
+    others = {f"field {at}": [1.5, None, None, None] for at in range(25)}
+    shots = {"x": [4, None, 5, None], "y": [7, None, 8, None], "count": [0, 1, None, 2]}
+    log = read_shots(
+        pl.DataFrame(others | shots), inputs="x", target="y", shot="count", outcome="none"
+    )
+    assert log.points.tolist() == [[4, 7], [5, 8]]

@@ -22,13 +22,13 @@ from playfit.aim.log.layout import (
     MADE,
     RULE_COLUMNS,
     LogLayout,
+    header_and_value,
     is_name,
-    split_outcome,
 )
 from playfit.aim.log.misses import OUTCOME_WORDS, Miss, MissCells, miss_arrays, miss_cells
-from playfit.aim.log.outcomes import equals
 from playfit.aim.log.schema import ROWID_NAMES
 from playfit.aim.log.shots import ShotLog, rule_values
+from playfit.aim.log.texts import equals
 from playfit.aim.predictors.base import MAX_MAGNITUDE
 from playfit.errors import InputError
 from playfit.io import cells
@@ -73,7 +73,7 @@ class Entry:
             name: _cell(name, value) for name, value in zip(layout.variables, point, strict=True)
         }
         extras = dict(others)
-        named = {name: _cell(name, _take(extras, name)) for name in dict.fromkeys(layout.results)}
+        named = {name: _cell(name, _take(extras, name)) for name in set(layout.results.values())}
         made_among_others = _take(extras, MADE.name)
         if made is None:
             made = _named_outcome(layout, named, made_among_others)
@@ -102,17 +102,17 @@ class Entry:
         """What reading it back would give: this shot, or none."""
         levels = {name: (cell,) for name, cell in self.values.items() if isinstance(cell, str)}
         point = [0 if name in levels else cell for name, cell in self.values.items()]
-        miss, blocked = miss_arrays(self.miss)
-        found = {
-            "rows": np.ones(1, int),
-            "points": np.array([point], float),
-            "miss": miss,
-            "blocked": blocked,
-            "score": np.array([self.score], float),
-        }
-        for rule in RULE_COLUMNS:
-            found[rule.name] = np.array([read_back(rule, self.rules[rule.name])])
-        return ShotLog.of("The shot", layout, found, levels)
+        return ShotLog.of(
+            "The shot",
+            layout,
+            [np.array([read_back(rule, self.rules[rule.name])]) for rule in RULE_COLUMNS],
+            miss_arrays(self.miss),
+            rows=np.ones(1, int),
+            points=np.array([point], float),
+            levels=levels,
+            score=np.array([self.score], float),
+            notes=(),
+        )
 
     def extra_cells(self) -> dict[str, Cell]:
         """The extras that have a value, each under a name that can have a column to itself."""
@@ -165,7 +165,7 @@ def _take(extras: dict[Any, Any], name: str) -> Any:
 
 def _named_outcome(layout: LogLayout, named: Mapping[str, Cell], otherwise: Any) -> Any:
     """The outcome that the shot holds under the log's own name for it."""
-    header, make = split_outcome(layout.outcome)
+    header, make = header_and_value(layout.outcome)
     cell = named.get(header)
     if cell is None:
         return otherwise

@@ -7,65 +7,34 @@ Three things hold, whatever else the file contains:
 3. A bot's table is never changed.
 """
 
-import json
 import os
 import sqlite3
 import time
 import weakref
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from playfit.aim.log import schema
+from playfit.aim.log.columns import read_log
 from playfit.aim.log.entries import Cell, Entry
 from playfit.aim.log.layout import CLEAN, LogLayout
 from playfit.aim.log.misses import MissCells
-from playfit.aim.log.reading import read_database
-from playfit.aim.log.schema import SHOTS
-from playfit.aim.log.shots import ShotLog, blank_cells
-from playfit.aim.log.sqlite import Database, quoted
+from playfit.aim.log.parts import missing_from, read_parts
+from playfit.aim.log.shots import ShotLog
+from playfit.aim.log.sqlite import LOCKED, Database, explaining, quoted
 from playfit.arrays import Bools, Floats
 from playfit.errors import InputError, PlayfitError, argument, check_range, listing
 from playfit.io.tables import name_key
 from playfit.io.writing import PathLike
 
-_LOCKED = "is locked by another program. Close that, or allow a longer timeout"
-_ADVICE = {
-    "SQLITE_BUSY": _LOCKED,
-    "SQLITE_FULL": "cannot grow, as the disk is full. Free some space",
-    "SQLITE_IOERR": "cannot be written: the disk is full or failing. Free some space",
-    "SQLITE_READONLY": "is read-only. Allow writing to it and its folder, or use observe()",
-    "SQLITE_CANTOPEN": "cannot be opened. Check that its folder exists and can be written to",
-    "SQLITE_NOTADB": "is not a SQLite database. Give a log such as shots.db, or a new path; "
-    "observe_log(read_shots(...)) learns from other kinds of file",
-    "SQLITE_CORRUPT": "is damaged. Restore a copy, or try sqlite3's .recover",
-    "SQLITE_CONSTRAINT": "has a rule that this breaks",
-}
 _NOT_SAVED = " Nothing was saved."
-
-
-@dataclass(frozen=True)
-class _Destination:
-    """Where shots go, for as long as the file's tables stay as they are.
-
-    Attributes:
-        schema_version: SQLite's count of changes to the tables.
-        table: playfit's table.
-        columns: Its columns, by their names in lower case.
-        headers: The header under which a reader will look for each variable and rule.
-        place_query: Gives the place of the latest row in the bot's table, if there is one.
-    """
-
-    schema_version: int
-    table: str
-    columns: dict[str, str]
-    headers: dict[str, str]
-    place_query: str
 
 
 class Journal:
@@ -80,16 +49,15 @@ class Journal:
         if not isinstance(path, str | os.PathLike | None):
             raise InputError(f"Give the path of a SQLite log, or None, not {path!r:.60}.")
         self.layout = layout
-        self._table = layout.table or SHOTS
+        self._table = layout.table or schema.SHOTS
         self._timeout = timeout
         self._started = _now()
         self._path = None if path is None or path == ":memory:" else Path(path).absolute()
         self._name = str(path) if self._path else "The Aimer"
         self._stored_layout: LogLayout | None = None
-        self._destination: _Destination | None = None
-        self._read_at = None
+        self._read_at: object = None
         self._latest_id = 0
-        with self._explaining(InputError):
+        with explaining(self._name):
             connection = sqlite3.connect(
                 self._path or ":memory:",
                 timeout=timeout,
@@ -113,8 +81,8 @@ class Journal:
 
     def remembered_options(self) -> dict[str, Any]:
         """The layout's options, with what the log remembers for any variable that they lack."""
-        with self._explaining(InputError):
-            stored = schema.remembered_layout(self._database, self._table).get("options", {})
+        with explaining(self._name):
+            stored = schema.remembered_layout(self._database, self._table).options
         options = {}
         for option, given in self.layout.options.items():
             known = stored.get(option, {})
@@ -125,95 +93,103 @@ class Journal:
     def has_news(self) -> bool:
         """Whether another connection has committed anything since the last `read`."""
         self._check_file_is_in_place()
-        with self._explaining(InputError):
-            return bool(self._path) and self._data_version() != self._read_at
+        return self._data_version() != self._read_at
 
     def read(self) -> ShotLog:
         """The shots in the log."""
         layout = self.layout
-        log = ShotLog.of(self._name, layout, blank_cells(0, len(layout.variables)))
-        tables = (self._table, schema.table_beside(self._table))
-        with self._explaining(InputError):
-            version = self._data_version()
-            with schema.reading_as_current(self._database) as database:
-                has_shots = any(map(database.has_rows, tables))
-                # A bot's empty table is read only to check any names that were given.
-                has_names = layout.table or layout.results
-                if has_shots or (has_names and schema.has_log(database, self._table)):
-                    log = read_database(database, layout, spared=layout.results, any_target=True)
-                notes = self._notes_on_unread_tables(database)
+        version = self._data_version()
+        parts = []
+        with explaining(self._name), schema.reading_as_current(self._database) as database:
+            has_shots = any(map(database.has_rows, (self._table, schema.table_beside(self._table))))
+            # A bot's empty table is read only to check any names that were given.
+            has_names = layout.table or layout.results
+            if has_shots or (has_names and database.columns(self._table)):
+                parts = read_parts(database, layout)
+            notes = self._notes_on_unread_tables(database)
+        missing = missing_from(parts, layout.inputs)
+        if missing_from(parts, layout.targets) == layout.targets:  # one of the controls is enough
+            missing += layout.targets
+        if parts and missing:
+            raise InputError(
+                f"{self._name} has no column for {listing(missing)}. Its columns are "
+                f"{listing(parts[0].table.columns, 30)}. Use the names that it has."
+            )
+        log = read_log(self._name, layout, parts)
         self._read_at = version
         return replace(log, notes=(*notes, *log.notes))
 
     def add(self, entries: Sequence[Entry], chance: float | None = None) -> int:
         """Commit these shots with the chance predicted for them, and return the last one's id."""
         database = self._database
-        with self._writing():
-            destination = self._find_destination()
-            first = schema.next_id(database, destination.table)
+        with self._writing() as own:
+            first = schema.next_id(database, own)
             if first <= self._latest_id:
                 raise self._displaced(_NOT_SAVED)  # an older copy has been written over it
-            ids = range(first, first + len(entries))
-            after = database.value(destination.place_query)
-            for shot, entry in zip(ids, entries, strict=True):
-                self._insert(destination, shot, after, entry, chance)
+            rows = self._rows(own, entries)
+            schema.add_columns(database, own, dict.fromkeys(chain(*rows)))
+            for shot, (entry, row) in enumerate(zip(entries, rows, strict=True), first):
+                self._insert("ABORT", own, {"id": shot} | row)
+                stated = {"shot_id": shot, "fired_at": row["fired_at"], "make_probability": chance}
+                self._insert("REPLACE", "playfit_predictions", stated)
+                results = dict(zip(schema.RECORDED, (*entry.miss, entry.score), strict=True))
+                self._insert("REPLACE", "playfit_records", {"shot_id": shot} | results)
         try:
             self._move_into_file(_NOT_SAVED)
         except PlayfitError:
             with self._writing():
-                delete = f"DELETE FROM {quoted(destination.table)} WHERE id >= ? AND id < ?"
-                database.execute(delete, [ids.start, ids.stop])
+                delete = f"DELETE FROM {quoted(own)} WHERE id BETWEEN ? AND ?"
+                database.execute(delete, [first, shot])
             raise
-        self._latest_id = ids.stop - 1
-        return self._latest_id
+        self._latest_id = shot
+        return shot
 
     def correct(
         self, shot: int, made: bool | None, miss: MissCells | None, score: float | None = None
     ) -> None:
         """Commit a new outcome for one of playfit's shots, and any new miss or score."""
         database = self._database
-        with self._writing():
-            destination = self._find_destination()
+        with self._writing() as own:
             changes = "made = ?1"
-            if CLEAN.name in destination.headers:  # readers would prefer it to `made`
-                clean = quoted(destination.headers[CLEAN.name])
-                changes += f", {clean} = CASE WHEN ?1 THEN nullif({clean}, 0) END"
-            update = f"UPDATE OR ABORT {quoted(destination.table)} SET {changes} WHERE id = ?2"
+            clean = self._headers(database.columns(own)).get(CLEAN.name)
+            if clean:  # readers would prefer it to `made`
+                changes += f", {quoted(clean)} = CASE WHEN ?1 THEN nullif({quoted(clean)}, 0) END"
+            update = f"UPDATE OR ABORT {quoted(own)} SET {changes} WHERE id = ?2"
             if abs(shot) >= 2**63 or database.execute(update, [made, shot]).rowcount != 1:
                 raise InputError(
                     f"{self._name} has no shot {shot} that playfit wrote, and it changes no others."
                     " Give the id that record() returned."
                 )
             database.execute("INSERT OR IGNORE INTO playfit_records (shot_id) VALUES (?)", [shot])
+            update = "UPDATE playfit_records SET score = coalesce(?, score) WHERE shot_id = ?"
+            database.execute(update, [score, shot])
             if miss is not None:
                 update = "UPDATE playfit_records SET miss = ?, miss_2 = ? WHERE shot_id = ?"
                 database.execute(update, [*miss, shot])
-            if score is not None:
-                update = "UPDATE playfit_records SET score = ? WHERE shot_id = ?"
-                database.execute(update, [score, shot])
         self._move_into_file(" Then make the correction again.")
 
     def _open(self) -> None:
+        """Check that the log has the table that was named, and start the log if it is new."""
         database = self._database
         layout = self.layout
         database.execute("PRAGMA synchronous = EXTRA")  # also sync the journal's removal
         database.execute("PRAGMA fullfsync = ON")  # or macOS stops at the disk's cache
         with database.snapshot():
-            schema.stored_version(database)
             if database.columns(self._table):
                 return
             is_new = not schema.has_log(database, self._table)
-            has_others = bool(database.tables())
+            others = database.tables()
             likely = self._tables_with_the_inputs(database)
-        if likely or (is_new and has_others and layout.table):
+        if likely or (is_new and others and layout.table):
             raise database.no_such_table(self._table, likely)
-        bot_will_make_table = has_others or layout.table or layout.results
+        bot_will_make_table = others or layout.table or layout.results
         if is_new and not bot_will_make_table:
             with self._writing():
-                self._find_destination()
+                pass
 
-    def _data_version(self) -> Any:
-        return self._database.value("PRAGMA data_version")
+    def _data_version(self) -> object:
+        with explaining(self._name):
+            return self._database.value("PRAGMA data_version")
 
     def _tables_with_the_inputs(self, database: Database) -> list[str]:
         wanted = set(map(name_key, self.layout.inputs or self.layout.targets))
@@ -222,10 +198,8 @@ class Journal:
 
     def _notes_on_unread_tables(self, database: Database) -> list[str]:
         """The bot may have meant one of the other tables."""
-        tables = database.tables()
-        if not database.columns(self._table) and (tables or self.layout.table):
-            has = f"Its tables are {listing(tables)}" if tables else "It has no others"
-            return [f"{self._name} has no table called {self._table!r} to learn from. {has}."]
+        if not database.columns(self._table) and (database.tables() or self.layout.table):
+            return [str(database.no_such_table(self._table))]
         if schema.own_table(database, self._table) != self._table:
             return []
         return [
@@ -233,63 +207,45 @@ class Journal:
             for table in self._tables_with_the_inputs(database)
         ]
 
-    def _find_destination(self) -> _Destination:
-        """playfit's table, which is made if there is none."""
-        database = self._database
-        layout = self.layout
-        schema_version = database.value("PRAGMA schema_version")
-        if self._destination and self._destination.schema_version == schema_version:
-            return self._destination
-        is_new = layout.table is None and not schema.has_log(database, SHOTS)
-        own = SHOTS if is_new else schema.own_table(database, self._table)
-        if not database.columns(own):
-            schema.create_own_table(database, own, layout.variables)
-        place_query = "SELECT NULL"
-        if own != self._table and database.columns(self._table):
-            place = "max(_rowid_)" if database.has_rowid(self._table) else "count(*)"
-            place_query = f"SELECT {place} FROM {quoted(self._table)}"
-        columns = database.columns(own)
+    def _headers(self, columns: list[str]) -> dict[str, str]:
+        """The one of these columns in which a reader would look for each variable and rule."""
         by_key = {name_key(header): header for header in columns if name_key(header)}
         headers = {}
-        for column in layout.columns:
+        for column in self.layout.columns:
+            matches = list(filter(None, map(by_key.get, column.keys)))
             if column.name in columns:
                 headers[column.name] = column.name
-            elif matches := [key for key in column.keys if key in by_key]:
-                headers[column.name] = by_key[matches[0]]
-        lowered = {column.lower(): column for column in columns}
-        self._destination = _Destination(schema_version, own, lowered, headers, place_query)
-        return self._destination
+            elif matches:
+                headers[column.name] = matches[0]
+        return headers
 
-    def _insert(
-        self,
-        destination: _Destination,
-        shot: int,
-        after: int | None,
-        entry: Entry,
-        chance: float | None,
-    ) -> None:
+    def _rows(self, own: str, entries: Sequence[Entry]) -> list[dict[str, Cell]]:
+        """Each shot's cells, under the headers of playfit's table."""
         database = self._database
-        fired_at = _now()
-        row: dict[str, Cell] = {"id": shot, "session_started": self._started, "fired_at": fired_at}
-        read = set()
-        for name, cell in (entry.values | entry.rules | {schema.AFTER: after}).items():
+        columns = database.columns(own)
+        headers = self._headers(columns)
+        spellings = {column.lower(): column for column in columns}
+        after = None
+        if own != self._table and database.columns(self._table):
+            place = "max(_rowid_)" if database.has_rowid(self._table) else "count(*)"
+            after = database.value(f"SELECT {place} FROM {quoted(self._table)}")
+        rows = []
+        for entry in entries:
+            row: dict[str, Cell] = {"session_started": self._started, "fired_at": _now()}
             # A column that is read is set even where it is blank, or a DEFAULT would fill it in.
-            if cell is not None or name in destination.headers:
-                header = destination.headers.get(name, name)
-                row[header] = cell
-                read.add(header)
-        for name, cell in entry.extra_cells().items():
-            header = destination.columns.get(name.lower(), name)
-            row[f"given_{name}" if header in read else header] = cell
-        if not destination.columns.keys() >= set(map(str.lower, row)):
-            schema.add_columns(database, destination.table, row)
-        self._insert_row("ABORT", destination.table, row)
-        prediction = {"shot_id": shot, "fired_at": row["fired_at"], "make_probability": chance}
-        self._insert_row("REPLACE", "playfit_predictions", prediction)
-        results = dict(zip(schema.RECORDED, (*entry.miss, entry.score), strict=True))
-        self._insert_row("REPLACE", "playfit_records", {"shot_id": shot} | results)
+            read = {
+                headers.get(name, name): cell
+                for name, cell in (entry.values | entry.rules | {schema.AFTER: after}).items()
+                if cell is not None or name in headers
+            }
+            extras = {}
+            for name, cell in entry.extra_cells().items():
+                header = spellings.get(name.lower(), name)
+                extras[f"given_{name}" if header in read else header] = cell
+            rows.append(row | read | extras)
+        return rows
 
-    def _insert_row(self, on_conflict: str, table: str, row: dict[str, Any]) -> None:
+    def _insert(self, on_conflict: str, table: str, row: Mapping[str, Any]) -> None:
         columns = ", ".join(map(quoted, row))
         marks = ", ".join("?" * len(row))
         insert = f"INSERT OR {on_conflict} INTO {quoted(table)} ({columns}) VALUES ({marks})"
@@ -297,64 +253,43 @@ class Journal:
             raise PlayfitError(f"{self._name} has a trigger that ignores the shot.{_NOT_SAVED}")
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
-        """One transaction, on a log in this version's format."""
+    def _writing(self) -> Iterator[str]:
+        """One transaction, on a log in this version's format. It yields playfit's table."""
+        database = self._database
         layout = self.layout
         self._check_file_is_in_place(_NOT_SAVED)
-        try:
-            with self._explaining(PlayfitError, _NOT_SAVED), self._database.connection:
-                self._database.execute("BEGIN IMMEDIATE")
-                if self._stored_layout is not layout:
-                    schema.migrate(self._database)
-                    self._store_layout()
-                yield
-        except BaseException:
-            self._destination = None  # it may name a table or a column that was rolled back
-            raise
+        with explaining(self._name, PlayfitError, _NOT_SAVED), database.connection:
+            database.execute("BEGIN IMMEDIATE")
+            if self._stored_layout is not layout:
+                schema.migrate(database)
+                row = {"shots_table": self._table, "layout": layout.to_json()}
+                self._insert("REPLACE", "playfit_layouts", row)
+            yield schema.table_to_write(database, layout)
         self._stored_layout = layout
-
-    def _store_layout(self) -> None:
-        fields = ("inputs", "table", "outcome", "miss", "score", "categorical", "options")
-        stored = {name: getattr(self.layout, name) for name in fields}
-        stored["controls"] = self.layout.targets
-        row = {"shots_table": self._table, "layout": json.dumps(stored)}
-        self._insert_row("REPLACE", "playfit_layouts", row)
 
     def _move_into_file(self, ending: str) -> None:
         """In a log that is in WAL mode, a commit reaches only the `-wal` file beside it."""
         deadline = time.monotonic() + self._timeout
-        with self._explaining(PlayfitError, ending):
+        with explaining(self._name, PlayfitError, ending):
             # SQLite waits for readers, but not for another connection's checkpoint.
             while self._database.value("PRAGMA wal_checkpoint(TRUNCATE)"):
                 if time.monotonic() > deadline:
-                    raise PlayfitError(f"{self._name} {_LOCKED}.{ending}")
+                    raise PlayfitError(f"{self._name} {LOCKED}.{ending}")
                 time.sleep(0.001)
         self._check_file_is_in_place(ending)
 
     def _check_file_is_in_place(self, ending: str = "") -> None:
         """SQLite would go on using a file that has lost its name."""
-        try:
-            is_in_place = not self._path or os.path.samestat(self._file, self._path.stat())
-        except OSError:
-            is_in_place = False
-        if not is_in_place:
-            raise self._displaced(ending)
+        with suppress(OSError):
+            if not self._path or os.path.samestat(self._file, self._path.stat()):
+                return
+        raise self._displaced(ending)
 
     def _displaced(self, ending: str) -> PlayfitError:
         return PlayfitError(
             f"{self._name} has been moved, replaced or deleted since it was opened. Put it "
             f"back, or open the log again.{ending}"
         )
-
-    @contextmanager
-    def _explaining(self, kind: type[PlayfitError], ending: str = "") -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, UnicodeError) as error:
-            extended_code = getattr(error, "sqlite_errorname", "")
-            code = "_".join(extended_code.split("_")[:2])
-            advice = _ADVICE.get(code, "cannot be used")
-            raise kind(f"{self._name} {advice} ({error}).{ending}") from error
 
 
 def write_log(

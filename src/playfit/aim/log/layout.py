@@ -1,7 +1,8 @@
 """Which columns of a log to read: the user's names, those the log remembers, or the hoops bot's."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +10,17 @@ from playfit.aim.predictors.base import MAX_INPUTS
 from playfit.errors import InputError, listing
 from playfit.io.tables import Column, name_key
 
+Names = tuple[str, ...]
+
 NO_OUTCOME = "none"
+EVERY_ROW = "row"
+
+# Our names for the columns that are read only if the user names them.
+OUTCOME = "playfit_outcome"
+MISSES = ("playfit_miss", "playfit_miss_2")
+SCORE = "playfit_score"
+MARK = "playfit_mark"
+MEASURES = (*MISSES, SCORE)
 
 # The columns that decide whether a shot counts.
 MADE = Column(
@@ -30,7 +41,7 @@ def is_name(name: object) -> bool:
     return isinstance(name, str) and bool(name.strip()) and "\0" not in name
 
 
-def as_names(names: str | Sequence[str]) -> tuple[str, ...]:
+def as_names(names: str | Sequence[str]) -> Names:
     """One name or several, as a tuple."""
     is_several = isinstance(names, Iterable) and not isinstance(names, str)
     given: tuple[Any, ...] = tuple(names) if is_several else (names,)
@@ -45,19 +56,19 @@ class LogLayout:
 
     Attributes:
         categorical: The inputs and controls that are known to hold names, such as a club's.
-        options: What the log's Aimer wants remembered, such as its ranges. It is stored as JSON.
+        options: What the log's Aimer wants remembered, such as its ranges.
         roles: The header that the user gave for any of our names.
     """
 
-    inputs: tuple[str, ...]
-    targets: tuple[str, ...]
-    controls: tuple[str, ...] = ()
+    inputs: Names
+    targets: Names
+    controls: Names = ()
     table: str | None = None
     outcome: str | None = None
-    miss: tuple[str, ...] = ()
+    miss: Names = ()
     score: str | None = None
     shot: str | None = None
-    categorical: tuple[str, ...] = ()
+    categorical: Names = ()
     options: Mapping[str, Any] = field(default_factory=dict)
     roles: Mapping[str, str] = field(default_factory=dict)
 
@@ -76,8 +87,21 @@ class LogLayout:
         if len(self.miss) > 2:
             raise InputError(f"A miss is one column or two, not {listing(self.miss)}.")
 
+    def to_json(self) -> str:
+        """An Aimer's layout as its log stores it. What is read as targets are its controls."""
+        return json.dumps(asdict(self) | {"controls": self.targets})
+
+    @classmethod
+    def from_json(cls, text: str) -> "LogLayout":
+        stored = json.loads(text)
+        stored["targets"] = stored.pop("controls")
+        for name, value in stored.items():
+            if isinstance(value, list):
+                stored[name] = tuple(value)
+        return cls(**stored)
+
     @property
-    def variables(self) -> tuple[str, ...]:
+    def variables(self) -> Names:
         """The inputs, the targets and the further controls."""
         return (*self.inputs, *self.targets, *self.controls)
 
@@ -91,16 +115,19 @@ class LogLayout:
             if rule.keys[0] not in taken
         ]
 
-    @property
+    @cached_property
     def columns(self) -> list[Column]:
         """The columns by which to find a table's header."""
         return [*(Column(name.strip()) for name in self.variables), *self.rules]
 
-    @property
-    def results(self) -> list[str]:
-        """The headers that the user named for the outcome, the miss and the score."""
-        outcome, _ = split_outcome(self.outcome)
-        return [header for header in (outcome, *self.miss, self.score) if header]
+    @cached_property
+    def results(self) -> dict[str, str]:
+        """The headers that the user gave for the outcome, miss, score and mark, by our names."""
+        outcome, _ = header_and_value(self.outcome)
+        marker, _ = header_and_value(None if self.shot == EVERY_ROW else self.shot)
+        headers = {OUTCOME: outcome, SCORE: self.score, MARK: marker}
+        headers.update(zip(MISSES, self.miss, strict=False))
+        return {name: header for name, header in headers.items() if header}
 
     @cached_property
     def is_hoops(self) -> bool:
@@ -121,42 +148,36 @@ HOOPS = LogLayout(inputs=("hoop_y", "hoop_x"), targets=("platform_y",), controls
 
 
 def header_and_value(named: str | None) -> tuple[str, str]:
-    """The two parts of `HEADER` or `HEADER=VALUE`. Either may be ""."""
-    header, _, value = (named or "").partition("=")
+    """The two parts of `HEADER` or `HEADER=VALUE`. Both are "" if no column is named."""
+    if named in (None, NO_OUTCOME):
+        return "", ""
+    header, _, value = str(named).partition("=")
     return header.strip(), value.strip()
 
 
-def split_outcome(named: str | None) -> tuple[str, str]:
-    """The header that the user named for the outcome, and the value of a make."""
-    return header_and_value(None if named == NO_OUTCOME else named)
-
-
 def choose_variables(
-    remembered: Mapping[str, Any],
+    usual: LogLayout,
     inputs: Sequence[str] | None,
     target: str | Sequence[str] | None,
     controls: Sequence[str] | None,
-) -> LogLayout:
-    """Fill in the names that were not given, from the log's Aimer or else from `HOOPS`."""
-    usual = HOOPS
-    if remembered:
-        usual = LogLayout(tuple(remembered["inputs"]), tuple(remembered["controls"]))
-    if usual.is_hoops:
+) -> tuple[Names, Names, Names]:
+    """The inputs, the targets and the further controls. Those not given are the `usual` ones."""
+    if usual.is_hoops:  # an Aimer may have listed them in another order
         usual = HOOPS
     inputs = usual.inputs if inputs is None else as_names(inputs)
     named = as_names(controls or ())
-    targets = _default_targets(usual, inputs, named) if target is None else as_names(target)
+    given = {*inputs, *named}
+    if target is not None:
+        targets = as_names(target)
+    elif named and usual is HOOPS and given.isdisjoint(HOOPS.variables):
+        targets = named  # so that an Aimer's two lists also read a file
+    else:
+        targets = without(usual.targets, given) or named
     if controls is None and set(targets) <= set(usual.targets):
-        named = tuple(name for name in (*usual.targets, *usual.controls) if name not in inputs)
-    return LogLayout(inputs, targets, tuple(name for name in named if name not in targets))
+        named = without(usual.targets + usual.controls, inputs)
+    return inputs, targets, without(named, targets)
 
 
-def _default_targets(
-    usual: LogLayout, inputs: tuple[str, ...], controls: tuple[str, ...]
-) -> tuple[str, ...]:
-    """The usual targets, or else the controls, so that an Aimer's two lists also read its log."""
-    given = {*inputs, *controls}
-    is_another_game = usual is HOOPS and given.isdisjoint(HOOPS.variables)
-    if controls and is_another_game:
-        return controls
-    return tuple(name for name in usual.targets if name not in given) or controls
+def without(names: Iterable[str], others: Collection[str]) -> Names:
+    """These names in their order, less the others."""
+    return tuple(name for name in names if name not in others)

@@ -1,6 +1,7 @@
 """Reading the situations to predict for, as typed or from a table."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -18,20 +19,13 @@ def parse_query(
 ) -> Floats:
     """One query, from a `name=value` for each input in any order. `levels` is as in `ShotLog`."""
     levels = levels or {}
-    typed = {name_key(pair.rpartition("=")[0]): pair for pair in pairs}
+    typed = {name_key(name): value for name, _, value in (pair.rpartition("=") for pair in pairs)}
     if len(pairs) != len(inputs) or set(typed) != set(map(name_key, inputs)):
         example = argument("at", {name: "NAME" if name in levels else "NUMBER" for name in inputs})
         raise InputError(
             f"A query needs {counted(len(inputs), 'input')}, as in {example}; got {listing(pairs)}."
         )
-    query = []
-    for name in inputs:
-        pair = typed[name_key(name)]
-        value = pair.rpartition("=")[2]
-        number = _level_number(value, name, levels) if name in levels else _number(value)
-        if number is None:
-            raise InputError(f"{argument('at', pair)} needs a finite number, such as 450 or 450.5.")
-        query.append(number)
+    query = [_number(typed[name_key(name)], name, levels) for name in inputs]
     return np.array([query], float)
 
 
@@ -45,32 +39,30 @@ def read_queries(
         for name in inputs
     ]
     table = open_table(source, columns)
-    if not table.columns:
-        table = open_table(source, columns, names=inputs)
-        notes.append(f"{table.name}: took the columns in order as {listing(inputs)}.")
-    rows = table.read(columns)
+    rows = table.read(columns, by_order=True)
     if rows.is_empty():
         raise InputError(f"{table.name} has no queries. Give a row for each.")
     notes += table.notes
-    queries = np.empty((rows.height, len(inputs)))
-    for at, name in enumerate(inputs):
-        if name in levels:
-            queries[:, at] = [_level_number(value, name, levels) for value in rows[name]]
-        else:
-            queries[:, at] = rows[name].to_numpy()
-    return queries
+    for name in levels.keys() & inputs:
+        numbers = cells.mapped(rows[name], partial(_number, name=name, levels=levels), pl.Float64)
+        rows = rows.with_columns(numbers)
+    return rows.select(inputs).to_numpy(order="c", writable=True)
 
 
-def _number(typed: str) -> float | None:
+def _number(typed: str, name: str, levels: Levels) -> float:
+    """The number that this value of an input stands for."""
+    if name in levels:
+        keys = list(map(level_key, levels[name]))
+        if level_key(typed) not in keys:
+            raise InputError(
+                f"The log has no shot whose {name} is {typed!r:.60}. "
+                f"It has {listing(levels[name])}."
+            )
+        return keys.index(level_key(typed))
     text = cells.tidy(pl.Series([typed]))
-    number = cells.parse(text, "number", cells.decimal_mark([text]))[0]
-    return dict(FLAG_WORDS).get(typed.strip().lower(), number)
-
-
-def _level_number(value: str, name: str, levels: Levels) -> int:
-    keys = list(map(level_key, levels[name]))
-    if level_key(value) not in keys:
-        raise InputError(
-            f"The log has no shot whose {name} is {value!r:.60}. It has {listing(levels[name])}."
-        )
-    return keys.index(level_key(value))
+    parsed = cells.parse(text, "number", cells.decimal_mark([text]))[0]
+    number = dict(FLAG_WORDS).get(level_key(typed), parsed)
+    if number is None:
+        given = argument("at", {name: typed})
+        raise InputError(f"{given} needs a finite number, such as 450 or 450.5.")
+    return float(number)

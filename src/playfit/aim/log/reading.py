@@ -3,28 +3,19 @@
 import sqlite3
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
-
-import numpy as np
-import polars as pl
+from typing import NamedTuple
 
 from playfit.aim.log import schema
-from playfit.aim.log.columns import number_names, read_cells
-from playfit.aim.log.layout import (
-    LogLayout,
-    as_names,
-    choose_variables,
-    header_and_value,
-    split_outcome,
-)
-from playfit.aim.log.outcomes import ALL_MAKES, find_header
-from playfit.aim.log.parts import Part, read_parts
-from playfit.aim.log.shots import BLANK, UNDIRECTED, UNSCORED, Cells, ShotLog
-from playfit.aim.log.sqlite import Database, open_database
+from playfit.aim.log.columns import read_log
+from playfit.aim.log.layout import HOOPS, LogLayout, as_names, choose_variables, without
+from playfit.aim.log.outcomes import ALL_MAKES
+from playfit.aim.log.parts import Part, missing_from, read_parts
+from playfit.aim.log.shots import BLANK, UNDIRECTED, UNSCORED, ShotLog
+from playfit.aim.log.sqlite import open_database
+from playfit.aim.log.texts import find_header
 from playfit.arrays import Floats
 from playfit.errors import InputError, PlayfitWarning, argument, listing
-from playfit.io.tables import Column, Source, Table, name_key, open_table
+from playfit.io.tables import Source, open_table
 
 LogSource = Source | sqlite3.Connection
 
@@ -129,127 +120,59 @@ def read_shots(
         shot: In a log with a row for each tick, the column that marks a shot; "HEADER=VALUE" if a
             shot is marked by that value; or "row" if every row is a shot after all.
     """
+    roles = columns if isinstance(columns, Mapping) else {}
+    in_order = None if isinstance(columns, Mapping | None) else as_names(columns)
 
-    def layout_given(remembered: Mapping[str, Any]) -> LogLayout:
-        return replace(
-            choose_variables(remembered, inputs, target, controls),
-            table=table or remembered.get("table"),
-            outcome=outcome or remembered.get("outcome"),
-            miss=as_names(remembered.get("miss", ()) if miss is None else miss),
-            score=score or remembered.get("score"),
+    def layout_given(usual: LogLayout) -> LogLayout:
+        return LogLayout(
+            *choose_variables(usual, inputs, target, controls),
+            table=table or usual.table,
+            outcome=outcome or usual.outcome,
+            miss=usual.miss if miss is None else as_names(miss),
+            score=score or usual.score,
             shot=shot,
-            categorical=tuple(remembered.get("categorical", ())),
-            options=remembered.get("options", {}),
-            roles=columns if isinstance(columns, Mapping) else {},
+            categorical=usual.categorical,
+            options=usual.options,
+            roles=roles,
         )
 
-    order = None if columns is None or isinstance(columns, Mapping) else as_names(columns)
     with open_database(source) as stored:
         if stored is None:
             assert not isinstance(source, sqlite3.Connection)
-            log = _read_file(source, layout_given({}), order, sheet)
-        elif order is not None:
+            usual = HOOPS
+            layout = layout_given(usual)
+            file = open_table(source, layout.columns, names=in_order, sheet=sheet, roles=roles)
+            parts = [Part(file, layout)]
+        elif in_order:
             raise InputError(
                 f"{stored.name} names its own columns. Leave {argument('columns')} out."
             )
         else:
             with schema.reading_as_current(stored) as database:
-                remembered = schema.remembered_layout(database, table)
-                own_outcome, _ = split_outcome(remembered.get("outcome"))
-                spared = [own_outcome, *remembered.get("miss", ()), remembered.get("score", "")]
-                log = read_database(database, layout_given(remembered), spared=spared)
+                usual = schema.remembered_layout(database, table)
+                layout = layout_given(usual)
+                parts = read_parts(database, layout)
+    _require_columns(parts, layout)
+    if parts[0].is_own:
+        # playfit's table lacks the columns that its Aimer named, but any other name is a typo.
+        for header in without(layout.results.values(), usual.results.values()):
+            find_header(parts[0].table, header)
+    log = read_log(parts[0].table.name, layout, parts)
     return log.keep(log.scored | log.measured, UNSCORED)
 
 
-def _read_file(
-    source: Source, layout: LogLayout, order: Sequence[str] | None, sheet: str | None
-) -> ShotLog:
-    table = open_table(source, layout.columns, names=order, sheet=sheet, roles=layout.roles)
+def _require_columns(parts: Sequence[Part], layout: LogLayout) -> None:
+    table = parts[0].table
+    missing = missing_from(parts, layout.inputs + layout.targets)
     if not table.columns:
         raise InputError(
             f"{table.name} has no header. Name its columns in order with {argument('columns')}, "
-            f"which must include {listing([*layout.inputs, *layout.targets])}."
+            f"which must include {listing(missing)}."
         )
-    _require_columns([table], layout)
-    return _shot_log(table.name, layout, [read_cells(table, layout)], table.notes)
-
-
-def read_database(
-    database: Database, layout: LogLayout, *, spared: Sequence[str], any_target: bool = False
-) -> ShotLog:
-    """The bot's shots and playfit's, in the order that they were fired.
-
-    Args:
-        database: The log, in this version's format.
-        layout: What to read.
-        spared: Headers of `layout.results` that a log of playfit's shots alone may lack.
-        any_target: Whether one of the targets is enough.
-    """
-    name = layout.table or schema.SHOTS
-    if not schema.has_log(database, name):
-        raise database.no_such_table(name)
-    marker, _ = header_and_value(layout.shot)
-    headers = [*layout.results, marker, *(database.columns(name) if layout.roles else ())]
-    keys = set(map(name_key, headers)).union(*(column.keys for column in layout.columns))
-    parts = read_parts(database, name, keys, seeks_outcome=layout.outcome is None)
-    parts = [part for part in parts if len(part.ids)] or parts[-1:]
-    tables = [_open_part(database.name, part, layout) for part in parts]
-    _require_columns(tables, layout, any_target)
-    if all(part.is_own for part in parts):
-        for header in set(layout.results) - set(spared):
-            find_header(tables[0], header)
-
-    pieces = []
-    notes = []
-    for part, table in zip(parts, tables, strict=True):
-        piece = read_cells(table, layout, is_own=part.is_own)
-        pieces.append(piece | {"order": part.order[np.isin(part.ids, piece["rows"])]})
-        notes += [*part.notes, *table.notes]
-    return _shot_log(database.name, layout, pieces, notes)
-
-
-def _open_part(name: str, part: Part, layout: LogLayout) -> Table:
-    roles = layout.roles
-    if part.is_own:  # the user's headers are mostly the bot's, which playfit's table lacks
-        keys = set(map(name_key, part.frame.columns))
-        roles = {role: header for role, header in roles.items() if name_key(str(header)) in keys}
-    return open_table(part.frame, layout.columns, label=name, roles=roles, ids=pl.Series(part.ids))
-
-
-def _require_columns(tables: Sequence[Table], layout: LogLayout, any_target: bool = False) -> None:
-    def is_missing(name: str) -> bool:
-        return not any(table.has(Column(name.strip())) for table in tables)
-
-    missing = list(filter(is_missing, layout.inputs))
-    if not any_target or all(map(is_missing, layout.targets)):
-        missing += filter(is_missing, layout.targets)
-    if not missing:
-        return
-    remedy = (
-        "Use the names that it has."
-        if any_target
-        else f"Name yours with {argument('inputs')} and {argument('target')}, or say which is "
-        f"which, as in {argument('columns', {missing[0]: 'HEADER'})}."
-    )
-    raise InputError(
-        f"{tables[0].name} has no column for {listing(missing)}. "
-        f"Its columns are {listing(tables[0].columns, 30)}. {remedy}"
-    )
-
-
-def _shot_log(name: str, layout: LogLayout, pieces: list[Cells], notes: Sequence[str]) -> ShotLog:
-    """Join the pieces in order of firing, and drop the further controls that have no values."""
-    levels = number_names(pieces, layout.variables)
-    found = pieces[0]
-    if "order" in found:
-        order = np.argsort(np.concatenate([piece["order"] for piece in pieces]), kind="stable")
-        found = {key: np.concatenate([piece[key] for piece in pieces])[order] for key in found}
-    columns = dict(zip(layout.variables, found["points"].T, strict=True))
-    absent = [control for control in layout.controls if np.isnan(columns[control]).all()]
-    if absent:
-        if not layout.is_hoops:  # whose speed is in its later logs only
-            notes = [*notes, f"{name} has no values for the control {listing(absent)}."]
-        found["points"] = found["points"][:, ~np.isin(layout.variables, absent)]
-        logged = tuple(control for control in layout.controls if control not in absent)
-        layout = replace(layout, controls=logged)
-    return ShotLog.of(name, layout, found, levels, notes)
+    if missing:
+        raise InputError(
+            f"{table.name} has no column for {listing(missing)}. Its columns are "
+            f"{listing(table.columns, 30)}. Name yours with {argument('inputs')} and "
+            f"{argument('target')}, or say which is which, as in "
+            f"{argument('columns', {missing[0]: 'HEADER'})}."
+        )

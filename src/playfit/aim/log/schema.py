@@ -13,13 +13,11 @@ migration copies those shots to playfit's table under their ids. It leaves the b
 is, so readers pass over the originals.
 """
 
-import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import Any
 
-from playfit.aim.log.layout import CLEAN, MADE
+from playfit.aim.log.layout import CLEAN, HOOPS, MADE, LogLayout
 from playfit.aim.log.sqlite import Database, quoted
 from playfit.errors import InputError
 
@@ -71,21 +69,34 @@ def next_id(database: Database, own: str) -> int:
     return last + 1
 
 
-def remembered_layout(database: Database, table: str | None) -> dict[str, Any]:
-    """What an Aimer last wrote under: for this table, or for the only table that had one."""
+def remembered_layout(database: Database, table: str | None) -> LogLayout:
+    """The layout of the last Aimer of this table, or of the only table that had one.
+
+    If there was no such Aimer, it is the hoops bot's.
+    """
     if not database.columns("playfit_layouts"):
-        return {}
-    layouts = dict(database.execute("SELECT lower(shots_table), layout FROM playfit_layouts"))
-    if table is None:
-        is_only = len(layouts) == 1 and not database.columns(SHOTS)
-        table = next(iter(layouts)) if is_only else SHOTS
+        return HOOPS
+    layouts = database.values("SELECT layout FROM playfit_layouts")
+    if table or len(layouts) > 1 or database.columns(SHOTS):
+        query = "SELECT layout FROM playfit_layouts WHERE shots_table = ?"
+        layouts = database.values(query, table or SHOTS)
     try:
-        return dict(json.loads(layouts.get(database.value("SELECT lower(?)", table), "{}")))
-    except (TypeError, ValueError) as error:
+        return LogLayout.from_json(layouts[0]) if layouts else HOOPS
+    except (TypeError, ValueError, LookupError, AttributeError) as error:
         raise InputError(f"{database.name} has a damaged playfit_layouts. Empty it.") from error
 
 
-def create_own_table(database: Database, own: str, variables: Iterable[str] = ()) -> None:
+def table_to_write(database: Database, layout: LogLayout) -> str:
+    """playfit's table, which is made if there is none."""
+    own = own_table(database, layout.table or SHOTS)
+    if not database.definition(own):
+        if layout.table is None and not database.definition(SHOTS):
+            own = SHOTS
+        _create_own_table(database, own, layout.variables)
+    return own
+
+
+def _create_own_table(database: Database, own: str, variables: Iterable[str] = ()) -> None:
     # Columns have no type, so that SQLite stores a number or a name just as it was given.
     columns = ", ".join([_FIRST_COLUMNS, *map(quoted, variables), "made INTEGER"])
     database.execute(f"CREATE TABLE IF NOT EXISTS {quoted(own)} ({columns})")
@@ -193,7 +204,7 @@ def _take_over_old_shots(database: Database) -> None:
         _mark_shots_as_own(database)
     elif count:
         names = [name for name in columns if name.lower() not in ROWID_NAMES]
-        create_own_table(database, beside)
+        _create_own_table(database, beside)
         add_columns(database, beside, [AFTER, *names])
         targets = ", ".join(map(quoted, names))
         sources = ", ".join(f"t.{quoted(name)}" for name in names)

@@ -13,12 +13,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from playfit.aim.log.layout import EXPERIMENT, RULE_COLUMNS, LogLayout
+from playfit.aim.log.layout import DIRECTION, EXPERIMENT, LogLayout
 from playfit.arrays import Bools, Floats, Ints
 from playfit.errors import InputError, argument, counted, listing
 from playfit.io.tables import Column
 
-Cells = dict[str, NDArray[Any]]
 Levels = Mapping[str, tuple[str, ...]]
 
 MAX_DIRECTIONS = 8
@@ -36,32 +35,17 @@ def level_key(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
-def blank_cells(count: int, width: int) -> Cells:
-    """The cells for `ShotLog.of` of so many shots with so many variables, all of them blank."""
-    rules = {
-        rule.name: np.full(count, "" if rule.kind == "text" else np.nan) for rule in RULE_COLUMNS
-    }
-    return rules | {
-        "rows": np.arange(1, count + 1),
-        "points": np.full((count, width), np.nan),
-        "miss": np.full((count, 2), np.nan),
-        "blocked": np.zeros(count, bool),
-        "score": np.full(count, np.nan),
-    }
-
-
 def rule_values(rule: Column, typed: pl.Series) -> NDArray[Any]:
-    """A rule's column for `ShotLog.of`: words in lower case or "", and flags as 1, 0 or NaN."""
-    if rule.kind != "text":
+    """A rule's column as `ShotLog.of` takes it.
+
+    A direction is a word in lower case, or "". An experiment's label is true or false, as all that
+    matters is whether there is one. A flag is 1, 0 or NaN.
+    """
+    if rule.name == EXPERIMENT.name:
+        return typed.is_not_null().to_numpy()
+    if rule.name != DIRECTION.name:
         return typed.cast(pl.Float64).to_numpy()
-    if rule.name == EXPERIMENT.name:  # all that matters is whether there is one
-        return np.where(typed.is_null().to_numpy(), "", "x")
-    return as_words(typed)
-
-
-def as_words(text: pl.Series) -> NDArray[np.str_]:
-    """A column of a few different words, in lower case, with "" for a blank."""
-    text = text.cast(pl.String).fill_null("")
+    text = typed.cast(pl.String).fill_null("")
     distinct = text.unique().sort()
     words = np.array(list(map(_as_word, distinct)), dtype=str)
     return words.take(distinct.search_sorted(text).to_numpy())
@@ -123,27 +107,29 @@ class ShotLog:
         cls,
         name: str,
         layout: LogLayout,
-        cells: Cells,
-        levels: Levels | None = None,
-        notes: Sequence[str] = (),
+        rules: Sequence[NDArray[Any]],
+        misses: tuple[Floats, Bools],
+        **fields: Any,
     ) -> "ShotLog":
         """The rows that count as shots. One with no outcome is kept, as it may be in flight.
 
-        `cells` has all that `blank_cells` has.
+        Args:
+            name: What messages call the log.
+            layout: Its names and options.
+            rules: The `rule_values` of each of `RULE_COLUMNS`.
+            misses: The `miss` and `blocked` arrays.
+            fields: The `rows`, `points`, `levels`, `score` and `notes`.
         """
-        made, clean, clamped, experiment, direction = (cells[rule.name] for rule in RULE_COLUMNS)
+        made, clean, clamped, is_experiment, direction = rules
+        miss, blocked = misses
         clean = np.where(np.isnan(clean), made, clean)
         log = cls(
             name,
             layout.inputs,
             layout.targets,
-            (*layout.targets[1:], *layout.controls),
-            rows=cells["rows"],
-            points=cells["points"],
-            levels=levels or {},
-            miss=cells["miss"],
-            blocked=cells["blocked"],
-            score=cells["score"],
+            layout.targets[1:] + layout.controls,
+            miss=miss,
+            blocked=blocked,
             scored=~np.isnan(clean),
             made=(made == 1) | (clean == 1),
             clean=clean == 1,
@@ -151,9 +137,9 @@ class ShotLog:
             direction=direction,
             options=layout.options,
             left_out={},
-            notes=tuple(notes),
+            **fields,
         )
-        log = log.keep(experiment == "", "from experiments")
+        log = log.keep(~is_experiment, "from experiments")
         has_every_input = ~np.isnan(log.X).any(axis=1)
         has_a_target = ~np.isnan(log.Y).all(axis=1)
         return log.keep(np.asarray(has_every_input & has_a_target), BLANK)
@@ -187,11 +173,6 @@ class ShotLog:
     def Y(self) -> Floats:
         """The targets, a column for each. A shot has at least one of them."""
         return self.points[:, len(self.inputs) :][:, : len(self.targets)]
-
-    @property
-    def settings(self) -> Floats:
-        """The controls, a column for each."""
-        return self.points[:, len(self.inputs) + 1 :]
 
     @property
     def measured(self) -> Bools:
@@ -249,11 +230,12 @@ class ShotLog:
 
     def clean_makes(self) -> "ShotLog":
         """The clean, unclamped makes. There must be some, all in one direction."""
-        if named := [name for name in (*self.inputs, *self.targets) if name in self.levels]:
-            raise InputError(
-                f"{self.name} has names such as {self.levels[named[0]][0]!r} for {named[0]}, but a "
-                "predictor that learns from makes alone needs numbers."
-            )
+        for name in self.inputs + self.targets:
+            if name in self.levels:
+                raise InputError(
+                    f"{self.name} has names such as {self.levels[name][0]!r} for {name}, but a "
+                    "predictor that learns from makes alone needs numbers."
+                )
         log = self.facing_its_makes()
         log = log.keep(log.scored, UNSCORED)
         log = log.keep(log.made, "missed")

@@ -1,21 +1,41 @@
-"""Opening a SQLite file, and asking what it holds. Nothing here changes a log."""
+"""Opening a SQLite file, asking what it holds, and explaining its errors."""
 
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
 
 import polars as pl
 
-from playfit.errors import InputError, argument, listing
+from playfit.errors import InputError, PlayfitError, argument, listing
 from playfit.io.formats import MAX_ROWS
 
 _SUFFIXES = {".db", ".db3", ".sqlite", ".sqlite3"}
 _WAIT_SECONDS = 10.0
 _BATCH_ROWS = 50_000
+
+LOCKED = (
+    "is locked by another program, such as a database browser in the middle of a read or an edit. "
+    "Close that, and try again"
+)
+# What to say of an error, by how its name begins. The first match is taken.
+_ADVICE = {
+    "SQLITE_BUSY": LOCKED,
+    "SQLITE_FULL": "cannot grow, as the disk is full. Free some space",
+    "SQLITE_IOERR": "cannot be used, as the disk is full or failing. Free some space",
+    "SQLITE_READONLY_ROLLBACK": "was left half-written. Allow writing to it and its folder, so "
+    "that SQLite can mend it",
+    "SQLITE_READONLY": "is read-only. Allow writing to it and its folder, or use observe()",
+    "SQLITE_CANTOPEN": "cannot be opened. Check that its folder exists, and that you may use both",
+    "SQLITE_NOTADB": "is not a SQLite database. If it is a text table, end its name in .csv; an "
+    "Aimer can learn from such a file with observe_log(read_shots(...))",
+    "SQLITE_CORRUPT": "is damaged, and cannot be read. Restore a copy, or try sqlite3's .recover",
+    "SQLITE_CONSTRAINT": "has a rule that this breaks",
+    "": "cannot be used",
+}
 
 
 def quoted(name: str) -> str:
@@ -90,28 +110,27 @@ class Database:
             advice = f"Choose from {listing(tables)}, as in {example}."
         return InputError(f"{self.name} has no table called {table!r}. {advice}")
 
-    def select(self, expressions: Mapping[str, str], source: str) -> pl.DataFrame:
-        """These SQL expressions under these names, for the rows that `source` describes."""
+    def select(self, expressions: Mapping[str, str | None], source: str) -> pl.DataFrame:
+        """These SQL expressions under these names, for the rows that `source` describes.
+
+        A name with no expression gets a blank column, so that messages can still list it.
+        """
+        wanted = list(filter(expressions.get, expressions))
         # A plus keeps the value, and hides its declared type from a connection's converters.
-        cells = ", ".join(f"+({expression}) AS cell" for expression in expressions.values())
+        cells = ", ".join(f"+({expressions[name]}) AS cell" for name in wanted)
         rows = self.execute(f"SELECT {cells} FROM {source} LIMIT ?", [MAX_ROWS + 1])
-        batches: dict[str, list[pl.Series]] = {name: [] for name in expressions}
+        frames = [pl.DataFrame(schema=list(expressions))]
         while batch := rows.fetchmany(_BATCH_ROWS):
-            for column, values in zip(batches.values(), zip(*batch, strict=True), strict=True):
-                column.append(_series(values))
-        return pl.DataFrame({name: _joined(pieces) for name, pieces in batches.items()})
+            frames.append(pl.DataFrame(list(map(_series, wanted, zip(*batch, strict=True)))))
+        return pl.concat(frames, how="diagonal_relaxed")
 
 
-def _series(cells: Sequence[Any]) -> pl.Series:
+def _series(name: str, cells: Sequence[Any]) -> pl.Series:
     """Any SQLite cell can hold any type. Text among numbers is left for the table reader."""
     try:
-        return pl.Series(cells, dtype=pl.Float64)
+        return pl.Series(name, cells, pl.Float64)
     except TypeError:
-        return _text_series(cells)
-
-
-def _text_series(cells: Any) -> pl.Series:
-    return pl.Series(list(map(_text, cells)), dtype=pl.String)
+        return pl.Series(name, list(map(_text, cells)), pl.String)
 
 
 def _text(cell: Any) -> str | None:
@@ -120,83 +139,73 @@ def _text(cell: Any) -> str | None:
     return None if cell is None else str(cell)
 
 
-def _joined(batches: list[pl.Series]) -> pl.Series:
-    if len({batch.dtype for batch in batches}) > 1:
-        batches = list(map(_text_series, batches))
-    return pl.concat(batches) if batches else pl.Series(dtype=pl.Float64)
+@contextmanager
+def explaining(
+    name: str, kind: type[PlayfitError] = InputError, ending: str = ""
+) -> Iterator[None]:
+    """Turn SQLite's errors into messages that name the file and say what to do."""
+    try:
+        yield
+    except (sqlite3.Error, UnicodeError) as error:
+        code = getattr(error, "sqlite_errorname", "")
+        advice = _ADVICE[next(filter(code.startswith, _ADVICE))]
+        raise kind(f"{name} {advice} ({error}).{ending}") from error
 
 
 @contextmanager
 def open_database(source: object) -> Iterator[Database | None]:
-    """A path or a connection as a database, or None if it is some other kind of table."""
-    is_path = isinstance(source, str | os.PathLike)
-    name = str(source) if is_path else "The database"
-    try:
-        with ExitStack() as stack:
-            connection = _connect(Path(name)) if is_path else None
-            if connection:
-                stack.callback(connection.close)
-            elif isinstance(source, sqlite3.Connection):
-                connection = source
-                stack.callback(setattr, source, "text_factory", source.text_factory)
-            yield Database(connection, name) if connection else None
-    except sqlite3.Error as error:
-        raise InputError(f"{name} {_explain(error)}") from error
+    """A path or a connection as a database to read, or None if it is another kind of table."""
+    if isinstance(source, sqlite3.Connection):
+        text_factory = source.text_factory
+        try:
+            with explaining("The database"):
+                yield Database(source, "The database")
+        finally:
+            source.text_factory = text_factory
+    # Path.is_file would fail on words that are too long for a path.
+    elif isinstance(source, str | os.PathLike) and os.path.isfile(source):  # noqa: PTH113
+        path = Path(source)
+        with explaining(str(source)):
+            mode = _reading_mode(path)
+            if mode is None:
+                yield None
+                return
+            with _connect(path, mode) as connection:
+                yield Database(connection, str(source))
+    else:
+        yield None
 
 
-def _connect(path: Path) -> sqlite3.Connection | None:
-    """SQLite itself tells whether the file is a database.
+def _reading_mode(path: Path) -> str | None:
+    """The mode in which SQLite can read this file, or None if it is not a database.
 
-    Opening and closing the file here would drop the locks of a writer in this process.
+    SQLite itself is asked, since opening and closing the file here would drop the locks of a
+    writer in this process.
     """
-    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file fails on words too long for a path)
-        return None
-    is_named = path.suffix.lower() in _SUFFIXES
+    is_named_as_database = path.suffix.lower() in _SUFFIXES
     try:
-        connection, has_tables = _try_mode(path, "ro")
+        with _connect(path, "ro") as connection:
+            # SQLite takes any empty file for a database.
+            has_tables = connection.execute("SELECT 1 FROM sqlite_master").fetchone()
     except sqlite3.Error as error:
         code = error.sqlite_errorname
-        is_in_read_only_folder = code in {"SQLITE_CANTOPEN", "SQLITE_READONLY_DIRECTORY"}
-        if code == "SQLITE_NOTADB" and not is_named:
+        if code == "SQLITE_NOTADB" and not is_named_as_database:
             return None
         if code == "SQLITE_READONLY_ROLLBACK":
-            # Its writer was killed in mid-commit. SQLite takes that commit back on opening.
-            mode = "rw"
-        elif is_in_read_only_folder and not Path(f"{path}-wal").exists():
-            # WAL mode needs files beside the log, unless SQLite is told that it cannot change.
-            mode = "ro&immutable=1"
-        else:
-            raise
-        connection, has_tables = _try_mode(path, mode)
-    if has_tables or is_named:  # SQLite takes any empty file for a database
-        return connection
-    connection.close()
-    return None
+            return "rw"  # its writer was killed in mid-commit, and SQLite must take that back
+        is_in_read_only_folder = code in {"SQLITE_CANTOPEN", "SQLITE_READONLY_DIRECTORY"}
+        if is_in_read_only_folder and not Path(f"{path}-wal").exists():
+            return "ro&immutable=1"  # or else WAL mode would need files beside the log
+        raise
+    return "ro" if has_tables or is_named_as_database else None
 
 
-def _try_mode(path: Path, mode: str) -> tuple[sqlite3.Connection, bool]:
-    """A connection that has proved able to read, and whether the file has any tables."""
+def _connect(path: Path, mode: str) -> "closing[sqlite3.Connection]":
     address = f"{uri(path.resolve())}?mode={mode}"
-    with ExitStack() as stack:
-        connection = sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS)
-        stack.enter_context(closing(connection))
-        (count,) = connection.execute("SELECT count(*) FROM sqlite_master").fetchone()
-        stack.pop_all()
-    return connection, count > 0
+    return closing(sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS))
 
 
 def uri(path: PurePath) -> str:
     r"""SQLite refuses a URI with a host, so \\server\share goes whole into the URI's path."""
     whole = quote(os.fsencode(path.as_posix()), safe="/:")
     return f"file://{whole}" if whole.startswith("/") else f"file:///{whole}"
-
-
-def _explain(error: sqlite3.Error) -> str:
-    code = getattr(error, "sqlite_errorname", "")
-    if code == "SQLITE_NOTADB":
-        return "is not a SQLite database. If it is a text table, end its name in .csv."
-    if code.startswith("SQLITE_BUSY"):
-        return "stayed locked by another program. Try again."
-    if code == "SQLITE_READONLY_ROLLBACK":
-        return "was left half-written. Allow writing to it and its folder, so that SQLite mends it."
-    return f"cannot be read ({error}). Give a whole SQLite log."

@@ -4,161 +4,93 @@ AdvantageScope's tables repeat every field's latest value in each row. DataLogTo
 each update, with the other fields blank. In both, a value holds until it is next written.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 import polars as pl
 
-from playfit.aim.log.layout import CLEAN, MADE, LogLayout, header_and_value, split_outcome
-from playfit.aim.log.outcomes import equals, find_header
-from playfit.aim.log.shots import Cells
-from playfit.arrays import Floats, Ints
+from playfit.aim.log.layout import (
+    CLEAN,
+    EVERY_ROW,
+    MADE,
+    MARK,
+    MEASURES,
+    OUTCOME,
+    LogLayout,
+    header_and_value,
+)
+from playfit.aim.log.texts import equals, find_header, texts_of
 from playfit.errors import InputError, argument, counted
 from playfit.io import cells
-from playfit.io.tables import Column, Table
-
-EVERY_ROW = "row"
+from playfit.io.tables import ROW, Column, Table
 
 _TIME_HEADERS = tuple(
     f"{word} {unit}" for word in ("timestamp", "time", "t") for unit in ("", "s", "ms", "us")
 )
-_TIME = Column("playfit time", "text", aliases=_TIME_HEADERS, optional=True, blanks=True)
+TIME = Column("playfit_time", aliases=_TIME_HEADERS, lenient=True)
+
 _FEWEST_TICKS = 50
 # From one tick to the next, a value moves a small part of its sd. Unrelated shots move 0.95 of it.
 _LARGEST_STEP_IN_SDS = 0.25
 _SHORTEST_RELOAD_SECONDS = 0.25  # between unmarked rows that can be trusted to be shots
-_RESULTS = ("miss", "blocked", "score", MADE.name, CLEAN.name)
 
 
-class Ticks:
-    """Finds the shots in a table that may have a row for each tick.
+def one_row_a_shot(
+    table: Table, layout: LogLayout, written: pl.DataFrame, variables: list[str]
+) -> pl.DataFrame:
+    """The shots in a table that may have a row for each tick.
 
-    Attributes:
-        marker: The column that marks a shot, if the user named one.
-        columns: The columns to read, which are that one and the time.
+    `written` holds its cells under our names, and `variables` are those of the inputs and controls.
     """
-
-    def __init__(self, table: Table, layout: LogLayout) -> None:
-        self._table = table
-        self.marker = None
-        self.columns = [_TIME]
-        name, self._marking_value = header_and_value(layout.shot)
-        if name:
-            header = find_header(table, name)
-            self.marker = Column("playfit shot", "text", aliases=(header,), blanks=True)
-            self.columns.append(self.marker)
-        outcome, _ = split_outcome(layout.outcome)
-        self._outcome = table.header_of(Column(outcome) if outcome else MADE)
-        # Both tools head a column with its path, such as NT:/Shooter/Rpm.
-        headers = [table.header_of(Column(name.strip())) or "" for name in layout.variables]
-        has_paths = any(header.startswith(("/", "NT:")) for header in headers)
-        self._is_export = has_paths and table.has(_TIME)
-
-    def with_values_held(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """In a log of ticks, a blank stands for the latest value above it."""
-        return frame.fill_null(strategy="forward") if self.marker or self._is_export else frame
-
-    def one_row_a_shot(
-        self, written: pl.DataFrame, variables: Sequence[str], outcome: str, found: Cells
-    ) -> Cells:
-        """Reduce `found` from a row for each tick to a row for each shot.
-
-        Args:
-            written: The table's columns, with their blanks.
-            variables: Their names for the inputs and controls.
-            outcome: Their name for the outcome.
-            found: The cells for a `ShotLog`, with values held.
-        """
-        if written.is_empty():
-            return found
-        times = _times(written)
-        if self.marker:
-            marks = self._marks(written[self.marker.name], times, found["points"])
-        elif self._is_export:
-            needed = written.select(pl.col({*variables, outcome} & set(written.columns)))
-            marks = self._rows_written_as_shots(needed, times, found["points"])
-        elif _TIME.name in written.columns and _look_like_ticks(times, found["points"]):
-            raise self._unmarked()
-        else:
-            return found
-        shots = _shots_at(marks, times, found, written.get_column(outcome, default=None))
-        count = counted(len(shots["rows"]), "shot")
-        self._table.notes.append(
-            f"{self._table.name}: found {count} in its {counted(written.height, 'row')}."
-        )
-        return shots
-
-    def _marks(self, text: pl.Series, times: Floats, points: Floats) -> Ints:
-        """The rows at which a flag turns true or a count goes up, or else an event is written."""
-        assert self.marker is not None
-        header = self.marker.aliases[0]
-        rows = np.flatnonzero(text.is_not_null().to_numpy())
-        text = text.drop_nulls()
-        value = self._marking_value
-        flags = equals(text, value) if value else cells.parse(text, "flag", None)
-        is_count = flags.has_nulls()
-        level = cells.parse(text, "number", None) if is_count else flags.cast(pl.Float64)
-
-        is_event = header == self._outcome or (not is_count and flags.all())
-        if is_event:
-            is_in_every_row = len(rows) > 1 and (np.diff(rows) == 1).all()
-            if is_in_every_row or _look_like_ticks(times[rows], points[rows]):
-                raise InputError(
-                    f"{self._table.name}: {header} keeps its value from one tick to the next, so "
-                    "two shots in a row would look like one. Log a flag that turns true at each "
-                    f"shot, or a count of shots, and name it with {argument('shot')}."
-                )
-            marks = rows
-        elif level.has_nulls():
-            example = argument("shot", f"{header}={text.filter(level.is_null())[0]}")
-            raise InputError(
-                f"{self._table.name}: {header} is neither a flag nor a count. Say which of its "
-                f"values marks a shot, as in {example}."
-            )
-        else:
-            # A count that is already above zero when the log starts is of earlier shots.
-            before = level[0] if is_count else 0
-            marks = rows[np.diff(level.to_numpy(), prepend=before) > 0]
-        if not len(marks):
-            raise InputError(f"{self._table.name}: {header} marks no shot. Name another column.")
-        return marks
-
-    def _rows_written_as_shots(self, needed: pl.DataFrame, times: Floats, points: Floats) -> Ints:
-        """With no marker, an export is read only if its fields were written once for each shot."""
-        is_written = needed.select(pl.all().is_not_null()).to_numpy()
-        rows = np.flatnonzero(is_written.any(axis=1))
-        if not len(rows):
-            raise self._unmarked()
-        starts = np.flatnonzero(np.diff(times[rows], prepend=-np.inf))
-        is_complete = np.logical_or.reduceat(is_written[rows], starts).all()
-        marks: Ints = rows[np.append(starts[1:], len(rows)) - 1]
-        is_repeated = (np.diff(points[marks], axis=0) == 0).all(axis=1).any()
+    has_marker = MARK in layout.results
+    if written.is_empty() or not (has_marker or table.has(TIME)):
+        return written
+    times = _times(table, written[ROW])
+    ticks = times.rle_id()  # rows of one time are one tick
+    states = written.select(variables).fill_null(strategy="forward")
+    # Both tools head a column with its path, such as NT:/Shooter/Rpm.
+    headers = filter(None, map(table.header_of, layout.columns))
+    is_export = any(header.startswith(("/", "NT:")) for header in headers)
+    if has_marker:
+        marks = _marked_rows(table, layout, written[MARK], times, states)
+    elif is_export:
+        # With no marker, it is read only if its fields were written together, once for each shot.
+        fields = [field for field in written.select(*variables, MADE.name) if field.count()]
+        ticks_of_fields = {frozenset(ticks.filter(field.is_not_null())) for field in fields}
+        if len(ticks_of_fields) != 1:
+            raise _unmarked(table)
+        marks = (ticks.is_in(*ticks_of_fields) & ticks.is_last_distinct()).arg_true()
+        is_repeated = states[marks].hash_rows().rle_id().is_duplicated().any()
         is_quick = len(marks) > 1 and np.median(np.diff(times[marks])) < _SHORTEST_RELOAD_SECONDS
-        is_sampled = _look_like_ticks(times[marks], points[marks])
-        if is_repeated or is_quick or is_sampled or not is_complete:
-            raise self._unmarked()
-        return marks
-
-    def _unmarked(self) -> InputError:
-        return InputError(
-            f"{self._table.name} seems to have a row for each tick of a robot, not for each shot. "
-            f"Name the column that marks a shot, as in {argument('shot', 'HEADER')}: a flag that "
-            "turns true, a count that goes up, or a value that is written as each shot is fired. "
-            f"If every row is a shot, give {argument('shot', EVERY_ROW)}."
-        )
+        if is_repeated or is_quick or _look_like_ticks(times[marks], states[marks]):
+            raise _unmarked(table)
+    elif _look_like_ticks(times, states):
+        raise _unmarked(table)
+    else:
+        return written
+    shots = _shots_at(ticks[marks].unique().sort(), ticks, written)
+    found = counted(len(shots), "shot")
+    table.notes.append(f"{table.name}: found {found} in its {counted(len(written), 'row')}.")
+    return shots
 
 
-def _times(written: pl.DataFrame) -> Floats:
+def _unmarked(table: Table) -> InputError:
+    return InputError(
+        f"{table.name} seems to have a row for each tick of a robot, not for each shot. Name the "
+        f"column that marks a shot, as in {argument('shot', 'HEADER')}: a flag that turns true, a "
+        "count that goes up, or a value that is written as each shot is fired. If every row is a "
+        f"shot, give {argument('shot', EVERY_ROW)}."
+    )
+
+
+def _times(table: Table, rows: pl.Series) -> pl.Series:
     """Each row's time, in any unit. Without numbers for those, the rows' places serve."""
-    if _TIME.name in written.columns:
-        text = written[_TIME.name].str.replace(",", ".", literal=True)
-        times = text.cast(pl.Float64, strict=False).forward_fill()
+    for text in texts_of(table, [table.header_of(TIME)], rows).values():
+        times = text.str.replace(",", ".").cast(pl.Float64, strict=False).forward_fill()
         if not times.has_nulls():
-            return times.to_numpy()
-    return np.arange(written.height, dtype=float)
+            return times
+    return pl.int_range(len(rows), eager=True)
 
 
-def _look_like_ticks(times: Floats, points: Floats) -> bool:
+def _look_like_ticks(times: pl.Series, states: pl.DataFrame) -> bool:
     """Whether rows come at a steady beat, and each is nearly the same as the one before."""
     steps = np.diff(times)
     steps = steps[steps > 0]
@@ -166,34 +98,69 @@ def _look_like_ticks(times: Floats, points: Floats) -> bool:
         return False
     low, high = np.quantile(steps, [0.25, 0.75])
     is_steady = high < 1.5 * low
-    columns = [column[~np.isnan(column)] for column in points.T]
-    is_smooth = all(
-        np.median(np.abs(np.diff(column))) <= _LARGEST_STEP_IN_SDS * column.std()
-        for column in columns
-        if len(column) > 1
-    )
-    return bool(is_steady and is_smooth)
+    values = pl.col(pl.Float64)
+    is_rough = values.diff().abs().median() > _LARGEST_STEP_IN_SDS * values.std()
+    return bool(is_steady) and not any(map(any, states.select(is_rough)))
 
 
-def _shots_at(marks: Ints, times: Floats, found: Cells, outcomes: pl.Series | None) -> Cells:
+def _marked_rows(
+    table: Table, layout: LogLayout, marker: pl.Series, times: pl.Series, states: pl.DataFrame
+) -> pl.Series:
+    """The rows at which a flag turns true or a count goes up, or else an event is written."""
+    name, marking_value = header_and_value(layout.shot)
+    header = find_header(table, name)
+    subject = f"{table.name}: {header}"
+    rows = marker.is_not_null().arg_true()
+    text = marker.drop_nulls()
+    flags = equals(text, marking_value) if marking_value else cells.parse(text, "flag", None)
+    is_count = flags.has_nulls()
+    level = cells.parse(text, "number", None) if is_count else flags.cast(pl.Float64)
+
+    outcome = Column(layout.results[OUTCOME]) if OUTCOME in layout.results else MADE
+    is_event = header == table.header_of(outcome) or (not is_count and flags.all())
+    if is_event:
+        is_in_every_row = set(np.diff(rows)) == {1}
+        if is_in_every_row or _look_like_ticks(times[rows], states[rows]):
+            raise InputError(
+                f"{subject} keeps its value from one tick to the next, so two shots in a row would "
+                "look like one. Log a flag that turns true at each shot, or a count of shots, and "
+                f"name it with {argument('shot')}."
+            )
+    elif level.has_nulls():
+        example = argument("shot", f"{header}={text.filter(level.is_null())[0]}")
+        raise InputError(
+            f"{subject} is neither a flag nor a count. Say which of its values marks a shot, as in "
+            f"{example}."
+        )
+    else:
+        # A count that is already above zero when the log starts is of earlier shots.
+        before = level.shift(fill_value=level[0] if is_count else 0)
+        rows = rows.filter(level > before)
+    if rows.is_empty():
+        raise InputError(f"{subject} marks no shot. Name another column.")
+    return rows
+
+
+def _shots_at(marked: pl.Series, ticks: pl.Series, written: pl.DataFrame) -> pl.DataFrame:
     """Each shot has the values current at its mark, and the result written before the next mark."""
-    tick = np.cumsum(np.diff(times, prepend=times[0]) != 0)  # rows of one time are one tick
-    marked_ticks = np.unique(tick[marks])
-    starts = np.searchsorted(tick, marked_ticks)
-    fired = np.searchsorted(tick, marked_ticks, side="right") - 1
-    landed = np.append(starts[1:], len(times)) - 1
-    shots = {key: values[landed if key in _RESULTS else fired] for key, values in found.items()}
+    starts = np.searchsorted(ticks, marked)
+    fired = np.searchsorted(ticks, marked, side="right") - 1
+    landed = np.append(starts[1:], len(ticks)) - 1
+    held = written.fill_null(strategy="forward")
+    shots = held[fired].with_columns(held[landed].select(*MEASURES, CLEAN.name))
 
+    outcomes = written[MADE.name].cast(pl.Float64)
+    latest = outcomes.forward_fill().to_numpy()
+    made = latest[landed]
     # A sensor may show a make only for a moment.
-    turned_true = np.diff(np.nan_to_num(found[MADE.name]), prepend=0) > 0
-    shots[MADE.name][np.logical_or.reduceat(turned_true, starts)] = 1
-    if outcomes is not None:
-        # A logger that writes only changes says "the same again" by writing nothing. With any
-        # other logger, and at the end of the log, nothing means that the outcome is not known.
-        is_unwritten = ~np.logical_or.reduceat(outcomes.is_not_null().to_numpy(), starts)
-        values = outcomes.drop_nulls()
-        writes_only_changes = values.n_unique() > 1 and (values != values.shift()).all()
-        if writes_only_changes:
-            is_unwritten[:-1] = False
-        shots[MADE.name][is_unwritten] = np.nan
-    return shots
+    turned_true = np.diff(np.nan_to_num(latest), prepend=0) > 0
+    made[np.logical_or.reduceat(turned_true, starts)] = 1
+    # A logger that writes only changes says "the same again" by writing nothing. With any other
+    # logger, and at the end of the log, nothing means that the outcome is not known.
+    is_unwritten = ~np.logical_or.reduceat(outcomes.is_not_null().to_numpy(), starts)
+    changes = np.diff(outcomes.drop_nulls())
+    writes_only_changes = len(changes) and changes.all()
+    if writes_only_changes:
+        is_unwritten[:-1] = False
+    made[is_unwritten] = np.nan
+    return shots.with_columns(made=made)
