@@ -62,7 +62,9 @@ def tidy(cells: pl.Series) -> pl.Series:
         return cells.fill_nan(None) if math.isnan(cells.sum()) else cells
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         return cells
-    if cells.dtype.is_nested() or cells.dtype == pl.Object:
+    if cells.dtype == pl.Binary:
+        cells = pl.Series("cells", [(cell or b"").decode(errors="replace") for cell in cells])
+    elif cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Duration):
         cells = pl.Series("cells", list(map(str, cells.to_list())))
     cells = cells.cast(pl.String)
     # Nothing but tidy numbers can be cast to them, and that is quicker than any search.

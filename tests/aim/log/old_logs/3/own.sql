@@ -1,3 +1,5 @@
+-- A log that the Aimer made.
+-- Made-up shots, recorded by playfit at caa1d1a and dumped with sqlite3's iterdump.
 BEGIN TRANSACTION;
 CREATE TABLE playfit_format (version INTEGER NOT NULL);
 INSERT INTO "playfit_format" VALUES(3);
