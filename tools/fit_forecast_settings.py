@@ -24,10 +24,11 @@ from scipy.special import expit, logit
 
 from playfit import football
 from playfit.football.data.leagues import COLLEGE, NFL
+from playfit.football.forecasting.depth_chart import QUARTERBACK_EFFECTS
 from playfit.football.forecasting.drives import FEATURES
 from playfit.football.forecasting.filtering import run_filter
 from playfit.football.forecasting.fixtures import Fixtures
-from playfit.football.forecasting.inputs import ForecastOptions, gather_inputs
+from playfit.football.forecasting.inputs import ForecastOptions, Inputs
 from playfit.football.forecasting.pricing import SPREADS
 from playfit.football.forecasting.settings import (
     PATH,
@@ -35,7 +36,6 @@ from playfit.football.forecasting.settings import (
     FilterSettings,
     ForecastSettings,
 )
-from playfit.football.forecasting.starters import QUARTERBACK_EFFECTS
 from playfit.football.forecasting.state_space import MARGIN, TOTAL, StateSpace
 from playfit.football.game.score_table import game_sd
 from playfit.metrics import slope
@@ -156,12 +156,14 @@ class Trial:
         self.drives = drives
         self.with_lines = with_lines
         self.seasons = schedule.seasons[warm_up:]
-        fixtures = Fixtures.of(schedule)
+        fixtures = Fixtures(schedule)
         self.fixtures = fixtures
         wanted = fixtures.games.select(
             pl.col("season").is_in(self.seasons) & (pl.col("status") == "played")
         )
-        self.graded = (wanted.to_series() & fixtures.involves(fixtures.shown())).to_numpy()
+        self.graded = wanted.to_series().to_numpy() & fixtures.involves(
+            fixtures.members.filter("top")
+        )
 
     def track(self, schedule, settings, drives=None):
         return football.track(schedule, drives, past_lines=self.with_lines, settings=settings)
@@ -172,7 +174,7 @@ class Trial:
         The target is part result and part closing line. Both aim at the same mean, and the line has
         far less noise, so the settings fit less of the games' luck. No forecast sees its own line.
         """
-        inputs = gather_inputs(self.fixtures, drives, ForecastOptions(past_lines=self.with_lines))
+        inputs = Inputs(self.fixtures, drives, ForecastOptions(past_lines=self.with_lines))
         model = StateSpace(inputs, settings)
         scores = model.scores[:, self.graded]
         lines = model.lines[:, self.graded]

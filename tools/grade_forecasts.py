@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from playfit import football
-from playfit.football.forecasting.grading import CHANCE, OUTCOME, grade
+from playfit.football.forecasting.grading import CHANCE, OUTCOME, grade, with_grades
 from playfit.football.forecasting.pricing import SPREADS, TOTALS, bet_values, distributions
 from playfit.football.game.market import Weights, given_market
 from playfit.metrics import Interval, brier_scores, mean_interval, paired, rmse, slope
@@ -46,7 +46,7 @@ def college_schedule(data, *, recent=False):
 
 
 def summary(games):
-    grades = grade(games)
+    grades = grade(with_grades(games))
     return (
         f"{grades.games} games, Brier {grades.brier:.4f}, margin RMSE "
         f"{rmse(games.select(ERROR)):.2f}, MAE {grades.margin_mae:.2f}, total MAE "

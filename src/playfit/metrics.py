@@ -27,7 +27,7 @@ class Interval:
 
 
 def rmse(errors: ArrayLike) -> float:
-    return float(np.sqrt(np.mean(np.square(_floats(errors)))))
+    return float(np.mean(_floats(errors) ** 2) ** 0.5)
 
 
 def brier_scores(probability: ArrayLike, outcome: ArrayLike) -> Floats:
@@ -50,7 +50,7 @@ def coverage(errors: ArrayLike, sd: ArrayLike) -> float:
 def wilson(successes: float, trials: float) -> Interval:
     """A rate with Wilson's score interval."""
     if trials == 0:
-        return Interval(float("nan"), 0.0, 1.0)
+        return Interval(np.nan, 0.0, 1.0)
     padded_trials = trials + Z95**2
     centre = (successes + Z95**2 / 2) / padded_trials
     variance = successes * (trials - successes) / trials + Z95**2 / 4
@@ -83,18 +83,16 @@ def calibration_table(
     `bins` is a number of bins of equal size, or their edges. A bin includes its upper edge.
     """
     chance = _floats(probability)
-    happened = _floats(outcome)
     if isinstance(bins, Sequence):
         number = np.searchsorted(bins[1:-1], chance)
     else:
         ranks = chance.argsort(kind="stable").argsort()
         number = ranks * bins // len(chance)
-    counts = np.bincount(number)
-    chances = np.bincount(number, chance)
-    successes = np.bincount(number, happened)
+    chances = np.bincount(number, chance).tolist()
+    successes = np.bincount(number, _floats(outcome)).tolist()
     return [
-        CalibrationBin(at, count, float(chances[at] / count), wilson(float(successes[at]), count))
-        for at, count in enumerate(counts.tolist())
+        CalibrationBin(at, count, chances[at] / count, wilson(successes[at], count))
+        for at, count in enumerate(np.bincount(number).tolist())
         if count
     ]
 
@@ -102,7 +100,7 @@ def calibration_table(
 def mean_interval(values: ArrayLike, groups: ArrayLike | None = None) -> Interval:
     """A mean with Student's interval. Values that share a group may be correlated."""
     values = _floats(values)
-    mean = float(values.mean())
+    mean = float(values.mean()) if len(values) else np.nan
     residuals = values - mean
     if groups is not None:
         _, group_numbers = np.unique(groups, return_inverse=True)
@@ -122,15 +120,10 @@ def paired(ours: ArrayLike, theirs: ArrayLike, groups: ArrayLike | None = None) 
 def slope(predicted: ArrayLike, actual: ArrayLike) -> Interval:
     """The least-squares slope of actual on predicted. Below 1, predictions overstate."""
     x = _floats(predicted)
-    y = _floats(actual)
     if len(x) < 3 or np.ptp(x) == 0:
-        return Interval(float("nan"), -np.inf, np.inf)
-    x = x - x.mean()
-    y = y - y.mean()
-    value = float(x @ y / (x @ x))
-    freedom = len(x) - 2
-    residual_variance = np.sum((y - value * x) ** 2) / freedom
-    return _around(value, (residual_variance / (x @ x)) ** 0.5, freedom)
+        return Interval(np.nan, -np.inf, np.inf)
+    coefficients, covariance = np.polyfit(x - x.mean(), _floats(actual), 1, cov=True)
+    return _around(float(coefficients[0]), covariance[0, 0] ** 0.5, len(x) - 2)
 
 
 def _around(value: float, error: float, freedom: int) -> Interval:

@@ -1,9 +1,8 @@
 """`playfit football forecast`, `rank` and `backtest`."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -26,11 +25,6 @@ WeekOption = Annotated[
 ThroughWeekOption = Annotated[
     int | None, typer.Option(metavar="W", help="Replay the end of week W, seeing nothing later.")
 ]
-
-
-class Breakdown(StrEnum):
-    SEASON = "season"
-    WEEK = "week"
 
 
 @dataclass(frozen=True)
@@ -163,8 +157,9 @@ def backtest(
         ),
     ] = None,
     by: Annotated[
-        Breakdown, typer.Option(help="Give the grades a row for each season, or for each week.")
-    ] = Breakdown.SEASON,
+        Literal["season", "week"],
+        typer.Option(help="Give the grades a row for each season, or for each week."),
+    ] = "season",
     style: FormatOption = Format.TABLE,
 ) -> None:
     """Forecast each past week from the weeks before it, and grade the forecasts."""
@@ -191,4 +186,4 @@ def backtest(
 
         save_figure(plot_backtest(record), plot)
         note(f"Drew the calibration in {plot}.")
-    print_record(record, by.value, style)
+    print_record(record, by, style)

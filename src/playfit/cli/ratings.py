@@ -1,9 +1,9 @@
 """`playfit football fit` and `playfit football train`."""
 
-import math
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
+from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -14,23 +14,29 @@ from playfit.cli.output import Format, note, print_frame, print_lines, progress_
 from playfit.errors import check_range, counted
 from playfit.football.ratings.options import MAX_PENALTIES, NONZERO, TOLERANCE, Solver
 
-if TYPE_CHECKING:
-    from playfit.football import Sweep
 
-SolverOption = Annotated[
-    Solver,
-    typer.Option(
-        help="exact finds the best fit directly. ternary is a slower method, for teaching."
-    ),
-]
-Tolerance = Annotated[
-    float, typer.Option(help="The ternary solver stops when no parameter moved this far in a pass.")
-]
-Threshold = Annotated[float, typer.Option(help="A parameter counts as non-zero from this size.")]
+@dataclass(frozen=True)
+class SolverOptions:
+    """How each fit is found, and how its parameters are counted."""
+
+    solver: Annotated[
+        Solver,
+        typer.Option(
+            help="exact finds the best fit directly. ternary is a slower method, for teaching."
+        ),
+    ] = "exact"
+    tolerance: Annotated[
+        float,
+        typer.Option(help="The ternary solver stops when no parameter moved this far in a pass."),
+    ] = TOLERANCE
+    threshold: Annotated[
+        float, typer.Option(help="A parameter counts as non-zero from this size.")
+    ] = NONZERO
 
 
 def fit(
     source: DriveOptions,
+    solving: SolverOptions,
     shown: ShownOptions,
     penalty: Annotated[
         float | None,
@@ -53,9 +59,6 @@ def fit(
     last_weeks: Annotated[
         int | None, typer.Option(metavar="N", help="Use only the last N weeks.")
     ] = None,
-    solver: SolverOption = "exact",
-    tolerance: Tolerance = TOLERANCE,
-    threshold: Threshold = NONZERO,
     save: Annotated[Path | None, typer.Option(help="Write the ratings as JSON.")] = None,
     plot: PlotOption = None,
     style: FormatOption = Format.TABLE,
@@ -64,7 +67,7 @@ def fit(
     ways_to_choose = [penalty is not None, num_nonzero is not None, bool(tune_on)]
     if sum(ways_to_choose) > 1:
         raise InputError("Give only one of --penalty, --num-nonzero and --tune-on.")
-    if weeks is not None and last_weeks is not None:
+    if None not in (weeks, last_weeks):
         raise InputError("Give --weeks or --last-weeks, not both.")
     drives = source.load()
     if season is None and len(drives.seasons) > 1:
@@ -79,20 +82,11 @@ def fit(
     if tune_on:
         tuning = replace(source, files=tune_on, nflverse=None, cfbd=None).load()
         with progress_bar("Tuning") as progress:
-            sweep = football.train(
-                tuning, solver=solver, tolerance=tolerance, threshold=threshold, progress=progress
-            )
-        note(*sweep.notes, *_conclusion(sweep))
+            sweep = football.train(tuning, progress=progress, **asdict(solving))
+        _note_findings(sweep)
         num_nonzero = min(sweep.conclusion.count, size)
 
-    ratings = football.fit(
-        drives,
-        penalty,
-        num_nonzero=num_nonzero,
-        solver=solver,
-        tolerance=tolerance,
-        threshold=threshold,
-    )
+    ratings = football.fit(drives, penalty, num_nonzero=num_nonzero, **asdict(solving))
     table = ratings.to_frame(**shown.keywords())
     if save:
         ratings.save(save)
@@ -108,7 +102,7 @@ def fit(
     note(
         f"Points a drive, from {ratings.description}; higher is better for offense and defense.",
         f"Penalty {ratings.penalty:.4g}, constant {ratings.constant:+z.3f}, "
-        f"{ratings.count_nonzero(threshold)} of {size} parameters non-zero; "
+        f"{ratings.count_nonzero(solving.threshold)} of {size} parameters non-zero; "
         f"mean squared error {ratings.loss(drives):.4f} (in-sample).",
         *(f"Wrote {path}" for path in (save, plot) if path),
     )
@@ -116,6 +110,7 @@ def fit(
 
 def train(
     source: DriveOptions,
+    solving: SolverOptions,
     window: Annotated[int, typer.Option(help="The number of weeks in each fit.")] = 6,
     penalties: Annotated[
         str, typer.Option(help="FROM:TO:STEP, or a list such as 0.02,0.01,0.")
@@ -124,9 +119,6 @@ def train(
         int | None,
         typer.Option(help="The last week to test.  [default: by the league's calendar]"),
     ] = None,
-    solver: SolverOption = "exact",
-    tolerance: Tolerance = TOLERANCE,
-    threshold: Threshold = NONZERO,
     plot: PlotOption = None,
     style: Annotated[
         Format | None,
@@ -144,11 +136,9 @@ def train(
             drives,
             window=window,
             penalties=grid,
-            solver=solver,
             through_week=through_week,
-            tolerance=tolerance,
-            threshold=threshold,
             progress=progress,
+            **asdict(solving),
         )
     if plot:
         from playfit.pages.plots import plot_sweep, save_figure
@@ -156,41 +146,42 @@ def train(
         save_figure(plot_sweep(sweep), plot)
     table = sweep.to_frame()
     if style is None:
-        results = table.select("nonzero", "normalized_error").iter_rows()
+        results = table["nonzero", "normalized_error"].rows()
         print_lines(*(f"{count:2d} {error:g}" for count, error in results))
     else:
         print_frame(table, style, {"penalty": "g", "error": ".4f", "normalized_error": ".4f"})
-    note(*sweep.notes, *_conclusion(sweep))
+    _note_findings(sweep)
     if plot:
         note(f"Wrote {plot}")
 
 
-def _conclusion(sweep: "Sweep") -> list[str]:
+def _note_findings(sweep: "football.Sweep") -> None:
     found = sweep.conclusion
     periods = len(sweep.test_weeks)
     gain = f"{found.gain.value:.1%} less squared error"
     if periods > 1:
         gain += f" (95% interval {found.gain.low:.1%} to {found.gain.high:.1%})"
-    return [
+    note(
+        *sweep.notes,
         f"Best penalty over {counted(periods, 'test week')}: {found.penalty:.3g}, "
         f"with about {found.count} non-zero parameters (the best count).",
         "Nearly as good: penalties {:.3g} to {:.3g}, with {} to {} non-zero.".format(
             *found.near_penalties, *found.near_counts
         ),
         f"Gain over no ratings: {gain}, on the weeks that chose the penalty.",
-    ]
+    )
 
 
 def _parse_penalties(text: str) -> list[float]:
     try:
         if ":" not in text:
             return [float(part) for part in text.split(",")]
-        start, stop, step = map(float, text.split(":"))
-        steps = int(abs((stop - start) / step) + 1e-9)
+        start, stop, step = map(Decimal, text.split(":"))
+        step = step.copy_sign(stop - start)
+        count = int((stop - start) / step) + 1
     except (ValueError, ArithmeticError) as error:
         raise InputError(
             f"--penalties should look like 0.05:0:0.001 or 0.02,0.01,0, not {text!r}."
         ) from error
-    check_range("The number of penalties", steps + 1, 1, MAX_PENALTIES)
-    step = math.copysign(step, stop - start)
-    return [round(start + index * step, 14) + 0.0 for index in range(steps + 1)]
+    check_range("The number of penalties", count, 1, MAX_PENALTIES)
+    return [float(start + index * step) for index in range(count)]

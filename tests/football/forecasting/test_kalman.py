@@ -16,11 +16,11 @@ def test_the_filter_equals_gaussian_process_regression(seed):
     noise = random.uniform(1, 2, 6)
 
     state = State(level[None].copy(), np.diag(variance)[None])
-    step = Transition(level[None], keep[None], (variance * (1 - keep**2))[None])
+    step = Transition(keep[None], (variance * (1 - keep**2))[None], level[None])
     for at, gap in enumerate(np.diff(times, prepend=0)):
         state.predict(step.repeated(gap))
         projection = state.project(np.arange(size)[None], rows[None, [at]])
-        state.update(projection, seen[at] - projection.mean, noise[None, [at]])
+        state = state.given(projection, seen[at] - projection.mean, noise[None, [at]])
 
     kernel = variance * keep ** np.abs(times[:, None] - times)[:, :, None]
     among = np.einsum("ik,ijk,jk->ij", rows, kernel, rows) + np.diag(noise)
@@ -39,7 +39,7 @@ def test_a_large_update_of_two_filters_is_the_textbooks():
     variables, weights = random.integers(size, size=(games, 3)), random.normal(size=(2, games, 3))
     innovation, noise = random.normal(size=(2, games)), random.uniform(1, 2, (2, games))
     state = State(mean.copy(), covariance.copy())
-    state.update(state.project(variables, weights), innovation, noise)
+    state = state.given(state.project(variables, weights), innovation, noise)
     for at in range(2):
         rows = np.zeros((games, size))
         np.add.at(rows, (np.arange(games)[:, None], variables), weights[at])

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from playfit import InputError, football
-from playfit.football.forecasting.grading import grade
+from playfit.football.forecasting.grading import grade, with_grades
 from playfit.football.game.matchup import game_ratings
 
 HOME_FBS, AWAY_FBS = (pl.col(f"{side}_division") == "FBS" for side in ("home", "away"))
@@ -22,7 +22,7 @@ def tracking(college):
 
 def graded(tracking):
     facts = tracking.games.select("game_id", "home_division", "away_division", "playoff")
-    return tracking.backtest(range(2017, 2022)).to_frame().join(facts, "game_id")
+    return with_grades(tracking.backtest(range(2017, 2022)).to_frame()).join(facts, "game_id")
 
 
 @pytest.mark.parametrize(("past_lines", "brier"), [(False, 0.1755), (True, 0.1728)])

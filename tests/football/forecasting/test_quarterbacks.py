@@ -49,7 +49,7 @@ def test_a_surname_moves_teams_only_once_its_owner_is_free(register):
     assert register.identify("Brady", None, 5) is not brady
     register.identify("Wentz", None, 6)
     register.open_season(2021)
-    week = [(0, "Jones"), (1, "Jones"), (2, "Carson Wentz")]
+    week = {0: "Jones", 1: "Jones", 2: "Carson Wentz"}
     assert register.identify("Jones", None, 1, week) is not daniel
     assert register.identify("Jones", None, 0, week) is daniel
     assert register.identify("Carson Wentz", None, 2, week) is register.look_up("Wentz", 9)

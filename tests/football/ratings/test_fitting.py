@@ -4,7 +4,7 @@ import pytest
 
 from playfit import InputError, football
 from playfit.football.ratings.fitting import shrunk_nets
-from playfit.football.ratings.moments import Season
+from playfit.football.ratings.moments import SEASON_LENGTH, NumberedDrives
 
 SOLVERS = ["exact", "ternary"]
 
@@ -50,11 +50,13 @@ def test_several_seasons_fit_the_latest_and_say_so(random_drives):
 
 def test_many_windows_at_once_are_rated_as_one_at_a_time(random_drives):
     drives = football.read_drives(random_drives())
-    for week, nets in zip((5, 9), shrunk_nets(Season.of(drives), [5, 9], 4, 0.02), strict=True):
+    times = drives.seasons[0] * SEASON_LENGTH + np.array([5, 9])
+    all_nets = shrunk_nets(NumberedDrives.of(drives), times, 4, 0.02)
+    for week, nets in zip((5, 9), all_nets, strict=True):
         table = (
             football.fit(drives.weeks(week - 4, week - 1), 0.02).shrunk().to_frame().sort("team")
         )
-        assert nets == pytest.approx((table["net"] - table["net"].mean()).to_numpy(), abs=1e-10)
+        assert np.diff(nets) == pytest.approx(np.diff(table["net"]), abs=1e-10)
 
 
 def test_one_colleges_drives_give_shrunk_college_ratings(data):

@@ -1,24 +1,20 @@
 """The graded record of past forecasts."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import polars as pl
 
 from playfit.errors import InputError, check_range, counted, listing
-from playfit.football.forecasting.baselines import closing_line, sparse_ratings
+from playfit.football.forecasting.baselines import closing_line, six_week_ratings
 from playfit.football.forecasting.forecast_files import read_forecast_files
 from playfit.football.forecasting.grading import (
-    CHANCE,
-    OUTCOME,
-    Grades,
     compare,
     grade,
     grade_openers,
     grade_prices,
+    with_grades,
 )
-from playfit.football.forecasting.inputs import Inputs
 from playfit.football.forecasting.pricing import forecast_columns, with_our_chances, with_prices
 from playfit.football.forecasting.state_space import StateSpace
 from playfit.io.tables import Source
@@ -26,51 +22,47 @@ from playfit.metrics import calibration_table
 from playfit.notebook import Tabular
 from playfit.threads import one_thread
 
-CLOSING_LINE = "closing line"
-SPARSE_RATINGS = "six-week ratings"
 
-
-@dataclass(frozen=True, eq=False, repr=False)
 class Backtest(Tabular):
     """Played games, each forecast from the weeks before it alone.
 
     Attributes:
         grades: The scores over all of the games.
+        seasons: The seasons that were graded.
         notes: What was assumed or left out.
     """
 
-    grades: Grades
-    notes: tuple[str, ...]
-    _games: pl.DataFrame
-    _files: Mapping[str, pl.DataFrame]
-    _inputs: Inputs
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         model: StateSpace,
         games: pl.DataFrame,
         notes: tuple[str, ...],
         seasons: int | Iterable[int] | None,
         against: Source | Sequence[Source],
-    ) -> "Backtest":
-        """From `Tracking.games`, with each one's number as `game`, and whether it is `shown`."""
-        files, file_notes = read_forecast_files(against, games)
-        notes += file_notes
+    ) -> None:
+        """From `Tracking.games`, with a column that says whether each is `shown`."""
+        self._inputs = model.inputs
+        self._files, file_notes = read_forecast_files(against, games)
         first_season = games["season"][0]
         games = games.filter("shown", status="played")
-        known = games["season"].unique().sort().to_list()
+        known = set(games["season"].unique())
         if not known:
             raise InputError("The schedule has no results to grade. Give some games' scores.")
         if seasons is None:
-            seasons = [season for season in known if season != first_season] or known
+            seasons = known - {first_season} or known
         wanted = set(seasons) if isinstance(seasons, Iterable) else {seasons}
-        graded = wanted.intersection(known)
+        graded = wanted & known
         if not graded:
             raise InputError(
                 "There are no results to grade in those seasons. "
-                f"The seasons with results are {listing(known, 30)}."
+                f"The seasons with results are {listing(sorted(known), 30)}."
             )
+        self.seasons = tuple(sorted(graded))
+        games = games.filter(pl.col("season").is_in(graded))
+        self._games = with_grades(with_our_chances(games, self._inputs.fixtures.league))
+        self.grades = grade(self._games)
+
+        notes += file_notes
         if wanted != graded:
             notes += (f"There are no results in season {listing(sorted(wanted - graded))}.",)
         if first_season in graded:
@@ -83,19 +75,13 @@ class Backtest(Tabular):
                 f"The forecaster's settings were fitted on {fitted[0]}-{fitted[-1]}, so the record "
                 "of those seasons is in-sample.",
             )
-        games = games.filter(pl.col("season").is_in(graded))
-        for name, frame in files.items():
-            if not frame["game"].is_in(games["game"].implode()).any():
+        for name, forecasts in self._files.items():
+            if forecasts.join(games, "game", "semi").is_empty():
                 notes += (f"{name} forecasts none of these games.",)
-        games = with_our_chances(games, model.inputs.fixtures.league)
-        return cls(grade(games), notes, games, files, model.inputs)
+        self.notes = notes
 
     def __repr__(self) -> str:
         return f"<Backtest: {counted(self.grades.games, 'game')}, Brier {self.grades.brier:.4f}>"
-
-    @property
-    def seasons(self) -> tuple[int, ...]:
-        return tuple(self._games["season"].unique().sort())
 
     def to_frame(self) -> pl.DataFrame:
         """A row a game: the columns of `Forecast.to_frame`, `home_score` and `away_score`."""
@@ -146,16 +132,15 @@ class Backtest(Tabular):
     def calibration(self, bins: int = 10) -> pl.DataFrame:
         """The mean `forecast` and the `actual` share of home wins, in groups of equal size."""
         check_range("The number of bins", bins, 1, 1_000)
-        chance, outcome = self._games.select(CHANCE, OUTCOME).to_numpy().T
         rows = [
             (each.predicted, each.actual.value, each.count, each.actual.low, each.actual.high)
-            for each in calibration_table(chance, outcome, bins)
+            for each in calibration_table(self._games["chance"], self._games["outcome"], bins)
         ]
         return pl.DataFrame(rows, ["forecast", "actual", "games", "low", "high"], orient="row")
 
     def _grades_by(self, column: str) -> pl.DataFrame:
-        groups = self._games.partition_by(column)
-        rows = [{column: games[column][0]} | grade(games).to_row() for games in groups]
+        groups = self._games.group_by(column)
+        rows = [{column: value} | grade(games).to_row() for (value,), games in groups]
         return pl.DataFrame(rows, infer_schema_length=None).sort(column)
 
     @cached_property
@@ -163,11 +148,10 @@ class Backtest(Tabular):
         return with_prices(self._games, self._inputs.fixtures.league)
 
     @cached_property
+    @one_thread()
     def _comparison(self) -> pl.DataFrame:
-        fixtures = self._inputs.fixtures
-        drives = self._inputs.drives
-        with one_thread():
-            baselines = [(CLOSING_LINE, closing_line(self._games, fixtures.league))]
-            if drives is not None:
-                baselines.append((SPARSE_RATINGS, sparse_ratings(self._games, fixtures, drives)))
+        baselines = [
+            ("closing line", closing_line(self._games, self._inputs.fixtures.league)),
+            ("six-week ratings", six_week_ratings(self._games, self._inputs)),
+        ]
         return compare(self._games, [*baselines, *self._files.items()])

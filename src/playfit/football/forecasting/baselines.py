@@ -3,19 +3,20 @@
 import numpy as np
 import polars as pl
 
-from playfit.arrays import Floats
+from playfit.arrays import Floats, Ints
 from playfit.football.data.leagues import League
-from playfit.football.forecasting.drives import GameDrives
-from playfit.football.forecasting.fixtures import Fixtures
+from playfit.football.forecasting.inputs import Inputs
 from playfit.football.forecasting.pricing import distributions, market_alone, profit_at
 from playfit.football.game.market import no_vig_share
 from playfit.football.game.score_table import ScoreDistributions
 from playfit.football.ratings.fitting import shrunk_nets
-from playfit.football.ratings.moments import Season
+from playfit.football.ratings.moments import SEASON_LENGTH, NumberedDrives
 
 WINDOW = 6
 PENALTY = 0.011
 """The best that `train` finds on the NFL's 2016 drives."""
+
+_TIME = pl.col("season") * SEASON_LENGTH + pl.col("week")
 
 
 def closing_line(games: pl.DataFrame, league: League) -> pl.DataFrame:
@@ -23,51 +24,42 @@ def closing_line(games: pl.DataFrame, league: League) -> pl.DataFrame:
     from_moneylines = no_vig_share(profit_at("home_moneyline"), profit_at("away_moneyline"))
     games = games.drop_nulls("spread_line").with_columns(chance=from_moneylines)
     unquoted = games.filter(pl.col("chance").is_null())
-    from_spread = unquoted.with_columns(chance=_win_chance(market_alone(unquoted, league)))
-    games = pl.concat([games.drop_nulls("chance"), from_spread])
-    return games.select("game", "chance", margin="spread_line", total="total_line")
+    from_spread = unquoted.select("game", chance=_win_chance(market_alone(unquoted, league)))
+    forecasts = games.select("game", "chance", home_margin="spread_line", total="total_line")
+    return forecasts.update(from_spread, "game")
 
 
-def sparse_ratings(games: pl.DataFrame, fixtures: Fixtures, drives: GameDrives) -> pl.DataFrame:
+def six_week_ratings(games: pl.DataFrame, inputs: Inputs) -> pl.DataFrame:
     """What `fit` on the last six weeks and then `game` would say, wherever there are six weeks."""
-    offenses = fixtures.team_games.select("season", "week", "team", "opponent")
-    all_drives = offenses[drives.frame["row"]].hstack(drives.frame["row", "change"])
-    games = games.with_columns(fixtures.games.select("home", "away")[games["game"]])
-    margins = np.full(len(games), np.nan)
-    for season in games["season"].unique():
-        season_drives = all_drives.filter(season=season)
-        if not season_drives.is_empty():
-            rows = (games["season"] == season).to_numpy()
-            roster = fixtures.roster(season)
-            margins[rows] = _neutral_margins(games.filter(rows), season_drives, roster)
-    margins += fixtures.league.home_edge * ~games["neutral"].to_numpy()
-    games = games.with_columns(home_margin=margins, margin_sd=0.0).filter(~np.isnan(margins))
-    chance = _win_chance(distributions(games, fixtures.league))
-    return games.select("game", chance=chance, margin="home_margin")
+    league = inputs.fixtures.league
+    team_games = inputs.fixtures.team_games.select("number", "opponent", time=_TIME)
+    rows = inputs.drives["row"]
+    offense, defense, time = team_games[rows].to_numpy().T
+    game_time = games.select(_TIME).to_series().to_numpy()
+    weeks_before = np.subtract.outer(game_time - 1, range(WINDOW))
+    has_window = np.isin(weeks_before, time).sum(axis=1) == WINDOW
+    games = games.filter(has_window)
+    times, window = np.unique(game_time[has_window], return_inverse=True)
+    home, away, _ = team_games[2 * games["game"]].to_numpy().T
+
+    # A schedule may have many more teams than are needed here, and each would slow the fits.
+    teams = np.unique(np.concatenate([offense, defense, home, away]))
+    offense, defense, home, away = (
+        teams.searchsorted(each) for each in (offense, defense, home, away)
+    )
+    drives = NumberedDrives(len(teams), time, offense, defense, inputs.drives["change"].to_numpy())
+    nets = shrunk_nets(drives, times, WINDOW, PENALTY)
+
+    def in_windows(these: Ints) -> Ints:
+        first, last = np.sort(these).searchsorted([times - WINDOW, times])
+        return np.asarray(last - first)
+
+    nets *= (in_windows(time) / in_windows(time[rows.arg_unique()]))[:, None]  # drives a game
+    margins = nets[window, home] - nets[window, away]
+    margins += league.home_edge * ~games["neutral"].to_numpy()
+    games = games.with_columns(home_margin=margins, margin_sd=0.0)
+    return games.select("game", "home_margin", chance=_win_chance(distributions(games, league)))
 
 
 def _win_chance(scores: ScoreDistributions) -> Floats:
     return scores.home_win_probability + scores.tie_probability / 2
-
-
-def _neutral_margins(games: pl.DataFrame, drives: pl.DataFrame, roster: dict[str, int]) -> Floats:
-    """One season's margins at a neutral site; NaN for a game without six weeks before it."""
-    numbers = np.sort(list(roster.values()))
-    offense, defense = np.searchsorted(numbers, drives["team", "opponent"].to_numpy().T)
-    home, away = np.searchsorted(numbers, games["home", "away"].to_numpy().T)
-    season = Season(
-        tuple(roster), drives["week"].to_numpy(), offense, defense, drives["change"].to_numpy()
-    )
-    known_weeks = set(season.week.tolist())
-    game_weeks = games["week"].to_numpy()
-    weeks = [
-        week
-        for week in np.unique(game_weeks).tolist()
-        if known_weeks.issuperset(range(week - WINDOW, week))
-    ]
-    margins = np.full(len(games), np.nan)
-    for week, net in zip(weeks, shrunk_nets(season, weeks, WINDOW, PENALTY), strict=True):
-        rows = game_weeks == week
-        margins[rows] = net[home[rows]] - net[away[rows]]
-    drives_per_game = len(drives) / drives["row"].n_unique()
-    return np.asarray(drives_per_game * margins)

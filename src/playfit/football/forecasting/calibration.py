@@ -7,8 +7,6 @@ With m a game's mean margin in the filter, y its real margin, and v the declared
 """
 
 import math
-from dataclasses import dataclass, replace
-from functools import cached_property
 
 from playfit.arrays import Floats
 from playfit.football.data.leagues import League
@@ -21,72 +19,51 @@ _PRIOR_GAMES = 10  # how many games' evidence the declared variance is worth
 _ALIKE = 0.15  # a fitted league's errors may stray this far from the declared, beyond chance
 
 
-@dataclass(frozen=True)
 class Calibration:
-    """Sums over the games so far, and the corrections that follow from them.
+    """Corrections to the settings, from sums over the games so far.
 
     Attributes:
-        declared_game_sd: The sd of a game about its true mean, by the settings.
-        games: The number of games.
-        points: The sum of their totals.
-        squared_errors: The sum of (y - mean_scale * m)^2 / v.
-        squared_means: The sum of m^2 / v.
-        products: The sum of m y / v.
+        error_ratio: The size of the errors, as a multiple of what was declared.
+        mean_scale: What the filter's mean margins are multiplied by.
+        sd_scale: What the filter's sds of margins are multiplied by.
+        luck: The sd of a game, as a multiple of the simulator's at the league's mean total.
     """
 
-    league: League
-    settings: ForecastSettings
-    declared_game_sd: float
-    games: int = 0
-    points: float = 0.0
-    squared_errors: float = 0.0
-    squared_means: float = 0.0
-    products: float = 0.0
+    def __init__(self, league: League, settings: ForecastSettings) -> None:
+        self.error_ratio = 1.0
+        self.mean_scale = settings.margin.mean_scale
+        self.sd_scale = settings.margin.sd_scale
+        self.luck = settings.margin.luck
+        self._league = league
+        self._settings = settings
+        self._declared_game_sd = game_sd(league) * self.luck
+        self._games = 0
+        self._points = league.mean_total  # which counts as one game
+        self._squared_errors = self._squared_means = self._products = 0.0
 
-    @classmethod
-    def before_any_game(cls, league: League, settings: ForecastSettings) -> "Calibration":
-        return cls(league, settings, game_sd(league) * settings.margin.luck)
-
-    def with_games(self, means: Floats, variances: Floats, scores: Floats) -> "Calibration":
+    def add(self, means: Floats, variances: Floats, scores: Floats) -> None:
         """Add games, given the filter's mean and variance of each margin, and the scores."""
-        variances = variances * self.settings.margin.sd_scale**2 + self.declared_game_sd**2
+        declared = self._settings.margin
+        variances = variances * declared.sd_scale**2 + self._declared_game_sd**2
         errors = scores[MARGIN] - self.mean_scale * means
-        return replace(
-            self,
-            games=self.games + len(means),
-            points=self.points + scores[TOTAL].sum(),
-            squared_errors=self.squared_errors + float(errors / variances @ errors),
-            squared_means=self.squared_means + float(means / variances @ means),
-            products=self.products + float(means / variances @ scores[MARGIN]),
-        )
+        self._games += len(means)
+        self._points += scores[TOTAL].sum()
+        self._squared_errors += (errors / variances).dot(errors)
+        self._squared_means += (means / variances).dot(means)
+        self._products += (means / variances).dot(scores[MARGIN])
 
-    @cached_property
-    def error_ratio(self) -> float:
-        """The size of the errors, as a multiple of what was declared."""
-        return math.sqrt((self.squared_errors + _PRIOR_GAMES) / (self.games + _PRIOR_GAMES))
-
-    @cached_property
-    def mean_scale(self) -> float:
-        """What the filter's mean margins are multiplied by."""
-        prior_variance = (self.settings.mean_scale_sd / self.error_ratio) ** 2
-        weighted_sum = self.settings.margin.mean_scale + prior_variance * self.products
-        return float(weighted_sum / (1 + prior_variance * self.squared_means))
-
-    @property
-    def sd_scale(self) -> float:
-        """What the filter's sds of margins are multiplied by."""
-        return self.settings.margin.sd_scale * self._unless_alike(self.error_ratio)
-
-    @property
-    def luck(self) -> float:
-        """The sd of a game, as a multiple of the simulator's at the league's mean total."""
-        mean_total = (self.points + self.league.mean_total) / (self.games + 1)
-        declared = self.settings.margin.luck
-        observed = self.error_ratio * self.declared_game_sd / game_sd(self.league, mean_total)
-        return declared * self._unless_alike(observed / declared)
+        mean_square = (self._squared_errors + _PRIOR_GAMES) / (self._games + _PRIOR_GAMES)
+        self.error_ratio = math.sqrt(mean_square)
+        prior_variance = self._settings.mean_scale_sd**2 / mean_square
+        weighted_sum = declared.mean_scale + prior_variance * self._products
+        self.mean_scale = float(weighted_sum / (1 + prior_variance * self._squared_means))
+        self.sd_scale = declared.sd_scale * self._unless_alike(self.error_ratio)
+        simulated_sd = game_sd(self._league, self._points / (self._games + 1))
+        luck = self.error_ratio * self._declared_game_sd / simulated_sd
+        self.luck = declared.luck * self._unless_alike(luck / declared.luck)
 
     def _unless_alike(self, ratio: float) -> float:
         """The ratio; but in a league with fitted settings, 1 until it is plainly otherwise."""
-        two_standard_errors = math.sqrt(2 / (self.games + 1))  # of the ratio's logarithm
+        two_standard_errors = math.sqrt(2 / (self._games + 1))  # of the ratio's logarithm
         is_alike = abs(math.log(ratio)) <= _ALIKE + two_standard_errors
-        return 1.0 if is_alike and self.settings.seasons else ratio
+        return 1.0 if is_alike and self._settings.seasons else ratio

@@ -37,7 +37,7 @@ def run_filter(model: StateSpace, progress: Progress = silent) -> Filtered:
     inputs = model.inputs
     fixtures = inputs.fixtures
     offseason = Offseason(model)
-    calibration = Calibration.before_any_game(fixtures.league, model.settings)
+    calibration = Calibration(fixtures.league, model.settings)
     forecasts = np.empty((4, len(fixtures.games)))
     ratings = {}
 
@@ -74,5 +74,4 @@ def run_filter(model: StateSpace, progress: Progress = silent) -> Filtered:
             if following in inputs.rated_weeks and following not in fixtures.weeks:
                 ratings[following] = PowerRatings.in_week(posterior, following)
         offseason.close(posterior.state)
-        calibration = posterior.calibration
     return Filtered(forecasts, ratings, now)

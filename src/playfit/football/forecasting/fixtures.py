@@ -1,15 +1,11 @@
 """A schedule laid out for the filter: its weeks and teams, and each game's situation."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 import polars as pl
 
 from playfit.arrays import Bools, Ints
 from playfit.errors import InputError
-from playfit.football.data.leagues import GENERAL, League
+from playfit.football.data.leagues import GENERAL
 from playfit.football.data.members import rows_by_team, shown_members
 from playfit.football.data.schedule import Schedule, Week
 from playfit.football.data.teams import match_keys
@@ -17,7 +13,6 @@ from playfit.football.seeding.stakes import last_week_stakes
 
 MAX_GAMES_A_WEEK = 1_000
 
-_VENUES = ("home", "away")
 _TIERS = {"FBS": 0, "FCS": 1, "III": 3}  # any other division is taken as the second below the top
 
 _INDOORS = {"dome": 1.0, "closed": 1.0, "open": 1.0, "indoors": 1.0, "outdoors": 0.0}
@@ -30,56 +25,51 @@ _MOST_WIND = 25  # mph; the few readings above it include plain errors
 _ACADEMIES = ["Air Force", "Army", "Navy"]
 
 
-@dataclass(frozen=True, eq=False)
 class Fixtures:
     """The games that have been or will be played, in order of time.
 
     Attributes:
         schedule: Where they come from.
-        games: The schedule's rows, with the teams' numbers as `home` and `away`.
-        numbers: Each spelling of a team, and its number.
+        league: Its league.
+        games: The schedule's rows, with each one's number as `game`. Postponed games are moved to
+            the next week, and cancelled ones are left out.
+        weeks: Each week's rows of `games`.
         last_played: The latest week with a result.
         next_week: The first week with a game to be played.
+        now: The week that the ratings stand at: the next to be played, or else the last.
+        members: `Schedule.members`, with three more columns. `member` is the row's own number.
+            `number` is the team's, which it keeps through changes of name. `tier` is 0 in the top
+            division, and rises from there.
+        team_count: The number of teams in all seasons.
+        team_games: Two rows for each game, one for each team, with the home team's first.
+        home_rows: The home teams' rows of `team_games`, or of any table that begins with its rows.
+        away_rows: The away teams' rows, likewise.
     """
 
-    schedule: Schedule
-    games: pl.DataFrame
-    numbers: Mapping[str, int]
-    last_played: Week | None
-    next_week: Week | None
-
-    @classmethod
-    def of(cls, schedule: Schedule) -> "Fixtures":
-        games = schedule.to_frame().filter(pl.col("status") != "cancelled")
-        if games.is_empty():
+    def __init__(self, schedule: Schedule) -> None:
+        self.schedule = schedule
+        self.league = schedule.league
+        games = schedule.to_frame().remove(status="cancelled")
+        self.last_played = first_week(games.filter(status="played").tail(1))
+        self.next_week = first_week(games.filter(status="scheduled"))
+        if self.last_played and "postponed" in games["status"]:
+            week_after = Week(self.last_played.season, self.last_played.week + 1)
+            self.next_week = self.next_week or week_after
+            games = _postponed_to(games, self.next_week)
+        now = self.next_week or self.last_played
+        if now is None:
             raise InputError("The schedule has no games but cancelled ones. Give some to play.")
+        self.now = now
+        self.games = games.with_row_index("game")
+        self.weeks = _rows_by_week(self.games)
+
         keys = match_keys(schedule.members["team"].unique().to_list())
-        key_numbers = {key: number for number, key in enumerate(sorted(set(keys.values())))}
-        numbers = {name: key_numbers[key] for name, key in sorted(keys.items())}
-        last_played = first_week(games.filter(status="played").tail(1))
-        next_week = first_week(games.filter(status="scheduled"))
-        if last_played and (games["status"] == "postponed").any():
-            next_week = next_week or Week(last_played.season, last_played.week + 1)
-            games = _postponed_to(games, next_week)
-        games = games.with_columns(
-            pl.col(f"{venue}_team").replace_strict(numbers).alias(venue) for venue in _VENUES
-        )
-        return cls(schedule, games, numbers, last_played, next_week)
-
-    @property
-    def league(self) -> League:
-        return self.schedule.league
-
-    @property
-    def team_count(self) -> int:
-        return max(self.numbers.values()) + 1
-
-    @property
-    def now(self) -> Week:
-        """The week that the ratings stand at: the next to be played, or else the last."""
-        week = self.next_week or self.last_played
-        assert week is not None
-        return week
+        number = pl.col("team").replace(keys).rank("dense").cast(int) - 1
+        self.members = _with_tiers(schedule).with_columns(number=number).with_row_index("member")
+        self.team_count = len(set(keys.values()))
+        self.team_games = _team_games(self.games, self.members)
+        self.home_rows = slice(0, len(self.team_games), 2)
+        self.away_rows = slice(1, len(self.team_games), 2)
 
     @property
     def moment(self) -> str:
@@ -88,141 +78,48 @@ class Fixtures:
             return f"after {self.now}"
         return f"{'during' if self.next_week == self.last_played else 'before'} {self.now}"
 
-    @cached_property
-    def weeks(self) -> dict[Week, Ints]:
-        """Each week's rows of `games`."""
-        weeks = {}
-        start = 0
-        counts = self.games.group_by("season", "week", maintain_order=True).len()
-        for season, week, count in counts.iter_rows():
-            if count > MAX_GAMES_A_WEEK:
-                raise InputError(
-                    f"Week {week} of {season} has {count:,} games; the limit is "
-                    f"{MAX_GAMES_A_WEEK:,}. Check the week and season columns."
-                )
-            weeks[Week(season, week)] = np.arange(start, start + count)
-            start += count
-        return weeks
-
-    @cached_property
-    def team_games(self) -> pl.DataFrame:
-        """Two rows for each game, one for each team, with the home team's first."""
-
-        def seen_from(own: str, other: str) -> pl.DataFrame:
-            return self.games.select(
-                "game_id",
-                "season",
-                "week",
-                "playoff",
-                game=pl.int_range(pl.len()),
-                played=pl.col("status") == "played",
-                name=f"{own}_team",
-                team=own,
-                opponent=other,
-                points=f"{own}_score",
-                margin=pl.col(f"{own}_score") - pl.col(f"{other}_score"),
-                qb_name=f"{own}_qb_name",
-                qb_id=f"{own}_qb_id",
-                rest=f"{own}_rest",
-            )
-
-        home = seen_from("home", "away")
-        return home.merge_sorted(seen_from("away", "home"), "game", maintain_order=True)
-
-    @property
-    def home_rows(self) -> slice:
-        """The home teams' rows of `team_games`, or of any table that begins with its rows."""
-        return slice(0, 2 * len(self.games), 2)
-
-    @property
-    def away_rows(self) -> slice:
-        """The away teams' rows, likewise."""
-        return slice(1, 2 * len(self.games), 2)
+    def shown(self, division: str | None, conference: str | None, season: int) -> pl.DataFrame:
+        """The `members` of a season that a table shows."""
+        members = self.members.filter(season=season)
+        return shown_members(members, division, conference, f"Season {season}")
 
     def in_either_team(self, flags: Bools) -> Bools:
         """For each game, whether either of its two rows has the flag."""
         return flags[self.home_rows] | flags[self.away_rows]
 
-    @cached_property
-    def members(self) -> pl.DataFrame:
-        """`Schedule.members`, with each team's `number`, and its `tier`: 0 in the top division."""
-        members = self.schedule.members.with_columns(
-            number=pl.col("team").replace_strict(self.numbers)
-        )
-        if self.league != GENERAL:
-            lower_tier = pl.col("division").replace_strict(_TIERS, default=2, return_dtype=pl.Int64)
-            return members.with_columns(tier=pl.when("top").then(0).otherwise(lower_tier))
-        # Where no divisions are declared, teams that are seldom seen are visitors from a lower one.
-        regular = rows_by_team(self.schedule.frame.filter(~pl.col("playoff")))
-        counts = regular.group_by("season", "team").len()
-        games = pl.col("len").fill_null(0)
-        is_seldom_seen = 4 * games < games.max().over("season")
-        members = members.join(counts, ["season", "team"], "left", maintain_order="left")
-        return members.with_columns(tier=is_seldom_seen.cast(pl.Int64)).drop("len")
+    def involves(self, members: pl.DataFrame) -> Bools:
+        """For each game, whether one of these `members` plays in it."""
+        return self.in_either_team(np.isin(self.team_games["member"], members["member"]))
 
-    @cached_property
-    def members_by_season(self) -> dict[int, pl.DataFrame]:
-        return {each["season"][0]: each for each in self.members.partition_by("season")}
-
-    def roster(self, season: int) -> dict[str, int]:
-        """A season's teams as it spells them, and their numbers."""
-        return dict(self.members_by_season[season]["team", "number"].rows())
-
-    @cached_property
     def team_effects(self) -> pl.DataFrame:
         """For each of `team_games`, the size of each effect of rest and of what is at stake."""
-        stakes = last_week_stakes(self.schedule).rename({"team": "name"})
+        stakes = last_week_stakes(self.schedule)
         rows = self.team_games.join(
-            stakes, ["season", "week", "name"], "left", maintain_order="left"
+            stakes, ["season", "week", "team"], "left", maintain_order="left"
         )
-        weeks_since_game = pl.col("week").diff().over("season", "team")
+        weeks_since_game = pl.col("week").diff().over("member")
         days_of_rest = pl.coalesce("rest", 7 * weeks_since_game, 7)
-        sizes = rows.select(
-            rest_day=days_of_rest.clip(4, 14) - 7,
-            seed_locked="seed_locked",
-            has_clinched="has_clinched",
-        )
+        sizes = rows.select("seed_locked", "has_clinched", rest_day=days_of_rest.clip(4, 14) - 7)
         return sizes.cast(pl.Float64).fill_null(0)
 
-    @cached_property
     def game_effects(self) -> pl.DataFrame:
         """For each of `games`, the size of each effect that its two teams share."""
-        roof = pl.col("roof").str.to_lowercase().replace_strict(_INDOORS, default=None)
-        games = self.games.with_columns(indoors=roof.cast(pl.Float64))
+        stated_roof = pl.col("roof").str.to_lowercase().replace_strict(_INDOORS, default=None)
         # A retractable roof is blank until the day of the game.
-        usual_roof = pl.when(~pl.col("neutral")).then("indoors").forward_fill().over("home")
-        games = games.with_columns(indoors=pl.coalesce("indoors", usual_roof))
-        outdoors = 1 - pl.col("indoors").fill_null(0)
-        sizes = games.select(
-            division_game=pl.col("div_game").cast(pl.Float64) - _DIVISION_SHARE,
-            indoors=pl.col("indoors") - _INDOOR_SHARE,
-            wind=outdoors * (pl.col("wind").clip(0, _MOST_WIND) - _MEAN_WIND),
+        usual_roof = pl.when(neutral=False).then("indoors").forward_fill().over("home_team")
+        indoors = pl.coalesce("indoors", usual_roof)
+        wind = pl.col("wind").clip(0, _MOST_WIND) - _MEAN_WIND
+        sizes = self.games.with_columns(indoors=stated_roof).select(
+            division_game=pl.col("div_game") - _DIVISION_SHARE,
+            indoors=indoors - _INDOOR_SHARE,
+            wind=pl.when(indoors == 1).then(0).otherwise(wind),
             academies=pl.all_horizontal(pl.col("home_team", "away_team").is_in(_ACADEMIES)),
         )
         return sizes.cast(pl.Float64).fill_null(0)
 
-    def shown(
-        self, division: str | None = None, conference: str | None = None, season: int | None = None
-    ) -> pl.DataFrame:
-        """The `members` that a table shows, in one season or in all."""
-        if season is None:
-            return shown_members(self.members, division, conference, "The schedule")
-        members = self.members.filter(season=season)
-        return shown_members(members, division, conference, f"Season {season}")
-
-    def involves(self, members: pl.DataFrame) -> pl.Series:
-        """Whether one of these `members` plays in each of `games`."""
-
-        def team_season(number: str) -> pl.Expr:
-            return pl.col("season") * self.team_count + pl.col(number)
-
-        wanted = members.select(team_season("number")).to_series().implode()
-        plays = (team_season(venue).is_in(wanted) for venue in _VENUES)
-        return self.games.select(pl.any_horizontal(plays)).to_series()
-
 
 def first_week(games: pl.DataFrame) -> Week | None:
-    return None if games.is_empty() else Week(games["season"][0], games["week"][0])
+    return None if games.is_empty() else Week(*games["season", "week"].row(0))
 
 
 def _postponed_to(games: pl.DataFrame, week: Week) -> pl.DataFrame:
@@ -232,3 +129,48 @@ def _postponed_to(games: pl.DataFrame, week: Week) -> pl.DataFrame:
         week=is_postponed.then(week.week).otherwise("week"),
     )
     return moved.sort("season", "week", maintain_order=True)
+
+
+def _rows_by_week(games: pl.DataFrame) -> dict[Week, Ints]:
+    weeks = {}
+    for season, week, rows in (
+        games.group_by("season", "week", maintain_order=True).agg("game").rows()
+    ):
+        if len(rows) > MAX_GAMES_A_WEEK:
+            raise InputError(
+                f"Week {week} of {season} has {len(rows):,} games; the limit is "
+                f"{MAX_GAMES_A_WEEK:,}. Check the week and season columns."
+            )
+        weeks[Week(season, week)] = np.array(rows)
+    return weeks
+
+
+def _with_tiers(schedule: Schedule) -> pl.DataFrame:
+    members = schedule.members
+    if schedule.league != GENERAL:
+        lower_tier = pl.col("division").replace_strict(_TIERS, default=2)
+        return members.with_columns(tier=pl.when("top").then(0).otherwise(lower_tier))
+    # Where no divisions are declared, teams that are seldom seen are visitors from a lower one.
+    regular = rows_by_team(schedule.frame.filter(playoff=False))
+    counts = regular.group_by("season", "team").len("games")
+    members = members.join(counts, ["season", "team"], "left", maintain_order="left")
+    games = pl.col("games").fill_null(0)
+    is_seldom_seen = 4 * games < games.max().over("season")
+    return members.with_columns(tier=is_seldom_seen.cast(int))
+
+
+def _team_games(games: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
+    rows = rows_by_team(
+        games, "game", "game_id", "week", "playoff", "score", "qb_name", "qb_id", "rest"
+    )
+    rows = rows.join(
+        members["season", "team", "member", "number"], ["season", "team"], maintain_order="left"
+    )
+    rows = rows.sort("game", maintain_order=True).with_row_index("row")
+    opponents_row = pl.col("row") ^ 1  # which swaps 0 with 1, 2 with 3, and so on
+    return rows.with_columns(
+        played=pl.col("score").is_not_null(),
+        is_home=pl.col("row") % 2 == 0,
+        opponent=pl.col("number").gather(opponents_row),
+        allowed=pl.col("score").gather(opponents_row),
+    )

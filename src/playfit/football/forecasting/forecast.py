@@ -4,7 +4,7 @@ Work flows one way: `inputs` are gathered, `state_space` makes a model of them, 
 what was known each week, and `pricing` turns that into chances and lines.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from playfit.football.data.schedule import Schedule, Week
 from playfit.football.data.schedule_reader import ScheduleLike, read_schedule
 from playfit.football.forecasting.backtest import Backtest
 from playfit.football.forecasting.inputs import ForecastOptions
-from playfit.football.forecasting.overrides import Timed
+from playfit.football.forecasting.overrides import Adjustments, StarterChoices
 from playfit.football.forecasting.pricing import Forecast
 from playfit.football.forecasting.ranking import Ranking
 from playfit.football.forecasting.settings import ForecastSettings
@@ -30,8 +30,8 @@ def track(
     *,
     past_lines: bool = False,
     market: bool = False,
-    adjust: Mapping[str, Timed[float]] | None = None,
-    quarterbacks: Mapping[str, Timed[str]] | None = None,
+    adjust: Adjustments = None,
+    quarterbacks: StarterChoices = None,
     settings: ForecastSettings | None = None,
     progress: Progress = silent,
 ) -> Tracking:
@@ -61,8 +61,8 @@ def forecast(
     week: int | range | None = None,
     past_lines: bool = False,
     market: bool = False,
-    adjust: Mapping[str, Timed[float]] | None = None,
-    quarterbacks: Mapping[str, Timed[str]] | None = None,
+    adjust: Adjustments = None,
+    quarterbacks: StarterChoices = None,
     division: str | None = None,
     conference: str | None = None,
     progress: Progress = silent,
@@ -99,8 +99,8 @@ def rank(
     through_week: int | None = None,
     past_lines: bool = False,
     market: bool = False,
-    adjust: Mapping[str, Timed[float]] | None = None,
-    quarterbacks: Mapping[str, Timed[str]] | None = None,
+    adjust: Adjustments = None,
+    quarterbacks: StarterChoices = None,
     division: str | None = None,
     conference: str | None = None,
     progress: Progress = silent,

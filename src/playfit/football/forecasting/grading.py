@@ -1,9 +1,9 @@
 """Grades for forecasts of games that have been played. A tie counts half for each team."""
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
-import numpy as np
 import polars as pl
 
 from playfit.football.forecasting.pricing import SPREADS, TOTALS, BettingMarket, bet_values
@@ -18,6 +18,7 @@ CHANCE = pl.col("home_win_probability") + pl.col("tie_probability") / 2
 
 MEASURES = ("brier", "log_loss", "margin_mae", "total_mae")
 
+_UNKNOWN = pl.lit(None, pl.Float64)
 _OPENER_GAPS = (1, 3, 5)  # points between our spread and the opener
 
 
@@ -80,55 +81,48 @@ class Grades:
 
     def to_row(self) -> dict[str, float | None]:
         """Every figure, with None for one that there are too few games to give."""
-        row = {name: value for name, value in vars(self).items() if name != "calibration"}
-        row |= _columns("calibration", self.calibration)
+        row = vars(self).copy()
+        row |= _columns("calibration", row.pop("calibration"))
         row |= _columns("ats", self.against_spread)
         return row | _columns("against_total", self.against_total)
 
 
+def with_grades(games: pl.DataFrame) -> pl.DataFrame:
+    """Add what `grade` sums up, to played games that have the columns of `with_our_chances`."""
+    return _with_losses(games.with_columns(chance=CHANCE, outcome=OUTCOME)).with_columns(
+        coverage=SPREADS.result.is_between("margin_low", "margin_high"),
+        spread_bet=_bet_result(SPREADS),
+        total_bet=_bet_result(TOTALS),
+    )
+
+
 def grade(games: pl.DataFrame) -> Grades:
-    """Grade played games, which have the columns of `with_our_chances`."""
-    chance, outcome = games.select(CHANCE, OUTCOME).to_numpy().T
-    errors = games.select(
-        margin_mae=(SPREADS.result - pl.col("home_margin")).abs().mean(),
-        total_mae=(TOTALS.result - pl.col("total")).abs().mean(),
-        coverage=SPREADS.result.is_between("margin_low", "margin_high").mean(),
-    )
-    bets = {}
-    for prefix, market in (("", SPREADS), ("total_", TOTALS)):
-        results = games.select(_bet_result(market)).to_series()
-        for name, sign in (("wins", 1), ("losses", -1), ("pushes", 0)):
-            bets[prefix + name] = int((results == sign).sum())
-    return Grades(
-        games=len(games),
-        brier=float(brier_scores(chance, outcome).mean()),
-        log_loss=float(log_losses(chance, outcome).mean()),
-        calibration=slope(chance, outcome),
-        **errors.row(0, named=True),
-        **bets,
-    )
+    """The grades of games that have the columns of `with_grades`."""
+    figures = games[*MEASURES, "coverage"].mean().row(0, named=True)
+    for prefix, bets in (("", games["spread_bet"]), ("total_", games["total_bet"])):
+        for name, result in (("wins", 1), ("losses", -1), ("pushes", 0)):
+            figures[prefix + name] = (bets == result).sum()
+    return Grades(len(games), calibration=slope(games["chance"], games["outcome"]), **figures)
 
 
-def compare(games: pl.DataFrame, baselines: Iterable[tuple[str, pl.DataFrame]]) -> pl.DataFrame:
-    """Each baseline's frame has `game` and `chance`, and may have `margin` and `total`."""
-    ours = _losses(games.with_columns(chance=CHANCE, margin="home_margin"))
-    results = games.select("game", "home_score", "away_score")
-    schema: dict[str, type[pl.DataType]] = {"forecast": pl.String, "games": pl.Int64}
-    for measure in MEASURES:
-        names = ("{}", "our_{}", "{}_gap", "{}_low", "{}_high")
-        schema |= {name.format(measure): pl.Float64 for name in names}
+def compare(games: pl.DataFrame, rivals: Iterable[tuple[str, pl.DataFrame]]) -> pl.DataFrame:
+    """The table of `Backtest.comparison`, for games with the columns of `with_grades`.
+
+    Each rival's frame has `game` and `chance`, and may have `home_margin` and `total`.
+    """
     rows = []
-    for name, forecasts in baselines:
-        theirs = _losses(results.join(forecasts, "game", maintain_order="left"))
-        both = theirs.join(ours, "game", suffix="_ours", maintain_order="left")
-        row: list[object] = [name, len(both)]
+    for name, forecasts in rivals:
+        ours = games.join(forecasts, "game", "semi", maintain_order="left")
+        blank = ours.with_columns(home_margin=_UNKNOWN, total=_UNKNOWN)
+        theirs = _with_losses(blank.update(forecasts, "game"))
+        row = {"forecast": name, "games": len(ours)}
         for measure in MEASURES:
-            their_losses, our_losses = both.select(measure, f"{measure}_ours").drop_nulls()
-            gap = _columns("gap", _mean_of(our_losses - their_losses))
-            row += [their_losses.mean(), our_losses.mean(), *gap.values()]
-        if not both.is_empty():
-            rows.append(row)
-    return pl.DataFrame(rows, schema, orient="row")
+            gaps = ours[measure] - theirs[measure]
+            row[measure] = theirs[measure].mean()
+            row[f"our_{measure}"] = ours[measure].filter(gaps.is_not_null()).mean()
+            row |= _columns(measure, mean_interval(gaps.drop_nulls()), suffix="_gap")
+        rows.append(row)
+    return pl.DataFrame(rows).cast({pl.Null: pl.Float64}).remove(games=0)
 
 
 def grade_prices(games: pl.DataFrame) -> pl.DataFrame:
@@ -136,22 +130,19 @@ def grade_prices(games: pl.DataFrame) -> pl.DataFrame:
     rows = []
     for market in (SPREADS, TOTALS):
         bets = games.drop_nulls(market.line)
-        if bets.is_empty():
-            continue
-        backs_above = pl.when(_backs_above(market))
         result = _bet_result(market)
         went_above = pl.when(result != 0).then(market.result > pl.col(market.line))
         figures = {}
         for prefix in ("", "our_"):
-            chance = pl.col(prefix + market.above) / (1 - pl.col(prefix + market.push))
-            value_above, value_below = bet_values(market, prefix)
-            figures[f"{prefix}brier"] = ((chance - went_above) ** 2).mean()
-            figures[f"{prefix}value"] = backs_above.then(value_above).otherwise(value_below).mean()
-        profit_above, profit_below = market.profits()
-        profit = backs_above.then(profit_above).otherwise(profit_below)
+            chance = market.share_above(prefix)
+            figures[f"{prefix}brier"] = (chance - went_above) ** 2
+            figures[f"{prefix}value"] = _of_our_bet(market, *bet_values(market, prefix))
+        profit = _of_our_bet(market, *market.profits())
         returns = bets.select(pl.when(result > 0).then(profit).otherwise(result)).to_series()
-        row = {"market": market.name, "bets": len(bets)} | bets.select(**figures).row(0, named=True)
-        rows.append(row | _columns("return", _mean_of(returns)))
+        if len(bets):
+            means = bets.select(**figures).mean().row(0, named=True)
+            real = _columns("return", mean_interval(returns))
+            rows.append({"market": market.name, "bets": len(bets), **means, **real})
     return pl.DataFrame(rows)
 
 
@@ -166,54 +157,44 @@ def grade_openers(games: pl.DataFrame) -> pl.DataFrame:
     for least in _OPENER_GAPS:
         chosen = moves.drop_nulls().filter(pl.col("gap") >= least)
         fresh = chosen.filter("fresh")
-        if not chosen.is_empty():
-            all_moves = _columns("move", _mean_of(chosen["move"]))
-            fresh_moves = _columns("fresh_move", _mean_of(fresh["move"]))
-            row = {
-                "least_gap": least,
-                "games": len(chosen),
-                **all_moves,
-                "fresh_games": len(fresh),
-                **fresh_moves,
-            }
-            rows.append(row)
+        if len(chosen):
+            rows.append(
+                {
+                    "least_gap": least,
+                    "games": len(chosen),
+                    **_columns("move", mean_interval(chosen["move"])),
+                    "fresh_games": len(fresh),
+                    **_columns("fresh_move", mean_interval(fresh["move"])),
+                }
+            )
     return pl.DataFrame(rows)
 
 
-def _backs_above(market: BettingMarket) -> pl.Expr:
-    """Whether our own forecast makes the bet above the line the likelier to win."""
-    return 2 * pl.col(f"our_{market.above}") + pl.col(f"our_{market.push}") > 1
+def _of_our_bet(market: BettingMarket, if_above: pl.Expr, if_below: pl.Expr) -> pl.Expr:
+    """A figure for the bet, above the line or below it, that our own forecast favours."""
+    return pl.when(market.share_above("our_") > 0.5).then(if_above).otherwise(if_below)
 
 
 def _bet_result(market: BettingMarket) -> pl.Expr:
     """1 if the bet that our own forecast favours won, -1 if it lost, and 0 for a push."""
     past_line = (market.result - pl.col(market.line)).sign()
-    return pl.when(_backs_above(market)).then(past_line).otherwise(-past_line)
+    return _of_our_bet(market, past_line, -past_line)
 
 
-def _losses(games: pl.DataFrame) -> pl.DataFrame:
-    """Each game's loss by each of `MEASURES`; null for a figure that was not forecast."""
-    chance, outcome = games.select("chance", OUTCOME).to_numpy().T
-    margin, total = (
-        pl.col(name) if name in games else pl.lit(None) for name in ("margin", "total")
-    )
-    return games.select(
-        "game",
-        brier=brier_scores(chance, outcome),
-        log_loss=log_losses(chance, outcome),
-        margin_mae=(SPREADS.result - margin).abs(),
-        total_mae=(TOTALS.result - total).abs(),
+def _with_losses(games: pl.DataFrame) -> pl.DataFrame:
+    """Add each game's loss by each of `MEASURES`; null for a figure that was not forecast."""
+    return games.with_columns(
+        brier=brier_scores(games["chance"], games["outcome"]),
+        log_loss=log_losses(games["chance"], games["outcome"]),
+        margin_mae=(SPREADS.result - pl.col("home_margin")).abs(),
+        total_mae=(TOTALS.result - pl.col("total")).abs(),
     )
 
 
-def _mean_of(values: pl.Series) -> Interval:
-    return Interval(np.nan, np.nan, np.nan) if values.is_empty() else mean_interval(values)
-
-
-def _columns(name: str, interval: Interval) -> dict[str, float | None]:
+def _columns(name: str, interval: Interval, suffix: str = "") -> dict[str, float | None]:
     """An interval as three cells of a table, which are None where it cannot be given."""
-    figures = {name: interval.value, f"{name}_low": interval.low, f"{name}_high": interval.high}
+    names = (name + suffix, f"{name}_low", f"{name}_high")
     return {
-        column: figure if np.isfinite(figure + interval.value) else None
-        for column, figure in figures.items()
+        column: figure if math.isfinite(figure + interval.value) else None
+        for column, figure in zip(names, astuple(interval), strict=True)
     }

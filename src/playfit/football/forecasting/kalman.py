@@ -24,20 +24,20 @@ class Transition:
     """One step in time.
 
     Attributes:
-        level: c, which each variable falls back toward.
-        keep: a, the share of its distance from there that it keeps.
+        keep: a, the share of its distance from its level that each variable keeps.
         variance: q, which it gains.
+        level: c, which it falls back toward.
     """
 
-    level: Floats
     keep: Floats
     variance: Floats
+    level: Floats | float = 0.0
 
     def repeated(self, times: int) -> "Transition":
         if times == 1:
             return self
         survival = self.keep[..., None] ** (2 * np.arange(times))
-        return Transition(self.level, self.keep**times, self.variance * survival.sum(axis=-1))
+        return Transition(self.keep**times, self.variance * survival.sum(axis=-1), self.level)
 
     @cached_property
     def covariance_keep(self) -> Floats | None:
@@ -48,7 +48,7 @@ class Transition:
         return self.level + self.keep * (mean - self.level)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Projection:
     """The distribution of H x.
 
@@ -69,7 +69,7 @@ class Projection:
 
 @dataclass
 class State:
-    """The mean m and the covariance P. `predict` and `update` change them in place."""
+    """The mean m and the covariance P. `predict` changes them in place."""
 
     mean: Floats
     covariance: Floats
@@ -88,23 +88,17 @@ class State:
         mean = (weights * self.mean.take(variables, axis=1)).sum(axis=2)
         return Projection(mean, covariance, cross)
 
-    def update(self, observed: Projection, innovation: Floats, noise: Floats) -> None:
-        """Condition on an observation whose `noise` variances are r."""
-        shift, whitened = _whitened(observed, innovation, noise)
-        self.mean = self.mean + shift
-        self.covariance -= whitened.swapaxes(1, 2) @ whitened
+    def given(self, observed: Projection, innovation: Floats, noise: Floats) -> "State":
+        """The update on an observation whose `noise` variances are r.
 
-    def mean_given(self, observed: Projection, innovation: Floats, noise: Floats) -> Floats:
-        """The mean that `update` would leave."""
-        return self.mean + _whitened(observed, innovation, noise)[0]
-
-
-def _whitened(observed: Projection, innovation: Floats, noise: Floats) -> tuple[Floats, Floats]:
-    """K e, and W = L^-1 H P where S = L L'. Then K = W' L^-1, and K S K' = W' W is symmetric."""
-    innovation_covariance = observed.covariance.copy()
-    diagonal(innovation_covariance)[:] += noise
-    # NumPy has no triangular solver, and importing SciPy's takes as long as an NFL backtest.
-    whitening = np.linalg.inv(np.linalg.cholesky(innovation_covariance))
-    whitened = whitening @ observed.cross
-    shift = (whitening @ innovation[:, :, None]).swapaxes(1, 2) @ whitened
-    return shift[:, 0], whitened
+        With S = L L' and W = L^-1 H P, the gain is K = W' L^-1, and K S K' = W' W is symmetric.
+        """
+        innovation_covariance = observed.covariance.copy()
+        diagonal(innovation_covariance)[:] += noise
+        # NumPy has no triangular solver, and importing SciPy's takes as long as an NFL backtest.
+        whitening = np.linalg.inv(np.linalg.cholesky(innovation_covariance))
+        whitened = whitening @ observed.cross
+        shift = whitened.swapaxes(1, 2) @ (whitening @ innovation[:, :, None])
+        explained = whitened.swapaxes(1, 2) @ whitened
+        covariance = np.subtract(self.covariance, explained, out=explained)
+        return State(self.mean + shift[:, :, 0], covariance)

@@ -63,7 +63,7 @@ class Outlook:
             week.week - next_week: PowerRatings.in_week(now, week).net
             for week in inputs.later_weeks
         }
-        rows = inputs.week_rows[inputs.later_weeks[0]]
+        rows = inputs.rows_in(inputs.later_weeks[0])
         covariance = centred(
             now.project(model.strengths[rows]).covariance[MARGIN], standing.members
         )

@@ -6,8 +6,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeAlias, TypeVar
 
-import polars as pl
-
 from playfit.errors import InputError, argument
 from playfit.football.data.schedule import Week
 from playfit.football.data.teams import find_team
@@ -21,53 +19,44 @@ Value = TypeVar("Value")
 
 Timed: TypeAlias = Value | tuple[Value, int] | str
 """A value for all the games to come, or `(value, weeks)` or `"value:weeks"` for the next few."""
+Adjustments: TypeAlias = Mapping[str, Timed[float]] | None
+StarterChoices: TypeAlias = Mapping[str, Timed[str]] | None
+
+_NEVER = Week(10**9, 0)
 
 
 @dataclass(frozen=True)
 class Override(Generic[Value]):
-    """A value for one team's unplayed games, from week `first` to week `last` or with no end."""
+    """A value for one team's unplayed games, through week `last`. `period` says so in words."""
 
     team: str
     value: Value
-    first: Week
-    last: Week | None
-
-    def covers(self, season: int, week: int) -> bool:
-        """Whether it still holds in this week, which has yet to be played."""
-        return self.last is None or Week(season, week) <= self.last
-
-    @property
-    def period(self) -> str:
-        """Its weeks, in words."""
-        if self.last is None:
-            return f"from week {self.first.week} on"
-        if self.last == self.first:
-            return f"in week {self.first.week}"
-        return f"in weeks {self.first.week}-{self.last.week}"
+    last: Week
+    period: str
 
 
 def read_overrides(
-    fixtures: Fixtures, given: Mapping[str, Timed[Value]] | None, parse: Callable[[object], Value]
+    fixtures: Fixtures, given: Mapping[str, object] | None, parse: Callable[[object], Value]
 ) -> dict[int, Override[Value]]:
     """Check what the user typed, and file it under each team's number."""
-    if not given:
-        return {}
     now = fixtures.now
-    roster = fixtures.roster(now.season)
-    this_week = fixtures.team_games.filter(now.compare() == 0)
-    finished = set(this_week.filter(pl.col("played").all().over("team"))["team"])
     overrides: dict[int, Override[Value]] = {}
-    for typed_team, timed in given.items():
-        team = find_team(typed_team, roster)
-        number = roster[team]
-        if number in overrides:
+    for typed_team, timed in (given or {}).items():
+        numbers = dict(fixtures.members.filter(season=now.season)["team", "number"].rows())
+        team = find_team(typed_team, numbers)
+        if numbers[team] in overrides:
             raise InputError(f"{team} is named twice, once as {typed_team!r}. Keep one.")
         value, weeks = _value_and_weeks(timed, team)
         # A team that has already played this week counts its weeks from the next.
-        starts_next_week = number in finished or fixtures.next_week is None
-        first = Week(now.season, now.week + starts_next_week)
-        last = Week(now.season, first.week + weeks - 1) if weeks else None
-        overrides[number] = Override(team, parse(value), first, last)
+        played = fixtures.team_games.filter(now.compare() == 0, team=team)["played"]
+        has_finished = played.any() and played.all()
+        first = now.week + (has_finished or fixtures.next_week is None)
+        last = _NEVER
+        period = f"from week {first} on"
+        if weeks:
+            last = Week(now.season, first + weeks - 1)
+            period = f"in weeks {first}-{last.week}" if weeks > 1 else f"in week {first}"
+        overrides[numbers[team]] = Override(team, parse(value), last, period)
     return overrides
 
 

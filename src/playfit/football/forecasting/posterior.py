@@ -11,11 +11,11 @@ Past a margin of `easing_from` a favourite eases off, and each further point cou
 The update linearises that bend, as an extended Kalman filter does.
 """
 
-from dataclasses import dataclass, replace
+from copy import copy
 
 import numpy as np
 
-from playfit.arrays import Floats, Ints
+from playfit.arrays import Bools, Floats, Ints
 from playfit.football.forecasting.calibration import Calibration
 from playfit.football.forecasting.kalman import Projection, State
 from playfit.football.forecasting.state_space import MARGIN, ObservationMatrix, StateSpace
@@ -27,21 +27,24 @@ _POSTED_SD = 2.0
 _NO_LINE = 1e12  # a variance so large that the observation counts for nothing
 
 
-@dataclass
 class Posterior:
     """The distribution of the variables that one season uses.
 
     Attributes:
         model: What the variables mean.
-        active: The model's variables that `state` holds, in rising order.
-        state: Their means and covariances.
+        state: The means and covariances of those that are `active`.
         calibration: What has been learned of the league as a whole.
     """
 
-    model: StateSpace
-    active: Ints
-    state: State
-    calibration: Calibration
+    def __init__(
+        self, model: StateSpace, active: Bools, state: State, calibration: Calibration
+    ) -> None:
+        self.model = model
+        self.state = state
+        self.calibration = calibration
+        # A variable that is not active has no weight, so any place in the state will do for it.
+        self._places = active.cumsum() - 1
+        self._transfer = model.transfer[:, active]
 
     @property
     def mean_scale(self) -> Floats:
@@ -50,25 +53,22 @@ class Posterior:
 
     def project(self, matrix: ObservationMatrix) -> Projection:
         """The distribution of H x + offset."""
-        borrowed = self.model.transfer.take(self.active, axis=1) * self.state.mean[::-1]
+        borrowed = self._transfer * self.state.mean[::-1]
         state = State(self.state.mean + borrowed, self.state.covariance)
-        # A variable that is not active has no weight, so any place will do for it.
-        places = np.searchsorted(self.active[:-1], matrix.variables)
-        rows = state.project(places, matrix.weights)
-        return Projection(rows.mean + matrix.offset, rows.covariance, rows.cross)
+        rows = state.project(self._places[matrix.variables], matrix.weights)
+        rows.mean += matrix.offset
+        return rows
 
     def project_games(self, matrix: ObservationMatrix) -> Projection:
         """As `project`, with favourites easing off."""
         rows = self.project(matrix)
         excess = np.maximum(np.abs(rows.mean) - self.model.easing_from, 0)
-        if not excess.any():
-            return rows
-        slope = np.where(excess, EASED, 1)[:, :, None]
-        return Projection(
-            rows.mean - (1 - EASED) * np.sign(rows.mean) * excess,
-            rows.covariance * slope * slope.swapaxes(1, 2),
-            rows.cross * slope,
-        )
+        if excess.any():
+            slope = np.where(excess, EASED, 1)[:, :, None]
+            rows.mean -= (1 - EASED) * np.sign(rows.mean) * excess
+            rows.covariance *= slope * slope.swapaxes(1, 2)
+            rows.cross *= slope
+        return rows
 
     def forecast(self, games: Projection) -> Floats:
         """Four rows: each game's mean margin, mean total, sd of that mean margin, and luck."""
@@ -87,10 +87,10 @@ class Posterior:
         line_share = model.line_share[:, games]
         line_innovation = np.where(line_share, model.lines[:, games] - predicted.mean, 0)
         innovation += line_share * (line_innovation - innovation)
-        self.state.update(predicted, innovation, score_noise * (1 - line_share))
+        self.state = self.state.given(predicted, innovation, score_noise * (1 - line_share))
 
         counted = model.counted[games]
-        self.calibration = self.calibration.with_games(
+        self.calibration.add(
             predicted.mean[MARGIN, counted],
             predicted.variance[MARGIN, counted],
             model.scores[:, games[counted]],
@@ -105,5 +105,7 @@ class Posterior:
         innovation = self.model.lines[:, games] / self.mean_scale - predicted.mean
         line_noise = (_POSTED_SD / self.calibration.sd_scale) ** 2
         noise = np.where(np.isnan(innovation), _NO_LINE, line_noise)
-        mean = self.state.mean_given(predicted, np.nan_to_num(innovation), noise)
-        return replace(self, state=State(mean, self.state.covariance.copy()))
+        mean = self.state.given(predicted, np.nan_to_num(innovation), noise).mean
+        moved = copy(self)
+        moved.state = State(mean, self.state.covariance.copy())
+        return moved

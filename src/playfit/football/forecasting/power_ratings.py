@@ -14,7 +14,7 @@ from playfit.football.data.schedule import Week
 from playfit.football.forecasting.posterior import Posterior
 from playfit.football.forecasting.state_space import COMMON, MARGIN, TOTAL
 from playfit.football.game.matchup import EASED
-from playfit.football.ratings.model import Ratings
+from playfit.football.ratings.model import Ratings, affiliations
 from playfit.notebook import Tabular
 
 
@@ -51,14 +51,14 @@ class PowerRatings(Tabular):
     @classmethod
     def in_week(cls, posterior: Posterior, week: Week) -> "PowerRatings":
         """The season's teams, each with that week's starter."""
-        return cls.of(posterior, posterior.model.inputs.week_rows[week])
+        return cls.of(posterior, posterior.model.inputs.rows_in(week))
 
     @classmethod
     def of(cls, posterior: Posterior, rows: Ints) -> "PowerRatings":
         """A season's teams, each as it lines up in its one of these rows of `team_weeks`."""
         model = posterior.model
         inputs = model.inputs
-        members = inputs.fixtures.members_by_season[inputs.team_weeks["season"][int(rows[0])]]
+        members = inputs.fixtures.members[inputs.team_weeks["member"][rows]]
         strengths = posterior.project(model.strengths[rows])
         means = posterior.mean_scale * strengths.mean
         common = posterior.mean_scale[:, 0] * posterior.state.mean[:, COMMON]
@@ -75,7 +75,7 @@ class PowerRatings(Tabular):
             sd=np.sqrt(variance) * calibration.sd_scale,
             home_edge=float(common[MARGIN]),
             mean_total=float(common[TOTAL] + 2 * average[TOTAL]),
-            luck=float(calibration.luck),
+            luck=calibration.luck,
             easing_from=calibration.mean_scale * model.settings.margin.easing_from,
         )
 
@@ -133,9 +133,8 @@ class PowerRatings(Tabular):
             league=league.name,
             luck=self.luck,
             easing_from=self.easing_from if math.isfinite(self.easing_from) else None,
-            conferences=dict(self.members.select("team", "conference").rows()),
-            top_division=() if top.all() else tuple(self.members.filter("top")["team"]),
             description=description,
+            **affiliations(self.members),
         )
 
 

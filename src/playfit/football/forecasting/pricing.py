@@ -6,14 +6,13 @@ from the distribution given the price (see `game.market`). Our own chance is kep
 columns that begin with `our_`.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from playfit.errors import counted
 from playfit.football.data.leagues import League
+from playfit.football.data.members import rows_by_team
 from playfit.football.data.schedule import Week
 from playfit.football.forecasting.filtering import Filtered
 from playfit.football.forecasting.starters import note_on_assumed
@@ -24,15 +23,40 @@ from playfit.notebook import Tabular
 from playfit.threads import one_thread
 
 _COLUMNS = (
-    *("game_id", "season", "week", "home_team", "away_team", "neutral"),
-    *("home_win_probability", "tie_probability", "home_margin", "spread", "total"),
-    *("margin_low", "margin_high", "spread_line", "total_line"),
-    *("home_cover_probability", "push_probability", "home_quarterback", "away_quarterback"),
-    *("home_conference", "away_conference", "gameday", "gametime", "mean_total"),
-    *("over_probability", "total_push_probability"),
-    *("home_spread_value", "away_spread_value", "over_value", "under_value"),
-    *("our_home_cover_probability", "our_push_probability"),
-    *("our_over_probability", "our_total_push_probability"),
+    "game_id",
+    "season",
+    "week",
+    "home_team",
+    "away_team",
+    "neutral",
+    "home_win_probability",
+    "tie_probability",
+    "home_margin",
+    "spread",
+    "total",
+    "margin_low",
+    "margin_high",
+    "spread_line",
+    "total_line",
+    "home_cover_probability",
+    "push_probability",
+    "home_quarterback",
+    "away_quarterback",
+    "home_conference",
+    "away_conference",
+    "gameday",
+    "gametime",
+    "mean_total",
+    "over_probability",
+    "total_push_probability",
+    "home_spread_value",
+    "away_spread_value",
+    "over_value",
+    "under_value",
+    "our_home_cover_probability",
+    "our_push_probability",
+    "our_over_probability",
+    "our_total_push_probability",
 )
 _CONFERENCES = ("home_conference", "away_conference")
 _BATCH = 4_000  # games at a time, which bounds the memory that their distributions take
@@ -45,7 +69,6 @@ class BettingMarket:
     Attributes:
         name: What users call it.
         result: The figure, once the game has been played.
-        distribution: The attribute of `ScoreDistributions` that forecasts it.
         line: The market's line.
         above: The chance, given the price, that the figure ends above the line.
         push: The chance that it ends on the line.
@@ -54,11 +77,14 @@ class BettingMarket:
 
     name: str
     result: pl.Expr
-    distribution: str
     line: str
     above: str
     push: str
     bets: tuple[str, str]
+
+    def share_above(self, prefix: str = "") -> pl.Expr:
+        """The chance of ending above the line, pushes aside. The prefix "our_" gives our own."""
+        return pl.col(prefix + self.above) / (1 - pl.col(prefix + self.push))
 
     def profits(self) -> list[pl.Expr]:
         """What a stake of 1 wins on each of `bets`, at -110 where the schedule has no odds."""
@@ -68,7 +94,6 @@ class BettingMarket:
 SPREADS = BettingMarket(
     "spread",
     pl.col("home_score") - pl.col("away_score"),
-    "margin_distribution",
     "spread_line",
     "home_cover_probability",
     "push_probability",
@@ -77,7 +102,6 @@ SPREADS = BettingMarket(
 TOTALS = BettingMarket(
     "total",
     pl.col("home_score") + pl.col("away_score"),
-    "total_distribution",
     "total_line",
     "over_probability",
     "total_push_probability",
@@ -112,13 +136,9 @@ class Forecast(Tabular):
     ) -> "Forecast":
         """From some rows of `Tracking.games`."""
         priced = with_prices(with_our_chances(games, league), league)
-        names = ("team", "quarterback", "assumed", "doubtful")
-        starters = pl.concat(
-            games.select(**{name: f"{venue}_{name}" for name in names})
-            for venue in ("home", "away")
-        )
+        starters = rows_by_team(games, "quarterback", "assumed", "doubtful")
         return cls(
-            Week(*games.select("season", "week").row(0)),
+            Week(*games["season", "week"].row(0)),
             priced.select(forecast_columns(games)),
             distributions(games, league),
             ratings,
@@ -154,74 +174,83 @@ def expected_games(filtered: Filtered) -> pl.DataFrame:
     fixtures = inputs.fixtures
     # Rounding error varies with the number of variables, so it is rounded away.
     margin, total, margin_sd, luck = filtered.forecasts.round(8)
-    games = fixtures.games.drop("home", "away").with_columns(
-        home_margin=margin, mean_total=total, margin_sd=margin_sd, luck=luck
+    games = fixtures.games.with_columns(
+        *inputs.lineup.frame[fixtures.home_rows].rename("home_{}".format),
+        *inputs.lineup.frame[fixtures.away_rows].rename("away_{}".format),
+        home_margin=margin,
+        mean_total=total,
+        margin_sd=margin_sd,
+        luck=luck,
+        at_line=pl.col("spread_line").is_not_null() & pl.Series(inputs.posted),
     )
-    for venue, rows in (("home", fixtures.home_rows), ("away", fixtures.away_rows)):
-        games = games.hstack(inputs.lineup.frame[rows].select(pl.all().name.prefix(f"{venue}_")))
-    margin, total = np.array([margin, total])  # a copy, since `games` may share their memory
     if inputs.posted.any():
-        market = market_alone(games.filter(inputs.posted), fixtures.league)
-        margin[inputs.posted] = market.mean_margin
-        total[inputs.posted] = market.mean_total
-    margin += inputs.adjustments[fixtures.home_rows] - inputs.adjustments[fixtures.away_rows]
-    at_line = pl.Series(inputs.posted) & games["spread_line"].is_not_null()
-    return games.with_columns(home_margin=margin, mean_total=total, at_line=at_line)
+        posted = games.filter(inputs.posted)
+        market = market_alone(posted, fixtures.league)
+        means = posted.select("game", home_margin=market.mean_margin, mean_total=market.mean_total)
+        games = games.update(means, "game")
+    added = inputs.adjustments[fixtures.home_rows] - inputs.adjustments[fixtures.away_rows]
+    return games.with_columns(pl.col("home_margin") + added)
 
 
 def distributions(games: pl.DataFrame, league: League) -> ScoreDistributions:
     """Our own distributions of scores, for rows of `Tracking.games`."""
-    others = {name: games[name].to_numpy() for name in ("margin_sd", "playoff", "season", "luck")}
-    means = games.select("home_margin", "mean_total").to_numpy().T
-    return score_distributions(*means, **others, league=league)
+    return score_distributions(
+        games["home_margin"],
+        games["mean_total"],
+        margin_sd=games["margin_sd"],
+        playoff=games["playoff"],
+        season=games["season"],
+        luck=games["luck"],
+        league=league,
+    )
 
 
 def market_alone(games: pl.DataFrame, league: League) -> ScoreDistributions:
     """The distributions under which the games' lines are even bets."""
-    lines = games.select(SPREADS.line, TOTALS.line).to_numpy().T
+    lines = games["spread_line", "total_line"]
     return given_market(distributions(games, league), *lines, weights=Weights())
 
 
+@one_thread()
 def with_our_chances(games: pl.DataFrame, league: League) -> pl.DataFrame:
     """Add our own win chances, fair lines, 80% interval, and chances against the market's lines."""
-
-    def columns(batch: pl.DataFrame) -> pl.DataFrame:
+    batches = []
+    for batch in games.iter_slices(_BATCH):
         ours = distributions(batch, league)
         low, high = ours.margin_interval(0.8)
-        return batch.with_columns(
-            *_chances_at_lines(batch, ours, prefix="our_"),
-            home_win_probability=ours.home_win_probability,
-            tie_probability=ours.tie_probability,
-            spread=ours.spread + 0.0,  # never -0.0
-            total=ours.total,
-            margin_low=low,
-            margin_high=high,
+        batches.append(
+            _with_chances_at_lines(batch, ours, prefix="our_").with_columns(
+                home_win_probability=ours.cover_probability(0),
+                tie_probability=ours.push_probability(0),
+                spread=ours.spread + 0.0,  # never -0.0
+                total=ours.total,
+                margin_low=low,
+                margin_high=high,
+            )
         )
+    return pl.concat(batches)
 
-    return _in_batches(columns, games)
 
-
+@one_thread()
 def with_prices(games: pl.DataFrame, league: League) -> pl.DataFrame:
     """Add the chances and values of bets on the market's lines, given their prices."""
-
-    def columns(batch: pl.DataFrame) -> pl.DataFrame:
-        home_cover_chance, over_chance = (
-            batch.select(no_vig_share(*market.profits())).to_series().to_numpy()
-            for market in (SPREADS, TOTALS)
+    batches = []
+    for batch in games.iter_slices(_BATCH):
+        home_cover_chance, over_chance = batch.select(
+            spread=no_vig_share(*SPREADS.profits()), total=no_vig_share(*TOTALS.profits())
         )
         given = given_market(
             distributions(batch, league),
-            *batch.select(SPREADS.line, TOTALS.line).to_numpy().T,
+            *batch["spread_line", "total_line"],
             home_cover_chance=home_cover_chance,
             over_chance=over_chance,
         )
-        return batch.with_columns(_chances_at_lines(batch, given))
-
-    games = _in_batches(columns, games)
-    for market in (SPREADS, TOTALS):
-        values = zip(market.bets, bet_values(market), strict=True)
-        games = games.with_columns(value.alias(f"{bet}_value") for bet, value in values)
-    return games
+        batches.append(_with_chances_at_lines(batch, given))
+    home, away = bet_values(SPREADS)
+    over, under = bet_values(TOTALS)
+    return pl.concat(batches).with_columns(
+        home_spread_value=home, away_spread_value=away, over_value=over, under_value=under
+    )
 
 
 def bet_values(market: BettingMarket, prefix: str = "") -> list[pl.Expr]:
@@ -238,19 +267,17 @@ def profit_at(odds_column: str) -> pl.Expr:
     return pl.when(odds >= 100).then(odds / 100).when(odds <= -100).then(-100 / odds)
 
 
-def _chances_at_lines(
+def _with_chances_at_lines(
     games: pl.DataFrame, scores: ScoreDistributions, prefix: str = ""
-) -> list[pl.Expr]:
-    columns = []
-    for market in (SPREADS, TOTALS):
-        points = getattr(scores, market.distribution)
-        line = np.nan_to_num(games[market.line].to_numpy())
-        has_line = pl.when(pl.col(market.line).is_not_null())
-        columns.append(has_line.then(points.above(line)).alias(prefix + market.above))
-        columns.append(has_line.then(points.exactly(line)).alias(prefix + market.push))
-    return columns
-
-
-@one_thread()
-def _in_batches(work: Callable[[pl.DataFrame], pl.DataFrame], games: pl.DataFrame) -> pl.DataFrame:
-    return pl.concat(map(work, games.iter_slices(_BATCH)))
+) -> pl.DataFrame:
+    for market, points in (
+        (SPREADS, scores.margin_distribution),
+        (TOTALS, scores.total_distribution),
+    ):
+        line = games[market.line]
+        has_line = pl.when(line.is_not_null())
+        games = games.with_columns(
+            has_line.then(points.above(line)).alias(prefix + market.above),
+            has_line.then(points.exactly(line)).alias(prefix + market.push),
+        )
+    return games

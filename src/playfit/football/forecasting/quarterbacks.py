@@ -4,9 +4,10 @@ import difflib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from types import MappingProxyType
 from typing import NamedTuple
 
 from playfit.errors import InputError, listing
@@ -32,11 +33,9 @@ class PersonName(NamedTuple):
     first: str
     last: str
 
-    def could_be(self, other: "PersonName", *, misspelt: bool = False) -> bool:
-        """Whether one first name begins the other, and the surnames agree."""
-        if not (self.first.startswith(other.first) or other.first.startswith(self.first)):
-            return False
-        return _is_near(self.last, other.last) if misspelt else self.last == other.last
+    def shares_first(self, other: "PersonName") -> bool:
+        """Whether one first name begins the other."""
+        return self.first.startswith(other.first) or other.first.startswith(self.first)
 
 
 @lru_cache(maxsize=4096)
@@ -51,39 +50,32 @@ def person_name(written: str) -> PersonName:
     return PersonName("".join(first), last)
 
 
-def _in_full(first_names: set[str]) -> list[str]:
-    """Those that are not just the beginning of another."""
-    return [
-        name
-        for name in first_names
-        if not any(other.startswith(name) for other in first_names - {name})
-    ]
-
-
 def _is_near(one: str, other: str) -> bool:
-    return one == other or difflib.SequenceMatcher(None, one, other).ratio() >= _NEAR
+    return difflib.SequenceMatcher(None, one, other).ratio() >= _NEAR
 
 
 @dataclass(eq=False)
 class Quarterback:
-    """A player, or a team's stand-in for one who is not named.
+    """A player, or a team's placeholder for one who is not named.
 
     Attributes:
-        number: His place among the filter's quarterbacks. Team `t`'s stand-in is number `t`.
-        name: His name as first written in full; None for a stand-in.
+        number: His place among the filter's quarterbacks. Team `t`'s placeholder is number `t`.
+        name: His name as first written in full; empty for a placeholder.
         team: The team that he was last named for.
         season: When that was.
         has_started: Whether he has started a game this season.
         has_id: Whether he has been given one.
+        spellings: Every way that his name has been written.
         familiarity: How well he knows each team, from 0 before his first start for it up to 1.
     """
 
     number: int
-    name: str | None
+    name: str
     team: int
     season: int = 0
     has_started: bool = False
     has_id: bool = False
+    spellings: set[PersonName] = field(default_factory=set)
     familiarity: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
 
 
@@ -96,10 +88,10 @@ class Register:
     """
 
     def __init__(self, teams: int) -> None:
-        self.players = [Quarterback(team, None, team) for team in range(teams)]
+        self.players = [Quarterback(team, "", team) for team in range(teams)]
         self.season = 0
         self._written: dict[tuple[str | None, str | None, int], Quarterback] = {}
-        self._by_surname: defaultdict[str, dict[Quarterback, set[str]]] = defaultdict(dict)
+        self._by_surname: defaultdict[str, list[Quarterback]] = defaultdict(list)
         self._by_id: dict[str, Quarterback] = {}
 
     def open_season(self, season: int) -> None:
@@ -116,7 +108,7 @@ class Register:
         name: str | None,
         player_id: str | None,
         team: int,
-        named: Iterable[tuple[int, str | None]] = (),
+        named: Mapping[int, str | None] = MappingProxyType({}),
     ) -> Quarterback | None:
         """The player that a table means, who may be new; None if it names no one.
 
@@ -136,9 +128,11 @@ class Register:
                 or self.add(written, team)
             )
             self._written[name, player_id, team] = player
-            self._by_surname[parsed.last].setdefault(player, set()).add(parsed.first)
-            known_first = person_name(player.name or "").first
-            is_fuller = len(known_first) <= _INITIALS and len(known_first) < len(parsed.first)
+            player.spellings.add(parsed)
+            if player not in self._by_surname[parsed.last]:
+                self._by_surname[parsed.last].append(player)
+            known_first = person_name(player.name).first
+            is_fuller = len(known_first) < min(len(parsed.first), _INITIALS + 1)
             if name and (player.name == player_id or is_fuller):
                 player.name = name
             if player_id is not None:
@@ -159,7 +153,7 @@ class Register:
             return self._by_id[typed]
         name = person_name(typed)
         players = self._called(name) or self._nearly_called(name, team)
-        exact = [each for each in players if person_name(each.name or "") == name and name.first]
+        exact = [each for each in players if person_name(each.name) == name and name.first]
         recent = [each for each in exact or players if self._is_recent(each)]
         on_team = [each for each in recent if each.team == team]
         players = on_team or recent or exact or players
@@ -175,14 +169,14 @@ class Register:
         holder = self._by_id.get(player_id or "")
         if holder is None or name is None or holder.name == player_id:
             return holder
-        return holder if _is_near(name.last, person_name(holder.name or "").last) else None
+        return holder if _is_near(name.last, person_name(holder.name).last) else None
 
     def _namesake(
         self,
         name: PersonName,
         player_id: str | None,
         team: int,
-        named: Iterable[tuple[int, str | None]],
+        named: Mapping[int, str | None],
     ) -> Quarterback | None:
         """Someone met before who could have this name, where no id says who is meant."""
         # With another id on another team, the same name is someone else's.
@@ -193,47 +187,36 @@ class Register:
         ]
         players.sort(key=lambda each: (each.team != team, -each.season, -each.familiarity[team]))
         for player in players:
-            is_exact = len(name.first) > 1 and name.first in self._by_surname[name.last][player]
+            is_exact = len(name.first) > 1 and name in player.spellings
             if is_exact or (player.team == team and self._is_recent(player)):
                 return player
-        if not players:
-            return None
         # A short name may be one who has moved here, if he is not still at work elsewhere.
-        busy_teams = {
-            other_team
-            for other_team, listed in named
-            if listed and name.could_be(person_name(listed))
-        }
-        free = [
-            each
-            for each in players
-            if self._is_recent(each)
-            and each.team not in busy_teams
-            and (name.first or each.season < self.season)
-        ]
+        free = []
+        for player in filter(self._is_recent, players):
+            is_busy = player in self._called(person_name(named.get(player.team) or ""))
+            if not is_busy and (name.first or player.season < self.season):
+                free.append(player)
         return free[0] if len(free) == 1 else None
 
-    def _called(self, name: PersonName, *, misspelt: bool = False) -> list[Quarterback]:
+    def _called(self, name: PersonName) -> list[Quarterback]:
         """Those whose name this could be. Once a first name is known, no other is his."""
-        found = []
-        for last in self._by_surname if misspelt else [name.last]:
-            for player, firsts in self._by_surname[last].items():
-                spellings = (PersonName(first, last) for first in _in_full(firsts))
-                if any(name.could_be(spelling, misspelt=misspelt) for spelling in spellings):
-                    found.append(player)
-        return list(dict.fromkeys(found))
+        return [
+            player
+            for player in self._by_surname[name.last]
+            if name in player.spellings or name.shares_first(person_name(player.name))
+        ]
 
     def _nearly_called(self, name: PersonName, team: int) -> list[Quarterback]:
         """Those whom a slip in typing could mean. One word alone must be of the team's own."""
-        misspelt = self._called(name, misspelt=True)
-        if name.first:
-            return misspelt
-        return [
-            player
-            for player in self.players
-            if player.team == team and self._is_recent(player)
-            if player in misspelt or person_name(player.name or "").first == name.last
-        ]
+        found = []
+        for player in self.players:
+            known = person_name(player.name)
+            is_misspelt = name.shares_first(known) and _is_near(name.last, known.last)
+            is_own = player.team == team and self._is_recent(player)
+            is_first_name = not name.first and name.last == known.first
+            if (is_misspelt or is_first_name) and (name.first or is_own):
+                found.append(player)
+        return found
 
     def _is_recent(self, player: Quarterback) -> bool:
         return player.season >= self.season - _RECENT_SEASONS

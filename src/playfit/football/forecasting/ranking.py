@@ -10,7 +10,7 @@ from playfit.football.data.schedule import Week
 from playfit.football.forecasting.filtering import Filtered
 from playfit.football.forecasting.fixtures import Fixtures
 from playfit.football.forecasting.power_ratings import PowerRatings
-from playfit.football.forecasting.starters import note_on_assumed
+from playfit.football.forecasting.starters import STARTER, note_on_assumed
 from playfit.football.forecasting.state_space import MARGIN
 from playfit.notebook import Tabular
 
@@ -79,9 +79,9 @@ def _changes(filtered: Filtered, week_before: Week | None) -> dict[str, pl.Expr 
     before = filtered.ratings[week_before]
     now = filtered.now
     inputs = now.model.inputs
-    next_rows = inputs.next_rows
-    old_rows = inputs.week_rows[week_before]
-    starters = inputs.lineup.expected.players[:, 0]
+    next_rows = inputs.next_rows()
+    old_rows = inputs.rows_in(week_before)
+    starters = inputs.lineup.candidates[:, STARTER, 0]
     with_old_starter = np.where(starters[next_rows] == starters[old_rows], next_rows, old_rows)
 
     like_for_like = PowerRatings.of(now, with_old_starter).net
@@ -98,11 +98,11 @@ def _changes(filtered: Filtered, week_before: Week | None) -> dict[str, pl.Expr 
 def _records(fixtures: Fixtures, teams: pl.DataFrame) -> pl.DataFrame:
     """Each team's results and strength of schedule in this regular season, by its `number`."""
     played = pl.col("played")
-    margin = pl.col("margin")
+    margin = pl.col("score") - pl.col("allowed")
     return (
-        fixtures.team_games.filter(~pl.col("playoff"), season=fixtures.now.season)
+        fixtures.team_games.filter(playoff=False, season=fixtures.now.season)
         .join(teams.select("net", opponent="number"), "opponent", maintain_order="left")
-        .group_by(number="team")
+        .group_by("number")
         .agg(
             won=(margin > 0).sum(),
             lost=(margin < 0).sum(),

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from playfit.arrays import Floats
 from playfit.football.data.leagues import League, league_named
@@ -47,9 +48,9 @@ class FilterSettings:
         drive_noise: The same, once drives have corrected the score.
         line_noise: The sd of a closing line.
         blowout_limit: Innovations past about this many sds count for less.
-        effects: What each effect of `Starters.effects`, `Fixtures.team_effects` and
-            `Fixtures.game_effects` is worth. `resting_starters` is a backup's start in
-            the last week, for a team that has clinched a playoff place.
+        effects: What each effect of `QUARTERBACK_EFFECTS`, `Fixtures.team_effects` and
+            `Fixtures.game_effects` is worth. `resting_starters` is a backup's start in the
+            last week, for a team that has clinched a playoff place.
         drive_weights: What each of `drives.FEATURES` adds to the observed score.
         team_transfer: The share of a team's rating in the other filter that counts in this one.
         quarterback_transfer: The same for a quarterback.
@@ -83,6 +84,11 @@ class FilterSettings:
     sd_scale: float = 1.0
     luck: float = 1.0
 
+    @property
+    def team_variance(self) -> float:
+        """How much the teams of one conference differ."""
+        return self.team.stationary_variance + self.programme_sd**2
+
     @classmethod
     def from_dict(cls, figures: Mapping[str, Any]) -> "FilterSettings":
         """The inverse of `dataclasses.asdict`."""
@@ -99,7 +105,7 @@ class ForecastSettings:
         total: Those of the filter of totals.
         seasons: The real seasons that they were fitted on.
         expects_quarterbacks: Whether `team` was fitted apart from quarterbacks, so that a team
-            whose starter is not named needs a stand-in for him.
+            whose starter is not named needs a placeholder for him.
         mean_scale_sd: The prior sd of the margins' `mean_scale`. Above 0, results correct it.
     """
 
@@ -112,9 +118,9 @@ class ForecastSettings:
     def __iter__(self) -> Iterator[FilterSettings]:
         return iter((self.margin, self.total))
 
-    def column(self, setting: Callable[[FilterSettings], float]) -> Floats:
-        """One setting, as a column with a row for each filter."""
-        return np.array([[setting(each)] for each in self])
+    def stack(self, setting: Callable[[FilterSettings], ArrayLike]) -> Floats:
+        """One setting, or a list of them, with a row for each filter."""
+        return np.vstack(list(map(setting, self)))
 
     @classmethod
     @cache

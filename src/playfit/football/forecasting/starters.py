@@ -10,7 +10,7 @@ A game is forecast with the starter who was expected. It is learned from with th
 play-by-play shows, where that is someone else.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from itertools import groupby
 from operator import attrgetter
@@ -18,152 +18,32 @@ from operator import attrgetter
 import numpy as np
 import polars as pl
 
-from playfit.arrays import Bools, Floats, Ints
 from playfit.errors import InputError, argument, counted, listing
+from playfit.football.data.schedule import Week
 from playfit.football.forecasting.depth_chart import DepthChart
 from playfit.football.forecasting.overrides import Override
 from playfit.football.forecasting.quarterbacks import NOT_NAMED, Quarterback, Register
 
 MAX_QUARTERBACKS = 2_000
-QUARTERBACK_EFFECTS = ("new_to_team", "backup")
+
+STARTER, ALTERNATE = range(2)
+"""A row's two candidates. The alternate is a displaced starter who may be back for a coming game,
+or the one who really started a played game."""
 
 _MOST_NAMED = 6  # in the note on assumed starters
-
-Candidate = tuple[float, ...]
-"""A player's number, his chance of starting, and the size of each of `QUARTERBACK_EFFECTS`."""
-_PLAYER, _CHANCE, _FIRST_EFFECT = range(3)
-
-
-@dataclass(frozen=True)
-class Starters:
-    """Two candidates to start in each row: the starter, and a displaced one who may be back.
-
-    Attributes:
-        players: The candidates' numbers.
-        chances: Their chances of starting.
-        effects: The expected size of each of `QUARTERBACK_EFFECTS`.
-    """
-
-    players: Ints
-    chances: Floats
-    effects: Floats
-
-    @classmethod
-    def of(cls, candidates: Floats) -> "Starters":
-        """From an array whose axes are rows, their two candidates, and a `Candidate`'s figures."""
-        players = candidates[:, :, _PLAYER].astype(np.int64)
-        chances = candidates[:, :, _CHANCE].copy()
-        return cls(
-            players, chances, np.einsum("rc,rce->re", chances, candidates[:, :, _FIRST_EFFECT:])
-        )
-
-
-@dataclass(frozen=True)
-class Lineup:
-    """The quarterback in each row of `Inputs.team_weeks`.
-
-    Attributes:
-        expected: Who was to start, as known before the game.
-        actual: Who did start.
-        frame: The expected `quarterback`'s name, which is null for a stand-in. He is `assumed` if
-            neither the schedule nor the user named him, and also `doubtful` if he is a backup or
-            was not the team's last to be named.
-        overruled: Whether the user's choices replaced a starter whom the schedule lists.
-        player_count: The number of quarterbacks, stand-ins included.
-        notes: What was made of the user's choices, and of the play-by-play.
-    """
-
-    expected: Starters
-    actual: Starters
-    frame: pl.DataFrame
-    overruled: Bools
-    player_count: int
-    notes: tuple[str, ...]
-
-
-def find_lineup(
-    team_weeks: pl.DataFrame, team_count: int, choices: Mapping[int, Override[str]]
-) -> Lineup:
-    """Walk through the weeks. A row whose `played` is null only asks who would have started."""
-    written = pl.col("qb_name", "qb_id", "seen_name", "seen_id")
-    words = pl.concat(team_weeks.select(written).get_columns()).unique()
-    blanks = words.filter(words.str.contains(NOT_NAMED)).implode()
-    rows = team_weeks.with_columns(pl.when(~written.is_in(blanks)).then(written).name.keep())
-    is_ever_named = pl.any_horizontal(written.is_not_null()).any().over("team")
-    rows = rows.filter(is_ever_named | pl.col("team").is_in(list(choices)))
-    rows = rows.sort("season", "week", pl.col("played").is_not_null(), maintain_order=True)
-    walk = _LineupWalk(team_count, len(team_weeks), choices)
-    in_order = map(_TeamWeek, *(rows[each.name].to_list() for each in fields(_TeamWeek)))
-    for (season, _), week in groupby(in_order, attrgetter("season", "week")):
-        walk.add_week(season, list(week))
-
-    # A team for which no one is ever named keeps its stand-in, who has the team's own number.
-    candidates = np.zeros((len(team_weeks), 2, _FIRST_EFFECT + len(QUARTERBACK_EFFECTS)))
-    candidates[:, :, _PLAYER] = team_weeks["team"].to_numpy()[:, None]
-    starter = candidates[:, 0]  # These two are views, so filling them fills `candidates`.
-    displaced = candidates[:, 1]
-    _fill(starter, walk.expected)
-    _fill(displaced, walk.displaced)
-    starter[:, _CHANCE] = 1 - displaced[:, _CHANCE]
-    expected = actual = Starters.of(candidates)
-    if walk.actual:
-        _fill(starter, walk.actual)
-        actual = Starters.of(candidates)
-    if walk.corrections:
-        walk.notes.append(
-            f"The play-by-play shows another starter than the schedule's for "
-            f"{counted(walk.corrections, 'team-game')}, and was believed once each was over."
-        )
-    names = pl.Series([player.name for player in walk.register.players], dtype=pl.String)
-    starters = names.gather(expected.players[:, 0]).alias("quarterback")
-    return Lineup(
-        expected,
-        actual,
-        starters.to_frame().with_columns(assumed=walk.assumed, doubtful=walk.doubtful),
-        walk.overruled,
-        len(names),
-        tuple(walk.notes),
-    )
-
-
-def note_on_assumed(starters: pl.DataFrame) -> tuple[str, ...]:
-    """How many teams' starters are assumed, and which to check, from rows like `Lineup.frame`.
-
-    The rows must also have each `team`.
-    """
-    # A null name that is not doubtful belongs to a team whose starters are never named.
-    starters = starters.filter("assumed", pl.col("quarterback").is_not_null() | pl.col("doubtful"))
-    if starters.is_empty():
-        return ()
-    teams = counted(starters["team"].n_unique(), "team")
-    note = (
-        f"Assumed the starting quarterbacks of {teams} ({argument('quarterbacks')} sets another)."
-    )
-    to_check = (
-        starters.filter("doubtful")
-        .select("team", "quarterback")
-        .unique()
-        .sort("team", "quarterback")
-    )
-    if not to_check.is_empty():
-        names = (f"{team} {name or '(a newcomer)'}" for team, name in to_check.rows())
-        note += f" Check first: {listing(names, _MOST_NAMED)}."
-    return (note,)
-
-
-def _fill(candidates: Floats, by_row: Mapping[int, Candidate]) -> None:
-    if by_row:
-        candidates[list(by_row)] = list(by_row.values())
 
 
 @dataclass(slots=True)
 class _TeamWeek:
-    """A row of `Inputs.team_weeks`. The schedule gives `qb_`, and the play-by-play `seen_`."""
+    """A row of `Inputs.team_weeks`. `number` is the team's.
+
+    The schedule gives the `qb_` fields, and the play-by-play the `seen_` ones.
+    """
 
     row: int
     season: int
     week: int
-    team: int
+    number: int
     qb_name: str | None
     qb_id: str | None
     seen_name: str | None
@@ -172,99 +52,144 @@ class _TeamWeek:
     playoff: bool
 
 
-class _LineupWalk:
-    """What `find_lineup` has found so far. Its results are filed by row."""
+class Lineup:
+    """The quarterbacks in each row of `Inputs.team_weeks`, found by a walk through the weeks.
 
-    def __init__(self, team_count: int, rows: int, choices: Mapping[int, Override[str]]) -> None:
-        self.register = Register(team_count)
-        self.expected: dict[int, Candidate] = {}
-        self.displaced: dict[int, Candidate] = {}
-        self.actual: dict[int, Candidate] = {}
-        self.assumed, self.doubtful, self.overruled = np.zeros((3, rows), bool)
-        self.corrections = 0
-        self.notes: list[str] = []
+    Attributes:
+        candidates: For each row, `DepthChart.describe` of its starter and of its alternate.
+        return_chance: The chance that the alternate starts a coming game.
+        replaced: Whether the alternate started a played game.
+        overruled: Whether the user's choices replaced a starter whom the schedule lists.
+        frame: The expected `quarterback`'s name, which is null for a placeholder. He is `assumed`
+            if neither the schedule nor the user named him, and also `doubtful` if he is a backup
+            or was not the team's last to be named.
+        players: The quarterbacks by number, placeholders included.
+        notes: What was made of the user's choices, and of the play-by-play.
+    """
+
+    def __init__(
+        self, team_weeks: pl.DataFrame, team_count: int, choices: Mapping[int, Override[str]]
+    ) -> None:
+        self._register = Register(team_count)
+        self.players = self._register.players
+        self._charts = list(map(DepthChart, self.players))
         self._choices = choices
         self._chosen: dict[int, Quarterback] = {}
-        self._charts = [DepthChart(stand_in) for stand_in in self.register.players]
-        self._known_before_season = team_count
+        self.notes: list[str] = []
+        rows = len(team_weeks)
+        self.return_chance = np.zeros(rows)
+        self.replaced, self.overruled, self._assumed, self._doubtful = np.zeros((4, rows), bool)
+        # A team for which no one is ever named keeps its placeholder, who has the team's number.
+        self.candidates = np.zeros((rows, 2, 3))
+        self.candidates[:, STARTER, 0] = team_weeks["number"]
 
-    def add_week(self, season: int, week: list[_TeamWeek]) -> None:
-        """Settle who is expected in all of the week's games, and only then see who played."""
-        register = self.register
-        if season != register.season:
-            register.open_season(season)
-            self._known_before_season = len(register.players)
+        for season, season_rows in groupby(self._rows_to_walk(team_weeks), attrgetter("season")):
+            self._register.open_season(season)
             for chart in self._charts:
                 chart.open_season()
-        # All are placed first, so that no one listed for one team is assumed for his old one.
-        names = [(each.team, each.qb_name) for each in week]
-        listed = [register.identify(each.qb_name, each.qb_id, each.team, names) for each in week]
-        expected = list(map(self._expect, week, listed))
-        for team_week, player in zip(week, expected, strict=True):
-            if team_week.played:
-                self._record(team_week, player, names)
-        if len(register.players) - self._known_before_season > MAX_QUARTERBACKS:
-            raise InputError(
-                f"More than the limit of {MAX_QUARTERBACKS:,} quarterbacks are new in {season}. "
-                "Check that their columns name players, not games."
+            known = len(self.players)
+            for _, week in groupby(season_rows, attrgetter("week")):
+                self._add_week(list(week))
+                if len(self.players) - known > MAX_QUARTERBACKS:
+                    raise InputError(
+                        f"More than the limit of {MAX_QUARTERBACKS:,} quarterbacks are new in "
+                        f"{season}. Check that their columns name players, not games."
+                    )
+
+        corrections = (self.replaced & ~self._assumed).sum()
+        if corrections:
+            self.notes.append(
+                f"The play-by-play shows another starter than the schedule's for "
+                f"{counted(corrections, 'team-game')}, and was believed once each was over."
             )
+        names = pl.Series(
+            "quarterback", [player.name or None for player in self.players], pl.String
+        )
+        starters = names[self.candidates[:, STARTER, 0].astype(int)]
+        self.frame = starters.to_frame().with_columns(
+            assumed=self._assumed, doubtful=self._doubtful
+        )
+
+    def _rows_to_walk(self, team_weeks: pl.DataFrame) -> Iterator[_TeamWeek]:
+        """In order of time, the rows of the teams that ever have a starter named."""
+        written = pl.col("qb_name", "qb_id", "seen_name", "seen_id")
+        words = pl.concat(team_weeks.select(written)).unique()
+        blanks = words.filter(words.str.contains(NOT_NAMED)).to_list()
+        rows = team_weeks.with_columns(written.replace(blanks, None))
+        is_ever_named = pl.coalesce(written).is_not_null().any().over("number")
+        rows = rows.filter(is_ever_named | pl.col("number").is_in(list(self._choices)))
+        rows = rows.sort("season", "week", pl.col("played").is_not_null(), maintain_order=True)
+        return map(_TeamWeek, *(rows[each.name].to_list() for each in fields(_TeamWeek)))
+
+    def _add_week(self, week: list[_TeamWeek]) -> None:
+        """Settle who is expected in all of the week's games, and only then see who played."""
+        identify = self._register.identify
+        names = {each.number: each.qb_name for each in week}
+        # All are placed first, so that no one listed for one team is assumed for his old one.
+        listed = [identify(each.qb_name, each.qb_id, each.number, names) for each in week]
+        expected = list(map(self._expect, week, listed))
+        for each, starter in zip(week, expected, strict=True):
+            if each.played:
+                chart = self._charts[each.number]
+                seen = identify(each.seen_name, each.seen_id, each.number, names) or starter
+                if seen is not starter:
+                    self.candidates[each.row, ALTERNATE] = chart.describe(seen)
+                    self.replaced[each.row] = True
+                chart.record(seen, each.playoff)
 
     def _expect(self, team_week: _TeamWeek, listed: Quarterback | None) -> Quarterback:
-        chart = self._charts[team_week.team]
+        """Settle a row's starter. One whose `played` is null only asks who would have started."""
+        chart = self._charts[team_week.number]
+        player = listed or chart.likeliest(team_week.playoff)
+        self._assumed[team_week.row] = listed is None
         if team_week.played is False:
-            player = self._coming_starter(team_week, listed)
-        else:
-            player = listed or chart.likeliest(team_week.playoff)
-            self.assumed[team_week.row] = listed is None
-        self.expected[team_week.row] = (player.number, 1.0, *chart.effects(player))
+            player = self._coming_starter(team_week, player)
+        self.candidates[team_week.row, STARTER] = chart.describe(player)
         return player
 
-    def _record(
-        self, team_week: _TeamWeek, expected: Quarterback, names: list[tuple[int, str | None]]
-    ) -> None:
-        chart = self._charts[team_week.team]
-        seen = self.register.identify(team_week.seen_name, team_week.seen_id, team_week.team, names)
-        if seen and seen is not expected:
-            self.actual[team_week.row] = (seen.number, 1.0, *chart.effects(seen))
-            self.corrections += not self.assumed[team_week.row]
-        chart.record(seen or expected, team_week.playoff)
-
-    def _coming_starter(self, team_week: _TeamWeek, listed: Quarterback | None) -> Quarterback:
-        """The starter of an unplayed game, given the user's choices."""
-        if self._choices and not self._chosen:
+    def _coming_starter(self, team_week: _TeamWeek, player: Quarterback) -> Quarterback:
+        """The starter of an unplayed game, who is `player` unless the user's choices say not."""
+        if not self._chosen:
             self._find_chosen()
         row = team_week.row
-        chart = self._charts[team_week.team]
+        team = team_week.number
+        chart = self._charts[team]
+        week = Week(team_week.season, team_week.week)
         in_force = {
-            team: chosen
-            for team, chosen in self._chosen.items()
-            if self._choices[team].covers(team_week.season, team_week.week)
+            other: chosen
+            for other, chosen in self._chosen.items()
+            if week <= self._choices[other].last
         }
         # The chart follows who would start but for the user's choices, which may run out.
-        player = listed or chart.likeliest(team_week.playoff)
-        displaced, return_chance = chart.displaced(player)
-        chart.expect(player, team_week.playoff, is_assumed=listed is None)
+        is_listed = not self._assumed[row]
+        displaced = chart.displaced_by(player)
+        return_chance = chart.return_chance
+        chart.expect(player, team_week.playoff, is_listed=is_listed)
         taken = in_force.values()
-        if team_week.team in in_force:
-            player = in_force[team_week.team]
-        elif listed is None or listed in taken:
-            if player in taken:
-                player = chart.usual(without=taken)
-            elif player is self._chosen.get(team_week.team):  # a backup, whose weeks have run out
-                player = chart.regular_starter(player)
-            elif return_chance and displaced not in taken:
-                self.displaced[row] = (displaced.number, return_chance, *chart.effects(displaced))
-            self.assumed[row] = True
-            self.doubtful[row] = chart.is_doubtful(player)
-        self.overruled[row] = listed is not None and player is not listed
-        return player
+        if team in in_force:
+            starter = in_force[team]
+        elif player in taken:
+            starter = chart.usual(without=taken)
+        elif is_listed:
+            return player
+        elif player is self._chosen.get(team):  # a backup, whose weeks have run out
+            starter = chart.regular_starter(player)
+        else:
+            starter = player
+            if displaced and displaced not in taken:
+                self.candidates[row, ALTERNATE] = chart.describe(displaced)
+                self.return_chance[row] = return_chance
+        self.overruled[row] = is_listed and starter is not player
+        self._assumed[row] = team not in in_force
+        self._doubtful[row] = team not in in_force and chart.is_doubtful(starter)
+        return starter
 
     def _find_chosen(self) -> None:
         """Look up the players whom the user named, once every earlier starter has been met."""
         for team, choice in self._choices.items():
             typed = choice.value
-            known = self.register.look_up(typed, team)
-            player = known or self.register.add(typed, team)
+            known = self._register.look_up(typed, team)
+            player = known or self._register.add(typed, team)
             for other_team, taken in self._chosen.items():
                 if taken is player:
                     raise InputError(
@@ -281,3 +206,23 @@ class _LineupWalk:
                 )
             elif known is None:
                 self.notes.append(f"{player.name} has no earlier start, so counts as a newcomer.")
+
+
+def note_on_assumed(starters: pl.DataFrame) -> tuple[str, ...]:
+    """How many teams' starters are assumed, and which to check.
+
+    `starters` has the columns of `Lineup.frame`, and each `team`.
+    """
+    # A null name that is not doubtful belongs to a team whose starters are never named.
+    starters = starters.filter("assumed", pl.col("quarterback").is_not_null() | pl.col("doubtful"))
+    if starters.is_empty():
+        return ()
+    teams = counted(starters["team"].n_unique(), "team")
+    note = (
+        f"Assumed the starting quarterbacks of {teams} ({argument('quarterbacks')} sets another)."
+    )
+    to_check = starters.filter("doubtful")["team", "quarterback"].rows()
+    names = sorted({f"{team} {name or '(a newcomer)'}" for team, name in to_check})
+    if names:
+        note += f" Check first: {listing(names, _MOST_NAMED)}."
+    return (note,)

@@ -2,19 +2,18 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from itertools import groupby
-from operator import attrgetter
 
 import numpy as np
 import polars as pl
 
 from playfit.errors import InputError, argument, counted, listing
 from playfit.football.data.drive_reader import DrivesLike, read_drives
+from playfit.football.data.members import shown_members
 from playfit.football.data.schedule import Schedule, Week
 from playfit.football.forecasting.backtest import Backtest
 from playfit.football.forecasting.filtering import Filtered, run_filter
 from playfit.football.forecasting.fixtures import Fixtures
-from playfit.football.forecasting.inputs import ForecastOptions, gather_inputs
+from playfit.football.forecasting.inputs import ForecastOptions, Inputs
 from playfit.football.forecasting.outlook import Outlook
 from playfit.football.forecasting.power_ratings import PowerRatings
 from playfit.football.forecasting.pricing import Forecast, expected_games
@@ -56,20 +55,17 @@ class Tracking:
         self.league = schedule.league
         self._options = options
         self._drives = None if drives is None else read_drives(drives, schedule=schedule)
-        self._fixtures = Fixtures.of(schedule)
+        self._fixtures = Fixtures(schedule)
         # `rank` compares the ratings now with those that went into the last week to be finished.
         begun = self._weeks_begun(since=self._fixtures.now.season)
         finished = [week for week in begun if week != self._fixtures.next_week]
         self._last_finished = max(finished, default=None)
-        rated_weeks = finished[-1:]
-        if history_since is not None:
-            labels, _ = self._history_labels(history_since)
-            rated_weeks = sorted({*rated_weeks, *labels})
-        self._filtered = self._run(rated_weeks, progress)
-        self.games: pl.DataFrame = expected_games(self._filtered)
+        history_weeks = [] if history_since is None else self._history_weeks(history_since)
+        self._filtered = self._run({*finished[-1:], *history_weeks}, progress)
+        self.games = expected_games(self._filtered)
 
         now = self._filtered.now
-        self.notes: tuple[str, ...] = now.model.inputs.notes
+        self.notes = tuple(now.model.inputs.notes)
         luck = now.calibration.luck / now.model.settings.margin.luck
         if abs(luck - 1) > _NOTABLE_LUCK:
             self.notes += (f"Learned that these games have {luck:.2g} times the usual luck.",)
@@ -81,7 +77,7 @@ class Tracking:
     def standing(self) -> PowerRatings:
         """The ratings now: after the last result, and with each team's next starter."""
         now = self._filtered.now
-        return PowerRatings.of(now, now.model.inputs.next_rows)
+        return PowerRatings.of(now, now.model.inputs.next_rows())
 
     def for_schedule(self, schedule: Schedule) -> "Tracking":
         """Another schedule, followed with the same drives and options."""
@@ -151,9 +147,9 @@ class Tracking:
         conference: str | None = None,
     ) -> Backtest:
         """Grade the played games of `seasons`; by default, of all seasons but the first."""
-        is_shown = self._fixtures.involves(self._fixtures.shown(division, conference))
-        games = self.games.with_columns(game=pl.int_range(pl.len()), shown=is_shown)
-        return Backtest.of(self._filtered.now.model, games, self.notes, seasons, against)
+        shown = shown_members(self._fixtures.members, division, conference, "The schedule")
+        games = self.games.with_columns(shown=self._fixtures.involves(shown))
+        return Backtest(self._filtered.now.model, games, self.notes, seasons, against)
 
     @one_thread()
     def outlook(self) -> Outlook:
@@ -171,40 +167,32 @@ class Tracking:
         Each season has a row before its first week, and the last row is `standing`. A team that is
         shown in any of these seasons is shown in all.
         """
-        labels, standing_label = self._history_labels(since)
+        fixtures = self._fixtures
+        weeks = self._history_weeks(since)
         rated = self._filtered.ratings
-        if not rated.keys() >= labels.keys():
-            rated = self._run(labels).ratings
-        ratings = [*(rated[week] for week in labels), self.standing]
-        weeks = [label.week for label in (*labels.values(), standing_label)]
-        sizes = [len(each.members) for each in ratings]
+        if not rated.keys() >= set(weeks):
+            rated = self._run(weeks).ratings
+        ratings = [*map(rated.__getitem__, weeks), self.standing]
+        # The ratings that go into one week are listed under the week that they follow.
+        week_before = pl.col("week").shift().over("season").fill_null(pl.col("week") - 1)
+        labels = pl.DataFrame([*weeks, fixtures.now]).select(week_before).to_series()
         members = pl.concat(each.members for each in ratings)
-        history = members.select("number", "season", week=np.repeat(weeks, sizes))
+        sizes = [len(each.members) for each in ratings]
+        history = members.select("number", "season", week=np.repeat(labels, sizes))
         history = history.hstack(pl.concat(each.to_frame() for each in ratings))
-        shown = self._fixtures.shown(division, conference).filter(pl.col("season") >= since)
+        shown = shown_members(fixtures.members, division, conference, "The schedule")
+        shown = shown.filter(pl.col("season") >= since)
         return history.join(shown, "number", "semi", maintain_order="left").drop("number")
 
-    def _history_labels(self, since: int) -> tuple[dict[Week, Week], Week]:
-        """The ratings that go into one week are listed under the week that they follow.
-
-        This gives that label for each week that `history` rates, and the label of `standing`.
-        """
-        now = self._fixtures.now
+    def _history_weeks(self, since: int) -> list[Week]:
+        """The weeks that have begun, and the one after each finished season's last."""
         begun = self._weeks_begun(since)
-        labels: dict[Week, Week] = {}
-        for season, season_weeks in groupby(begun, attrgetter("season")):
-            numbers = [week.week for week in season_weeks]
-            going_into = [*numbers, numbers[-1] + 1]
-            following = [numbers[0] - 1, *numbers]
-            for rated_week, label in zip(going_into, following, strict=True):
-                labels[Week(season, rated_week)] = Week(season, label)
-        standing_label = Week(now.season, now.week - 1)
-        if begun and begun[-1].season == now.season:
-            _, standing_label = labels.popitem()
-        return labels, standing_label
+        after_last = {week.season: Week(week.season, week.week + 1) for week in begun}
+        after_last.pop(self._fixtures.now.season, None)
+        return sorted([*begun, *after_last.values()])
 
     def _run(self, rated_weeks: Collection[Week], progress: Progress = silent) -> Filtered:
-        inputs = gather_inputs(self._fixtures, self._drives, self._options, rated_weeks)
+        inputs = Inputs(self._fixtures, self._drives, self._options, rated_weeks)
 
         def run(*, past_lines: bool) -> Filtered:
             shipped = ForecastSettings.of(self.league, past_lines=past_lines)
@@ -212,13 +200,14 @@ class Tracking:
 
         lines_from = inputs.lines_from
         filtered = run(past_lines=lines_from is not None)
-        if lines_from is not None and lines_from != min(self._fixtures.weeks):
+        if lines_from and lines_from != min(self._fixtures.weeks):
             # Until there is a line to learn from, nothing may depend on there being one later.
             before_lines = run(past_lines=False)
             end = self._fixtures.weeks[lines_from][-1] + 1
             filtered.forecasts[:, :end] = before_lines.forecasts[:, :end]
-            earlier = (week for week in rated_weeks if week <= lines_from)
-            filtered.ratings.update((week, before_lines.ratings[week]) for week in earlier)
+            for week in rated_weeks:
+                if week <= lines_from:
+                    filtered.ratings[week] = before_lines.ratings[week]
         return filtered
 
     def _weeks_begun(self, since: int) -> list[Week]:

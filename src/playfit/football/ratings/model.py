@@ -7,6 +7,7 @@ import json
 import warnings
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, asdict, dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -29,6 +30,16 @@ FORMAT = "playfit-ratings"
 VERSION = 2
 _MAX_BYTES = 10 * 2**20
 _LARGEST = 1e15
+_NEVER_NEGATIVE = ("penalty", "drives_per_game", "margin_sd", "luck", "easing_from")
+_MAY_BE_UNSET = ("home_edge", "mean_total", "easing_from")
+_MEMBERS = {
+    "team": str,
+    "conference": str,
+    "division": str,
+    "top": bool,
+    "offense": float,
+    "defense": float,
+}
 
 
 @dataclass(frozen=True)
@@ -127,14 +138,13 @@ class Ratings(Tabular):
     def loss(self, drives: DrivesLike, penalty: float = 0.0) -> float:
         """The mean squared error on `drives`, plus `penalty` x the sum of absolute parameters."""
         drives = read_drives(drives)
-        known = {name: match_team(name, self.offense.keys()) for name in drives.categories}
-        unrated = [team for team in drives.teams if known[team] is None]
+        unrated = [team for team in drives.teams if team not in self.offense]
         if unrated:
             warnings.warn(f"Teams without ratings count as 0: {listing(unrated)}.", stacklevel=2)
 
         def per_drive(unit: str, ratings: Mapping[str, float]) -> Floats:
-            values = np.array([0.0 if team is None else ratings[team] for team in known.values()])
-            return values.take(drives.frame[unit].to_physical().to_numpy())
+            values = np.array([ratings.get(team, 0) for team in drives.categories])
+            return values.take(drives.frame[unit].to_physical())
 
         predicted = per_drive("offense", self.offense) - per_drive("defense", self.defense)
         errors = drives.frame["change"].to_numpy() - predicted - self.constant
@@ -165,19 +175,19 @@ class Ratings(Tabular):
         named. Where conferences are known, they follow `team`.
         """
         teams = shown_members(self._members(), division, conference, "This set of ratings")
-        names = teams["team"].to_list()
-        net = pl.col("net").round(10)
-        return (
-            teams.select(
-                "team",
-                *(["conference"] if self.conferences else []),
-                offense=pl.Series([self.offense[team] for team in names], dtype=pl.Float64),
-                defense=pl.Series([self.defense[team] for team in names], dtype=pl.Float64),
-            )
-            .with_columns(net=pl.col("offense") + pl.col("defense"), constant=self.constant)
-            .sort(net, "team", descending=[True, False])
-            .select(net.rank("min", descending=True).alias("rank"), pl.all())
+        net = pl.col("offense") + pl.col("defense")
+        # Rounding keeps teams that are rated alike level.
+        rank = net.round(10).rank("min", descending=True)
+        table = teams.select(
+            rank.alias("rank"),
+            "team",
+            "conference",
+            "offense",
+            "defense",
+            net=net,
+            constant=self.constant,
         )
+        return table.sort("rank", "team").drop([] if self.conferences else "conference")
 
     def save(self, path: PathLike) -> None:
         """Write versioned JSON, which `load_ratings` reads."""
@@ -186,21 +196,29 @@ class Ratings(Tabular):
         write_whole(path, text + "\n")
 
     def _members(self) -> pl.DataFrame:
+        """The teams as `shown_members` takes them, with their ratings."""
         league = league_named(self.league)
         top = set(self.top_division or self.teams)
         # Many teams share a conference, so each one's division is looked up once.
-        divisions = {name: league.division_of(name) for name in set(self.conferences.values())}
+        division_of = cache(league.division_of)
         rows = []
-        for team in self.teams:
+        for team, offense in self.offense.items():
             conference = self.conferences.get(team)
-            lower_division = divisions.get(conference or "") or LOWER
+            lower_division = (conference and division_of(conference)) or LOWER
             division = league.top_division if team in top else lower_division
-            rows.append((team, conference, division, team in top))
-        schema = dict.fromkeys(["team", "conference", "division"], pl.String) | {"top": pl.Boolean}
-        return pl.DataFrame(rows, schema, orient="row")
+            rows.append((team, conference, division, team in top, offense, self.defense[team]))
+        return pl.DataFrame(rows, _MEMBERS, orient="row")
 
     def _parameters(self) -> list[float]:
         return [self.constant, *self.defense.values(), *self.offense.values()]
+
+
+def affiliations(members: pl.DataFrame) -> dict[str, Any]:
+    """`conferences` and `top_division`, as `Ratings` takes them, from one season's members."""
+    return {
+        "conferences": dict(members["team", "conference"].rows()),
+        "top_division": () if members["top"].all() else members.filter("top")["team"],
+    }
 
 
 def load_ratings(path: PathLike) -> Ratings:
@@ -237,29 +255,30 @@ def _ratings(document: dict[str, Any]) -> Ratings:
     offense, defense, trust, conferences = (
         _typed(document, key, dict) for key in ("offense", "defense", "trust", "conferences")
     )
-    top_division = tuple(map(str, _typed(document, "top_division", list)))
+    top_division, notes = (
+        tuple(map(str, _typed(document, key, list))) for key in ("top_division", "notes")
+    )
     if offense.keys() != defense.keys() or not 2 <= len(offense) <= MAX_TEAMS:
         raise ValueError(f"'offense' and 'defense' must rate the same 2 to {MAX_TEAMS:,} teams")
     conferences = {team: _typed(conferences, team, str) for team in conferences}
+    description = _typed(document, "description", str)
     # JSON allows lone surrogates, which cannot be printed. Encoding them raises a ValueError.
-    "".join([*offense, *conferences.values(), _typed(document, "description", str)]).encode()
+    "".join([*offense, *conferences.values(), description]).encode()
+    numbers: dict[str, Any] = {
+        key: _number(document, key, low=0 if key in _NEVER_NEGATIVE else -_LARGEST)
+        for key in ("constant", *_NEVER_NEGATIVE, *_MAY_BE_UNSET)
+        if key not in _MAY_BE_UNSET or document.get(key) is not None
+    }
     return Ratings(
-        _number(document, "constant"),
-        {team: _number(offense, team) for team in offense},
-        {team: _number(defense, team) for team in offense},
-        _number(document, "penalty", low=0),
-        drives_per_game=_number(document, "drives_per_game", low=0),
+        offense={team: _number(offense, team) for team in offense},
+        defense={team: _number(defense, team) for team in offense},
         trust=Trust(*(_number(trust, unit, low=0, high=1) for unit in ("offense", "defense"))),
-        home_edge=_number_if_set(document, "home_edge"),
-        mean_total=_number_if_set(document, "mean_total"),
-        margin_sd=_number(document, "margin_sd", low=0),
         league=_typed(document, "league", str),
-        luck=_number(document, "luck", low=0),
-        easing_from=_number_if_set(document, "easing_from", low=0),
         conferences=conferences,
         top_division=top_division,
-        description=document["description"],
-        notes=tuple(map(str, _typed(document, "notes", list))),
+        description=description,
+        notes=notes,
+        **numbers,
     )
 
 
@@ -277,7 +296,3 @@ def _number(
     if not (value_is_number and low <= value <= high):
         raise ValueError(f"{key!r} is missing, out of range or not a number")
     return float(value)
-
-
-def _number_if_set(document: dict[str, Any], key: str, low: float = -_LARGEST) -> float | None:
-    return None if document.get(key) is None else _number(document, key, low)

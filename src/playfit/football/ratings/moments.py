@@ -3,16 +3,23 @@
 Parameters are always in the order constant, defenses, offenses.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise, starmap
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
 
-from playfit.arrays import Floats, Ints, diagonal, row_dots
+from playfit.arrays import Floats, Ints, batches, diagonal, row_dots
 from playfit.football.data.drives import Drives
+from playfit.football.data.weeks import MAX_WEEK
 
-_BATCH_CELLS = 1_000_000  # windows are solved together, as many as fit in this much of the cache
+SEASON_LENGTH = 2 * MAX_WEEK + 1
+"""A week's time is `season * SEASON_LENGTH + week`, so that no window spans two seasons."""
+
+_TEAM_CODES = pl.col("offense", "defense").to_physical()
+_BATCH_CELLS = 500_000  # windows are solved together, as many as fit in this much of the cache
 
 
 def blocks(parameters: int) -> tuple[slice, slice, slice]:
@@ -40,6 +47,9 @@ class Moments:
     mean_square: Floats
     drives: Floats
 
+    def __getitem__(self, windows: slice) -> "Moments":
+        return Moments(*(each[windows] for each in vars(self).values()))
+
     def error(self, parameters: Floats) -> Floats:
         """The mean squared error of parameters of shape (windows, fits, parameters)."""
         quadratic = row_dots(parameters @ self.gram, parameters)
@@ -53,87 +63,71 @@ class Moments:
 
 
 @dataclass(frozen=True)
-class Season:
-    """One season's drives as arrays, with its teams numbered from 0."""
+class NumberedDrives:
+    """Drives as arrays, with their teams numbered from 0."""
 
-    teams: tuple[str, ...]
-    week: Ints
+    team_count: int
+    time: Ints
     offense: Ints
     defense: Ints
     change: Floats
 
     @classmethod
-    def of(cls, drives: Drives) -> "Season":
-        teams = drives.teams
+    def of(cls, drives: Drives) -> "NumberedDrives":
+        """The teams are numbered in the order of `Drives.teams`."""
         frame = drives.frame
-        number_of = {team: number for number, team in enumerate(teams)}
-        numbers = np.array([number_of.get(team, -1) for team in drives.categories])
-        offense, defense = (
-            numbers.take(frame[unit].to_physical().to_numpy()) for unit in ("offense", "defense")
-        )
-        return cls(teams, frame["week"].to_numpy(), offense, defense, frame["change"].to_numpy())
+        teams = drives.teams
+        numbers = np.searchsorted(teams, drives.categories)
+        offense, defense = numbers.take(frame.select(_TEAM_CODES).to_numpy().T)
+        time = frame["season"].to_numpy() * SEASON_LENGTH + frame["week"].to_numpy()
+        return cls(len(teams), time, offense, defense, frame["change"].to_numpy())
 
-    def moments(self, *groups: Sequence[range]) -> list[Moments]:
-        """The moments of each group of windows, from one count of their weeks."""
-        spans = np.array([(window.start, window.stop) for group in groups for window in group])
-        # Weeks are counted together in the stretches between windows' edges.
-        edges = np.unique(spans)
-        before, through = np.searchsorted(edges, spans).T[:, :, None]
-        stretch_of_week = np.searchsorted(edges, np.arange(self.week.max() + 1), "right")
-        stretch = stretch_of_week.take(self.week)
-        stretches = np.arange(len(edges) + 1)
-        teams = len(self.teams)
-        inside = ((before < stretches) & (stretches <= through)).astype(float)
-        defense = stretch * teams + self.defense
+    def batches(self, windows: int, fits_each: int) -> Iterator[slice]:
+        """Runs of windows that are few enough to solve together."""
+        size = 1 + 2 * self.team_count
+        return batches(windows, size * max(size, fits_each), _BATCH_CELLS)
 
-        def totals(cell: Ints, size: int, values: Floats) -> Floats:
-            """For each window, the sum of the drives' values in each of `size` cells."""
-            sums = np.bincount(cell, values, len(stretches) * size)
-            return np.asarray(inside @ sums.reshape(-1, size))
+    def moments(self, starts: ArrayLike, stops: ArrayLike) -> Moments:
+        """For the windows that run from each start up to, but not including, its stop."""
+        # Drives are first summed in the stretches of time between the windows' edges.
+        edges = np.union1d(starts, stops)
+        stretch = edges.searchsorted(self.time, "right")
+        first_times = np.append(-np.inf, edges)
+        inside = np.less_equal.outer(starts, first_times) & np.greater.outer(stops, first_times)
+        teams = self.team_count
 
-        meetings = totals(defense * teams + self.offense, teams**2, np.ones(len(self.week)))
-        allowed = totals(defense, teams, self.change)
-        gained = totals(stretch * teams + self.offense, teams, self.change)
-        meetings = meetings.reshape(-1, teams, teams)
-        squares = totals(stretch, 1, self.change**2)[:, 0]
-        ends = np.cumsum([0, *map(len, groups)])
-        return [
-            _assemble(meetings[group], allowed[group], gained[group], squares[group])
-            for group in starmap(slice, pairwise(ends))
-        ]
+        def totals(cell: Ints, cells: int, values: Floats | None) -> Floats:
+            """For each window and each cell, the sum of its drives' values, or their number."""
+            sums = np.bincount(stretch * cells + cell, values, len(first_times) * cells)
+            return np.asarray(inside.astype(float) @ sums.reshape(-1, cells))
 
-    def batches(self, weeks: list[int], penalties: int = 1) -> Iterator[list[int]]:
-        """`weeks` in runs whose windows are few enough to solve together."""
-        size = 1 + 2 * len(self.teams)
-        step = max(1, _BATCH_CELLS // (size * max(size, penalties)))
-        return (weeks[start : start + step] for start in range(0, len(weeks), step))
-
-    def all_weeks(self) -> Moments:
-        return self.moments([range(self.week.min(), self.week.max() + 1)])[0]
+        meetings = totals(self.defense * teams + self.offense, teams**2, None)
+        allowed = totals(self.defense, teams, self.change)
+        gained = totals(self.offense, teams, self.change)
+        squares = totals(self.offense, teams, self.change**2).sum(axis=1)
+        drives = meetings.sum(axis=1, keepdims=True)
+        target = np.hstack([gained.sum(axis=1, keepdims=True), -allowed, gained]) / drives
+        shares = (meetings / drives).reshape(-1, teams, teams)
+        return Moments(_gram(shares), target, squares / drives[:, 0], drives[:, 0])
 
 
-def _assemble(meetings: Floats, allowed: Floats, gained: Floats, squares: Floats) -> Moments:
-    """`meetings[window, defense, offense]` counts drives; the others sum their changes."""
-    windows, teams = allowed.shape
+def _gram(shares: Floats) -> Floats:
+    """From the share of each window's drives that each defense played against each offense."""
+    windows, teams, _ = shares.shape
     size = 1 + 2 * teams
     _, defenses, offenses = blocks(size)
-    drives = meetings.sum(axis=(1, 2))
-    cross = meetings * (-1 / drives[:, None, None])
     ones = np.ones(teams)
-    constant_row = np.hstack([np.ones((windows, 1)), cross @ ones, -ones @ cross])
+    means = np.hstack([np.ones((windows, 1)), -shares @ ones, ones @ shares])
     gram = np.zeros((windows, size, size))
-    gram[:, 0] = constant_row
-    gram[:, :, 0] = constant_row
+    gram[:, 0] = gram[:, :, 0] = means
     # Every entry of the design is 0, 1 or -1, so a column's mean square is its mean's size.
-    diagonal(gram)[:] = np.abs(constant_row)
-    gram[:, defenses, offenses] = cross
-    gram[:, offenses, defenses] = cross.transpose(0, 2, 1)
-    target = np.hstack([gained.sum(axis=1, keepdims=True), -allowed, gained]) / drives[:, None]
-    return Moments(gram, target, squares / drives, drives)
+    diagonal(gram)[:] = np.abs(means)
+    gram[:, defenses, offenses] = -shares
+    gram[:, offenses, defenses] = -shares.swapaxes(1, 2)
+    return gram
 
 
-@dataclass(frozen=True)
-class Solutions:
+class Solutions(NamedTuple):
     """A solver's answers for each window and penalty.
 
     Attributes:

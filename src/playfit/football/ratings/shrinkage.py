@@ -21,8 +21,8 @@ _OFFENSE_SD = 0.12
 
 # Another league's spread is some multiple of that. The prior on its logarithm is Student's t,
 # whose heavy tails let a plainly uneven league speak for itself.
-_MULTIPLES = np.geomspace(0.05, 1e4, 250)
-_LOG_PRIOR = -2.5 * np.log1p((np.log(_MULTIPLES) / 0.2) ** 2 / 4)
+MULTIPLES = np.geomspace(0.05, 1e4, 250)
+_LOG_PRIOR = -2.5 * np.log1p((np.log(MULTIPLES) / 0.2) ** 2 / 4)
 
 # Real margins ran 1.2 times what expected ratings imply, in 2009-2015. In a league that obeys the
 # model the figure is 1, so we take the middle.
@@ -71,12 +71,12 @@ def _posterior_means(moments: Moments) -> Floats:
     projections = (drives * sd * centred_target)[:, None] @ eigenvectors
 
     # The axes are window, multiple and eigenvector.
-    precision = (drives * eigenvalues.clip(min=0))[:, None] + _MULTIPLES[:, None] ** -2
+    precision = (drives * eigenvalues.clip(min=0))[:, None] + MULTIPLES[:, None] ** -2
     means = projections / precision
     explained = (means @ projections.transpose(0, 2, 1))[:, :, 0]
     sum_of_squares = drives * np.where(variance > 0, variance, np.inf)
     unexplained = 1 - explained / sum_of_squares
-    log_determinant = np.log(precision).sum(axis=2) + 2 * len(sd) * np.log(_MULTIPLES)
+    log_determinant = np.log(precision).sum(axis=2) + 2 * len(sd) * np.log(MULTIPLES)
     log_evidence = -0.5 * (log_determinant + (drives - 1) * np.log(unexplained.clip(min=1e-12)))
     log_posterior = _LOG_PRIOR + log_evidence
     weights = np.exp(log_posterior - log_posterior.max(axis=1, keepdims=True))

@@ -1,6 +1,5 @@
 """Choosing the lasso's penalty by walk-forward validation: fit on some weeks, test on the next."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -17,7 +16,7 @@ from playfit.football.data.weeks import MAX_WEEK
 from playfit.football.ratings import ternary
 from playfit.football.ratings.fitting import count_nonzero
 from playfit.football.ratings.lasso_path import follow_path
-from playfit.football.ratings.moments import Season
+from playfit.football.ratings.moments import SEASON_LENGTH, NumberedDrives
 from playfit.football.ratings.options import (
     MAX_PENALTIES,
     NONZERO,
@@ -26,7 +25,7 @@ from playfit.football.ratings.options import (
     check_options,
     check_penalty,
 )
-from playfit.metrics import Interval, paired
+from playfit.metrics import Interval, mean_interval
 from playfit.notebook import Tabular
 from playfit.progress import Progress, silent
 
@@ -81,23 +80,6 @@ class Conclusion:
     near_counts: tuple[int, int]
     gain: Interval
 
-    @classmethod
-    def of(cls, results: SweepErrors) -> "Conclusion":
-        best = results.best
-        periods = len(results.baseline)
-        counts = results.nonzero.mean(axis=0).round().astype(int)
-        excess = results.error - results.error[:, [best]]
-        standard_error = excess.std(axis=0, ddof=1) / periods**0.5 if periods > 1 else 0
-        near = excess.mean(axis=0) <= standard_error
-        scale = results.baseline.mean() or 1
-        return cls(
-            float(results.penalties[best]),
-            int(counts[best]),
-            (float(results.penalties[near].min()), float(results.penalties[near].max())),
-            (int(counts[near].min()), int(counts[near].max())),
-            paired(results.baseline / scale, results.error[:, best] / scale),
-        )
-
 
 @dataclass(frozen=True, repr=False)
 class Sweep(Tabular):
@@ -122,7 +104,24 @@ class Sweep(Tabular):
 
     @property
     def conclusion(self) -> Conclusion:
-        return Conclusion.of(self.searched)
+        """The best of the penalties that were searched."""
+        results = self.searched
+        best = results.best
+        periods = len(self.test_weeks)
+        counts = results.nonzero.mean(axis=0).round().astype(int)
+        excess = results.error - results.error[:, [best]]
+        standard_error = excess.std(axis=0, ddof=1) / periods**0.5 if periods > 1 else 0
+        near = excess.mean(axis=0) <= standard_error
+        near_penalties = results.penalties[near].tolist()
+        near_counts = counts[near].tolist()
+        saved = (results.baseline - results.error[:, best]) / (results.baseline.mean() or 1)
+        return Conclusion(
+            float(results.penalties[best]),
+            int(counts[best]),
+            (min(near_penalties), max(near_penalties)),
+            (min(near_counts), max(near_counts)),
+            mean_interval(saved),
+        )
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each result, period by period."""
@@ -139,13 +138,6 @@ class Sweep(Tabular):
                 "passes": results.passes.ravel(),
             }
         )
-
-
-@dataclass(frozen=True)
-class _Plan:
-    year: int
-    season: Season
-    test_weeks: list[int]
 
 
 def train(
@@ -172,43 +164,42 @@ def train(
     check_options(solver, tolerance, threshold)
     check_range("The window", window, 1, MAX_WEEK)
     grid = _checked(penalties)
-    plans, notes = _plan(read_drives(drives), window, through_week)
-    periods = sum(len(plan.test_weeks) for plan in plans)
-    zeroing_penalty = 0.0
+    drives = read_drives(drives)
+    times, notes = _test_times(drives, window, through_week)
+    numbered = NumberedDrives.of(drives)
 
-    def evaluate(tried: Floats) -> SweepErrors:
-        nonlocal zeroing_penalty
+    def evaluate(tried: Floats) -> tuple[SweepErrors, float]:
+        """The results at these penalties, and the least that leaves every parameter at 0."""
         parts = []
-        done = 0
-        for season, weeks in _batches(plans, len(tried)):
-            progress(done, periods)
-            fitted, tested = season.moments(
-                [range(week - window, week) for week in weeks],
-                [range(week, week + 1) for week in weeks],
-            )
+        zeroing_penalty = 0.0
+        for batch in numbered.batches(len(times), len(tried)):
+            progress(batch.start, len(times))
+            tests = times[batch]
+            both = numbered.moments(np.append(tests - window, tests), np.append(tests, tests + 1))
+            fitted = both[: len(tests)]
+            tested = both[len(tests) :]
             if solver == "exact":
-                solutions = follow_path(fitted, down_to=tried.min()).solve(tried)
+                parameters, passes = follow_path(fitted, down_to=tried.min()).solve(tried)
             else:
-                solutions = ternary.solve(fitted, tried, tolerance)
+                parameters, passes = ternary.solve(fitted, tried, tolerance)
             mean = fitted.target[:, 0]
             baseline = tested.mean_square - 2 * mean * tested.target[:, 0] + mean**2
-            counts = count_nonzero(solutions.parameters, threshold)
-            parts.append((counts, tested.error(solutions.parameters), solutions.passes, baseline))
+            counts = count_nonzero(parameters, threshold)
+            parts.append((counts, tested.error(parameters), passes, baseline))
             zeroing_penalty = max(zeroing_penalty, fitted.zeroing_penalty)
-            done += len(weeks)
         columns = map(np.concatenate, zip(*parts, strict=True))
-        return SweepErrors(tried, *columns)
+        return SweepErrors(tried, *columns), zeroing_penalty
 
-    results = evaluate(grid)
+    results, zeroing_penalty = evaluate(grid)
     searched = results
-    largest_did_best = grid[results.best] == grid.max()
-    if largest_did_best and grid.max() < zeroing_penalty:
-        smallest = grid.max() or zeroing_penalty / 1000
-        larger = np.geomspace(zeroing_penalty, smallest, 60, endpoint=False)
-        searched = evaluate(np.append(larger, grid))
-        notes.append(f"The largest penalty, {grid.max():g}, did best, so larger ones were tried.")
-    seasons = np.array([plan.year for plan in plans for _ in plan.test_weeks])
-    test_weeks = np.array([week for plan in plans for week in plan.test_weeks])
+    largest = grid.max()
+    if grid[results.best] == largest < zeroing_penalty:
+        larger = np.geomspace(
+            zeroing_penalty, largest or zeroing_penalty / 1000, 60, endpoint=False
+        )
+        searched, _ = evaluate(np.append(larger, grid))
+        notes.append(f"The largest penalty, {largest:g}, did best, so larger ones were tried.")
+    seasons, test_weeks = np.divmod(times, SEASON_LENGTH)
     return Sweep(seasons, test_weeks, results, searched, tuple(notes))
 
 
@@ -223,77 +214,59 @@ def _checked(penalties: ArrayLike) -> Floats:
     return grid
 
 
-def _plan(drives: Drives, window: int, through_week: int | None) -> tuple[list[_Plan], list[str]]:
+def _test_times(drives: Drives, window: int, through_week: int | None) -> tuple[Ints, list[str]]:
+    """The times of the regular weeks that have `window` weeks before them, and notes."""
     drives.require_weeks()
-    plans = []
+    times = []
     too_short = []
     notes = list(drives.notes)
     for year in drives.seasons:
-        season = drives.season(year)
-        test_weeks, assumption = _test_weeks(season, window, through_week)
-        if assumption and assumption not in notes:
+        weeks, last_tested, assumption = _calendar(drives.season(year))
+        if through_week is not None:
+            last_tested = through_week
+        elif assumption and assumption not in notes:
             notes.append(assumption)
-        if test_weeks:
-            plans.append(_Plan(year, Season.of(season), test_weeks))
-        else:
+        tested = [
+            year * SEASON_LENGTH + week
+            for previous, week in pairwise(weeks)
+            if weeks[0] + window <= week <= min(last_tested, previous + window)
+        ]
+        times += tested
+        if not tested:
             too_short.append(year)
-    if not plans:
-        weeks = drives.frame["week"].unique().sort()
+    if not times:
         raise InputError(
             f"Too few weeks: training needs {window + 1} in a row within the weeks that it tests, "
-            f"and the data has weeks {listing(weeks, 25)}. "
+            f"and the data has weeks {listing(drives.frame['week'].unique().sort(), 25)}. "
             f"Give more weeks, a smaller {argument('window')} "
             f"or a later {argument('through_week')}."
         )
     if too_short:
         notes.append(f"Left out, with too few weeks to train on: season {listing(too_short)}.")
-    return plans, notes
+    return np.array(times), notes
 
 
-def _batches(plans: list[_Plan], penalties: int) -> Iterator[tuple[Season, list[int]]]:
-    for plan in plans:
-        for weeks in plan.season.batches(plan.test_weeks, penalties):
-            yield plan.season, weeks
-
-
-def _test_weeks(drives: Drives, window: int, through_week: int | None) -> tuple[list[int], str]:
-    """One season's regular weeks that have `window` weeks before them, and what was assumed."""
-    frame = drives.frame
-    has_game_types = "playoff" in frame and not frame["playoff"].has_nulls()
-    regular = frame["week"].filter(~frame["playoff"]) if has_game_types else frame["week"]
-    weeks = np.flatnonzero(np.bincount(regular.to_numpy())).tolist()
-    if not weeks:
-        return [], ""
-    assumption = ""
-    if through_week is None:
-        has_playoffs = len(regular) < len(frame)
-        through_week, assumption = _last_test_week(drives, weeks[-1], has_game_types, has_playoffs)
-    tested = [
-        week
-        for previous, week in pairwise(weeks)
-        if weeks[0] + window <= week <= min(through_week, previous + window)
-    ]
-    return tested, assumption
-
-
-def _last_test_week(
-    drives: Drives, latest: int, has_game_types: bool, has_playoffs: bool
-) -> tuple[int, str]:
-    """The last week to test, and what was assumed.
+def _calendar(drives: Drives) -> tuple[list[int], int, str]:
+    """One season's regular weeks, the last of them to test, and what was assumed.
 
     The regular season's last week is left out if starters rest in it.
     """
-    if not drives.league.rests_starters:
-        return latest, ""
-    year = drives.seasons[0]
+    frame = drives.frame
+    has_game_types = "playoff" in frame and not frame["playoff"].has_nulls()
+    regular = frame.filter(playoff=False) if has_game_types else frame
+    weeks = np.flatnonzero(np.bincount(regular["week"].to_numpy())).tolist()
+    if not (weeks and drives.league.rests_starters):
+        return weeks, MAX_WEEK, ""
+    (year,) = drives.seasons
     dated = year not in drives.undated and is_year(year)
-    last_week = (NFL.last_week(year) if dated else None) or _USUAL_LAST_WEEK
-    if has_game_types and (has_playoffs or latest > last_week):
-        return latest - 1, ""
-    if dated:
-        assumed = "Took the regular season to end as the NFL's does, and tested"
-    else:
-        assumed = "The data does not show where its season ends, so it is tested"
-    remedy = f"{argument('through_week')} sets another."
-    week = "16 (17 from 2021)" if dated else "16"
-    return last_week - 1, f"{assumed} through week {week}. {remedy}"
+    last_week = (dated and NFL.last_week(year)) or _USUAL_LAST_WEEK
+    has_playoffs = len(regular) < len(frame)
+    if has_game_types and (has_playoffs or weeks[-1] > last_week):
+        return weeks, weeks[-1] - 1, ""
+    assumed = (
+        "Took the regular season to end as the NFL's does, and tested through week 16 "
+        "(17 from 2021)."
+        if dated
+        else "The data does not show where its season ends, so it is tested through week 16."
+    )
+    return weeks, last_week - 1, f"{assumed} {argument('through_week')} sets another."
