@@ -32,21 +32,20 @@ def closing_line(games: pl.DataFrame, league: League) -> pl.DataFrame:
 def six_week_ratings(games: pl.DataFrame, inputs: Inputs) -> pl.DataFrame:
     """What `fit` on the last six weeks and then `game` would say, wherever there are six weeks."""
     league = inputs.fixtures.league
-    team_games = inputs.fixtures.team_games.select("number", "opponent", time=_TIME)
+    team_games = inputs.fixtures.team_games
     rows = inputs.drives["row"]
-    offense, defense, time = team_games[rows].to_numpy().T
-    game_time = games.select(_TIME).to_series().to_numpy()
-    weeks_before = np.subtract.outer(game_time - 1, range(WINDOW))
-    has_window = np.isin(weeks_before, time).sum(axis=1) == WINDOW
-    games = games.filter(has_window)
-    times, window = np.unique(game_time[has_window], return_inverse=True)
-    home, away, _ = team_games[2 * games["game"]].to_numpy().T
+    time = team_games[rows].select(_TIME).to_numpy()[:, 0]
+    weeks_before = games.select(_TIME).to_numpy() - 1 - np.arange(WINDOW)
+    games = games.filter(np.isin(weeks_before, time).sum(axis=1) == WINDOW)
+    times, window = np.unique(games.select(_TIME).to_series(), return_inverse=True)
 
     # A schedule may have many more teams than are needed here, and each would slow the fits.
-    teams = np.unique(np.concatenate([offense, defense, home, away]))
-    offense, defense, home, away = (
-        teams.searchsorted(each) for each in (offense, defense, home, away)
-    )
+    pairs = team_games["number", "opponent"].to_numpy().T
+    drive_teams = pairs[:, rows]
+    game_teams = pairs[:, 2 * games["game"]]
+    teams = np.union1d(drive_teams, game_teams)
+    offense, defense = np.searchsorted(teams, drive_teams)
+    home, away = np.searchsorted(teams, game_teams)
     drives = NumberedDrives(len(teams), time, offense, defense, inputs.drives["change"].to_numpy())
     nets = shrunk_nets(drives, times, WINDOW, PENALTY)
 
