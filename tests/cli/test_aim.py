@@ -132,8 +132,8 @@ def test_compare_reports_errors_the_gate_and_chances(run, save, tmp_path):
         (["predict", *AT, "--max-sd", "-1"], "0 or more"),
         (["compare", "--k", "0,x"], "whole numbers"),
         (["table", "--format", "java", "--out", "my-table.java"], "cannot name a Java class"),
-        (["table", "--max-error", "3px"], "--max-error speed=5"),
-        (["table", "--range", "hoop_y=3"], "distance=1.5:6"),
+        (["table", "--max-error", "3px"], "--max-error needs a number"),
+        (["table", "--range", "hoop_y=3"], "hoop_y=LOW:HIGH"),
     ],
 )
 def test_bad_input_gives_one_message(run, save, arguments, message):

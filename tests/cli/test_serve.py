@@ -144,8 +144,8 @@ def test_it_listens_on_the_loopback_address_alone_and_says_if_the_port_is_taken(
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--range", "rpm=2000-5000"], "rpm=2000:5000"),
-        (["--range", "rpm=2000,5000"], "rpm=2000:5000"),
+        (["--range", "rpm=2000-5000"], "rpm=LOW:HIGH"),
+        (["--range", "rpm=2000,5000"], "rpm=LOW:HIGH"),
         (["--range", "rpm=low:high"], "needs a number"),
         (["--allow-origin", "https://game.example"], "Give --http"),
         (["--http", 0, "--allow-origin", "*"], "Name one site"),

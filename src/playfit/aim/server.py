@@ -1,18 +1,15 @@
 """An Aimer for a bot in any language: JSON requests, as lines of text or over HTTP."""
 
-import contextvars
 import json
 import logging
-import math
 import socket
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import asdict
-from http import HTTPStatus
 from typing import IO, Any
 from urllib.parse import urlsplit
 
 from playfit.aim.aimer.aimer import Aimer
-from playfit.errors import InputError, PlayfitError, argument, listing
+from playfit.errors import InputError, PlayfitError, argument, listing, spelling
 
 LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 8_000_000  # room for some 100,000 options
@@ -62,38 +59,40 @@ def serve_http(aimer: Aimer, listener: socket.socket, origins: Collection[str]) 
     """Answer each POST until interrupted. Web pages are refused unless they are from `origins`."""
     import waitress
 
+    callers_spelling = spelling.get()
+
     def respond(request: Mapping[str, Any], start: Callable[..., Any]) -> Iterable[bytes]:
+        spelling.set(callers_spelling)  # so that the server's threads name options as we do
         headers = {"Content-Type": "application/json"}
-        origin = request.get("HTTP_ORIGIN")  # browsers add this to every POST, and bots do not
+        # Browsers add an origin to every POST, and bots do not.
+        origin: Any = request.get("HTTP_ORIGIN")
         method = request["REQUEST_METHOD"]
-        if origin is not None and origin in origins:
-            headers["Access-Control-Allow-Origin"] = origin
-            headers["Access-Control-Allow-Headers"] = "Content-Type"
-            headers["Access-Control-Allow-Private-Network"] = "true"
+        if origin in origins:
+            headers |= {
+                "Access-Control-Allow-Origin": origin,
+                "Access-Control-Allow-Headers": "Content-Type",
+                "Access-Control-Allow-Private-Network": "true",
+            }
         if origin is not None and origin not in origins:
-            status = HTTPStatus.FORBIDDEN
+            status = "403 Forbidden"
             remedy = argument("allow_origin", origin)
             reply = {"error": f"A web page may use this server only if it is given {remedy}."}
         elif method == "POST":
             reply = answer(aimer, request["wsgi.input"].read(MAX_REQUEST_BYTES + 1))
-            status = HTTPStatus.BAD_REQUEST if "error" in reply else HTTPStatus.OK
-        elif method == "OPTIONS":  # a browser asks leave before it posts
-            status = HTTPStatus.OK
+            status = "400 Bad Request" if "error" in reply else "200 OK"
+        elif method == "OPTIONS":  # a browser asks permission before it posts
+            status = "200 OK"
             reply = {}
         else:
-            status = HTTPStatus.METHOD_NOT_ALLOWED
+            status = "405 Method Not Allowed"
             reply = {"error": "Send each request as the body of a POST."}
-        start(f"{status.value} {status.phrase}", list(headers.items()))
+        start(status, list(headers.items()))
         return [_encode(reply)]
 
-    def application(*arguments: Any) -> Iterable[bytes]:
-        return context.copy().run(respond, *arguments)
-
-    context = contextvars.copy_context()  # so that the server's threads name options as we do
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # waiting a turn is no news
     # Far past our own limit, the server cuts a request off without reading it.
     waitress.serve(
-        application, sockets=[listener], max_request_body_size=8 * MAX_REQUEST_BYTES, _quiet=True
+        respond, sockets=[listener], max_request_body_size=8 * MAX_REQUEST_BYTES, _quiet=True
     )
 
 
@@ -122,7 +121,8 @@ def _parse(request: bytes) -> dict[str, Any]:
 def _carry_out(aimer: Aimer, request: dict[str, Any]) -> Reply:
     (kind,) = request.keys() & _KEYS
     subject = request.pop(kind)
-    if unknown := [key for key in request if key not in _KEYS[kind]]:
+    unknown = sorted(request.keys() - _KEYS[kind])
+    if unknown:
         known = listing(_KEYS[kind]) or "no other keys"
         raise InputError(f"{kind} does not take {listing(unknown)}. It takes {known}.")
     if kind == "advise":
@@ -144,13 +144,6 @@ def _carry_out(aimer: Aimer, request: dict[str, Any]) -> Reply:
 
 
 def _encode(reply: Reply) -> bytes:
-    return json.dumps(_finite(reply)).encode() + b"\n"
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no NaN or infinity, so they become null."""
-    if isinstance(value, dict):
-        return {key: _finite(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_finite, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    # Python writes NaN and Infinity, which other languages refuse, so they become null.
+    finite = json.loads(json.dumps(reply), parse_constant=lambda _: None)
+    return json.dumps(finite).encode() + b"\n"

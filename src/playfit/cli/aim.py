@@ -2,12 +2,12 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from playfit import InputError, aim
-from playfit.cli.log_options import LOG_HELP, LogArgument, LogOptions
+from playfit.cli.log_options import LOG_HELP, LogArgument, LogOptions, parse_number, parse_ranges
 from playfit.cli.options import FormatOption, PlotOption, SeedOption, parse_names, parse_pairs
 from playfit.cli.output import Format, note, print_frame, print_lines, progress_bar
 from playfit.errors import listing
@@ -181,12 +181,11 @@ def table(
     shots = _only_direction(reading.load(log, several_targets=True, makes_only=predictor == "gp"))
     if max_error and len(shots.targets) == 1:  # which then needs no naming
         max_error = [text if "=" in text else f"{shots.target}={text}" for text in max_error]
-    errors = _named_numbers(shots, max_error, "--max-error", "speed=5")
-    ranges = _named_numbers(shots, span, "--range", "distance=1.5:6")
+    errors = _as_logged(shots, parse_pairs(max_error, "--max-error", "speed=5"))
     result = aim.lookup_table(
         shots,
-        max_error={name: error for name, (error,) in errors.items()},
-        ranges={name: (low, high) for name, (low, high) in ranges.items()},
+        max_error={name: parse_number(text, "--max-error") for name, text in errors.items()},
+        ranges=_as_logged(shots, parse_ranges(span)),
         predictor=predictor,
         **asdict(model),
     )
@@ -211,23 +210,12 @@ def _only_direction(logs: dict[str, "aim.ShotLog"]) -> "aim.ShotLog":
     return logs[""]
 
 
-def _named_numbers(
-    log: "aim.ShotLog", given: list[str] | None, flag: str, example: str
-) -> dict[str, list[float]]:
-    """Options written like `example`, under the log's own spelling of each name."""
+def _as_logged(log: "aim.ShotLog", typed: dict[str, Any]) -> dict[str, Any]:
+    """The same values, under the log's own spelling of each name."""
     from playfit.io.tables import name_key
 
     spelling = {name_key(name): name for name in log.names}
-    found = {}
-    for name, text in parse_pairs(given, flag, example).items():
-        try:
-            values = [float(part) for part in text.split(":")]
-        except ValueError:
-            values = []
-        if len(values) != example.count(":") + 1:
-            raise InputError(f"Write it as {flag} {example}, not {name}={text}.")
-        found[spelling.get(name_key(name), name)] = values
-    return found
+    return {spelling.get(name_key(name), name): value for name, value in typed.items()}
 
 
 def _java_name(out: Path | None) -> str:

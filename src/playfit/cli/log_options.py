@@ -1,8 +1,8 @@
-"""The options that say how to read a shot log, shared by the `aim` commands."""
+"""The options that say how to read a shot log, and the others that the `aim` commands share."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -11,20 +11,44 @@ from playfit.cli.options import ColumnOption, SheetOption, parse_names, parse_pa
 from playfit.cli.output import note
 from playfit.errors import listing
 
-if TYPE_CHECKING:
-    from playfit.aim import ShotLog
-
 LOG_HELP = "A shot log: SQLite, CSV, TSV, Parquet or xlsx."
 LogArgument = Annotated[Path, typer.Argument(metavar="LOG", help=LOG_HELP)]
+DirectionOption = Annotated[
+    str | None,
+    typer.Option(metavar="WORD", help="Use only the shots in this direction, such as up."),
+]
+TableOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The table, in a SQLite log.  [default: shots]")
+]
+OutcomeOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="HEADER",
+        help="The column that says which shots went in. Give HEADER=VALUE if a make is that "
+        "value, or `none` if every row is a make.  [default: made]",
+    ),
+]
+MissOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="HEADER",
+        help="The column that says how each shot missed, as a signed number or a word such as "
+        "long. Give A,B for a pair.",
+    ),
+]
+ScoreOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="HEADER", help="The column that says how close each shot came. Higher is closer."
+    ),
+]
 
 
 @dataclass(frozen=True)
 class LogOptions:
     """Which of a log's columns and rows to use."""
 
-    direction: Annotated[
-        str | None, typer.Option(metavar="up|down", help="Use only the shots in this direction.")
-    ] = None
+    direction: DirectionOption = None
     inputs: Annotated[
         str | None,
         typer.Option(
@@ -42,59 +66,37 @@ class LogOptions:
         str | None,
         typer.Option(
             metavar="A,B",
-            help="Other columns that the bot chooses and that change the chance of a make; '' for "
-            "none.  [default: platform_vy, if logged]",
+            help='The other columns that the bot chooses, which may be partly blank. Give "" for '
+            "none.  [default: the log's own, or platform_vy]",
         ),
     ] = None
-    outcome: Annotated[
-        str | None,
-        typer.Option(
-            metavar="HEADER",
-            help="The column that says which shots went in; HEADER=VALUE if a make is that value; "
-            "`none` if every row is a make.  [default: made]",
-        ),
-    ] = None
-    miss: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="HEADER",
-            help="The column that says how far each shot missed, or long or short; A,B for a pair.",
-        ),
-    ] = None
-    score: Annotated[
-        str | None,
-        typer.Option(
-            metavar="HEADER",
-            help="The column that says how close each shot came; higher is closer.",
-        ),
-    ] = None
+    outcome: OutcomeOption = None
+    miss: MissOption = None
+    score: ScoreOption = None
     shot: Annotated[
         str | None,
         typer.Option(
             metavar="HEADER",
-            help="In a robot's log with a row for each tick, the column that marks a shot; "
-            "HEADER=VALUE if that value marks it; `row` if every row is a shot.",
+            help="In a robot's log with a row for each tick, the column that marks a shot. "
+            "Give HEADER=VALUE if that value marks it, or `row` if every row is a shot.",
         ),
     ] = None
     column: ColumnOption = None
     columns: Annotated[
         str | None,
-        typer.Option(metavar="A,B,C", help="Names for all the columns of a headerless log."),
+        typer.Option(metavar="A,B,C", help="Names for all the columns of a file with no header."),
     ] = None
     sheet: SheetOption = None
-    table: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="The table, in a SQLite log.  [default: shots]"),
-    ] = None
+    table: TableOption = None
 
     def load(
         self, path: Path, *, several_targets: bool = False, makes_only: bool = False
-    ) -> dict[str, "ShotLog"]:
+    ) -> dict[str, "aim.ShotLog"]:
         """The log under the key "", or, if it has makes in several directions, each one's shots.
 
-        It prints how many rows are in use. `makes_only` says that the misses will not be.
+        It prints how many rows are in use. With `makes_only`, it counts only the makes.
         """
-        if self.column and self.columns is not None:
+        if self.column and self.columns:
             raise InputError("Give either --columns, which names them all, or --column.")
         if len(self.target or ()) > 1 and not several_targets:
             raise InputError("This command takes one --target at a time.")
@@ -106,7 +108,7 @@ class LogOptions:
             target=self.target or None,
             controls=None if self.controls is None else controls,
             table=self.table,
-            columns=roles if self.columns is None else parse_names(self.columns),
+            columns=parse_names(self.columns) if self.columns else roles,
             sheet=self.sheet,
             outcome=self.outcome,
             miss=parse_names(",".join(self.miss)) if self.miss else None,
@@ -129,3 +131,24 @@ class LogOptions:
             uses_every_shot = part.needs_aimer and not makes_only
             note(part.summary() if uses_every_shot else part.clean_makes().summary("make"))
         return logs
+
+
+def parse_ranges(given: list[str] | None, *, with_names: bool = False) -> dict[str, Any]:
+    """Each `--range`: NAME=LOW:HIGH as a pair of numbers, and NAME=A,B as a list of names."""
+    ranges: dict[str, Any] = {}
+    for name, text in parse_pairs(given, "--range", "NAME=LOW:HIGH").items():
+        low, colon, high = text.partition(":")
+        if colon:
+            ranges[name] = parse_number(low, "--range"), parse_number(high, "--range")
+        elif with_names and "," in text and any(map(str.isalpha, text)):
+            ranges[name] = parse_names(text)
+        else:
+            raise InputError(f"Write it as --range {name}=LOW:HIGH, not {name}={text}.")
+    return ranges
+
+
+def parse_number(text: str, flag: str) -> float:
+    try:
+        return float(text)
+    except ValueError as error:
+        raise InputError(f"{flag} needs a number, such as 2.5, not {text!r}.") from error

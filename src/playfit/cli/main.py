@@ -17,7 +17,7 @@ from playfit.cli.options import Command, SeedOption, as_flag, with_groups
 from playfit.cli.output import note, print_lines
 from playfit.errors import spelling
 
-# Each half's commands, under the module that holds the functions of those names.
+# Each half's commands. Each is the function of that name in the module beside it.
 _COMMANDS = {
     "football": {
         "fit": "ratings",
@@ -48,16 +48,17 @@ _PLAIN: dict[str, Any] = {
 
 
 class _Half(TyperGroup):
-    """Builds a command when it is asked for: building them all adds a quarter to `--help`."""
+    """A half's commands. Each is built only when it is asked for, to keep start-up short."""
 
     def list_commands(self, ctx: Any) -> list[str]:
         return list(_COMMANDS[str(self.name)])
 
     def get_command(self, ctx: Any, name: str) -> Any:
-        if name not in self.list_commands(ctx):
-            self.commands = {each: self.get_command(ctx, each) for each in self.list_commands(ctx)}
+        modules = _COMMANDS[str(self.name)]
+        if name not in modules:
+            self.commands = {each: self.get_command(ctx, each) for each in modules}
             return None  # and Typer suggests the nearest of them
-        module = importlib.import_module(f"playfit.cli.{_COMMANDS[str(self.name)][name]}")
+        module = importlib.import_module(f"playfit.cli.{modules[name]}")
         alone = typer.Typer(add_completion=False, rich_markup_mode=None)
         alone.command(cls=Command)(with_groups(getattr(module, name)))
         return typer.main.get_command(alone)
@@ -103,10 +104,11 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command. Whatever the user can put right exits with status 2 and one message."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the console may not be UTF-8
-    if arguments is None:  # The process is ours, and sweeping its imports takes a tenth of it.
+    if arguments is None:
+        # The process is ours, and collecting garbage would take a tenth of a short command's time.
         gc.set_threshold(1_000_000)
         atexit.register(gc.freeze)
-    keywords = spelling.set(as_flag)
+    previous_spelling = spelling.set(as_flag)
     try:
         app(arguments, prog_name="playfit")
     except PlayfitError as error:
@@ -117,10 +119,8 @@ def main(arguments: list[str] | None = None) -> None:
         if error.errno not in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}:
             raise
         _fail(f"Cannot write the result: {error.strerror}. Free some space.")
-    except KeyboardInterrupt:
-        sys.exit(130)
     finally:
-        spelling.reset(keywords)
+        spelling.reset(previous_spelling)
 
 
 def _fail(message: str) -> None:

@@ -8,7 +8,7 @@ import os
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -30,11 +30,8 @@ ColumnOption = Annotated[
 SheetOption = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet, in a workbook.")]
 
 _OUTPUTS = {"out", "save", "plot"}
-_FLAGS = {
-    "quarterbacks": "--qb",
-    "what_if": "--if",
-    "ranges": "--range",
-}  # the others are named after their keywords
+# Every other keyword of the library has a flag of the same name.
+_FLAGS = {"quarterbacks": "--qb", "what_if": "--if", "ranges": "--range"}
 
 
 class Command(TyperCommand):
@@ -50,9 +47,10 @@ class Command(TyperCommand):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
-        outputs = [Path(ctx.params[name]) for name in _OUTPUTS if ctx.params.get(name)]
-        if replaced := {path.resolve() for path in outputs if os.path.isfile(path)}:  # noqa: PTH113
-            _refuse_inputs(replaced, [v for name, v in ctx.params.items() if name not in _OUTPUTS])
+        others = dict(ctx.params)
+        outputs = [others.pop(name, None) for name in _OUTPUTS]
+        for output in filter(os.path.isfile, filter(None, outputs)):
+            _refuse_to_replace_inputs(output, others.values())
         return super().invoke(ctx)
 
     def _with_flag_for_each_file(self, args: list[str]) -> list[str]:
@@ -65,53 +63,52 @@ class Command(TyperCommand):
         with_values = {each.opts[0] for each in options if not getattr(each, "is_flag", False)}
         with_files = {each.opts[0] for each in options if each.multiple and each.metavar == "FILE"}
         awaits_own_files = len(options) < len(self.params)
-        spread = list[str]()
+        words = []
         flag = ""
-        strays = 0
+        own_files_since_flag = 0
         for before, word in itertools.pairwise(["", *args]):
             if word.startswith("-"):
-                flag = word.partition("=")[0]
-                strays = 0
+                flag, _, _ = word.partition("=")
+                own_files_since_flag = 0
             elif before in with_values:
                 pass
-            elif flag in with_files and not awaits_own_files and not strays:
-                spread.append(flag)
+            elif flag in with_files and not (awaits_own_files or own_files_since_flag):
+                words.append(flag)
+            elif flag == "--tune-on" and own_files_since_flag:
+                raise InputError(
+                    "It is not clear which files go with --tune-on. Put the files to fit first, "
+                    "as in: fit now.csv --tune-on past-*.csv"
+                )
             else:
                 awaits_own_files = False
-                strays += 1
-                if flag == "--tune-on" and strays > 1:
-                    raise InputError(
-                        "It is not clear which files go with --tune-on. Put the files to fit "
-                        "first, as in: fit now.csv --tune-on past-*.csv"
-                    )
-            spread.append(word)
-        return spread
+                own_files_since_flag += 1
+            words.append(word)
+        return words
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Let a command take a dataclass of options, whose fields Typer sees as the command's own."""
-    own = inspect.signature(command).parameters.values()
-    groups: dict[str, Any] = {
-        each.name: each.annotation for each in own if dataclasses.is_dataclass(each.annotation)
-    }
-    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    groups: dict[str, Any] = {}
+    parameters: list[inspect.Parameter] = []
+    for name, parameter in inspect.signature(command).parameters.items():
+        if dataclasses.is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += inspect.signature(groups[name]).parameters.values()
+        else:
+            parameters.append(parameter)
 
     @functools.wraps(command)
-    def gathered(**values: Any) -> None:
-        built = {
-            name: groups[name](**{field: values.pop(field) for field in fields})
-            for name, fields in members.items()
-        }
+    def with_groups_built(**values: Any) -> None:
+        built = {}
+        for name, group in groups.items():
+            fields = dataclasses.fields(group)
+            built[name] = group(*(values.pop(field.name) for field in fields))
         command(**built, **values)
 
-    spread = [
-        member.replace(kind=member.KEYWORD_ONLY)
-        for each in own
-        for member in members.get(each.name, {each.name: each}).values()
-    ]
-    vars(gathered)["__signature__"] = inspect.Signature(spread)
-    gathered.__annotations__ = {each.name: each.annotation for each in spread}
-    return gathered
+    keywords = [each.replace(kind=each.KEYWORD_ONLY) for each in parameters]
+    vars(with_groups_built)["__signature__"] = inspect.Signature(keywords)
+    with_groups_built.__annotations__ = {}  # or Typer would prefer the command's own
+    return with_groups_built
 
 
 def as_flag(keyword: str, value: object) -> str:
@@ -127,7 +124,7 @@ def as_flag(keyword: str, value: object) -> str:
 
 
 def _as_word(text: str) -> str:
-    """Double quotes work in every shell. Unix's would still expand a few marks inside them."""
+    """Quote text for a shell. Double quotes work in all, but Unix expands a few marks in them."""
     if shlex.quote(text) == text:
         return text
     if os.name == "posix" and re.search(r'[$`\\"!]', text):
@@ -136,12 +133,12 @@ def _as_word(text: str) -> str:
 
 
 def parse_names(text: str) -> list[str]:
-    """`A,B`."""
+    """The names in `A,B`."""
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def parse_pairs(given: list[str] | None, flag: str, example: str) -> dict[str, str]:
-    """Each `KEY=VALUE` of a repeatable option."""
+    """The keys and values of a repeatable option that is written as `KEY=VALUE`."""
     pairs: dict[str, str] = {}
     for text in given or []:
         key, _, value = (part.strip().strip("\"'") for part in text.partition("="))
@@ -153,23 +150,23 @@ def parse_pairs(given: list[str] | None, flag: str, example: str) -> dict[str, s
 
 
 def parse_span(text: str, what: str, example: str) -> range:
-    """`A-B`, both included, or a single number."""
+    """The numbers from A to B in `A-B`, with both ends, or a single number."""
     found = re.fullmatch(r"\s*(\d{1,4})\s*(?:[-:\u2013]\s*(\d{1,4})\s*)?", text)
-    if found is None or int(found[1]) > int(found[2] or found[1]):
+    span = range(int(found[1]), int(found[2] or found[1]) + 1) if found else None
+    if not span:
         raise InputError(
             f"Give {what} as one number or a range such as {example}, the earlier first, "
             f"not {text!r}."
         )
-    return range(int(found[1]), int(found[2] or found[1]) + 1)
+    return span
 
 
-def _refuse_inputs(replaced: set[Path], values: list[Any]) -> None:
+def _refuse_to_replace_inputs(output: Path, values: Iterable[Any]) -> None:
+    """Any of a command's other values may be a file, a folder or a pattern that it reads."""
     from playfit.io.formats import files_at
 
-    words = [
-        word for each in values for word in (each if isinstance(each, list | tuple) else [each])
-    ]
-    for word in words:
-        for path in files_at(word) if isinstance(word, str | Path) and word else []:
-            if Path(os.path.realpath(path)) in replaced:
-                raise InputError(f"{path} is both an input and an output. Write to another file.")
+    for value in values:
+        for word in value if isinstance(value, list | tuple) else [value]:
+            paths = files_at(word) if word and isinstance(word, str | Path) else []
+            if os.path.realpath(output) in map(os.path.realpath, paths):
+                raise InputError(f"{output} is both an input and an output. Write to another file.")

@@ -48,7 +48,7 @@ def note(*lines: str) -> None:
 def print_frame(
     frame: "pl.DataFrame", style: Format, specs: Mapping[str, str] | None = None
 ) -> None:
-    """Print a table. `specs` gives columns a format such as `+.2f`, for people only."""
+    """Print a table. `specs` gives columns a format such as `+.2f`, but not in CSV or JSON."""
     if style is Format.TABLE:
         print_lines(*_aligned(frame, specs or {}))
     else:
@@ -100,15 +100,15 @@ def _aligned(frame: "pl.DataFrame", specs: Mapping[str, str]) -> list[str]:
     from rich.cells import cell_len
 
     columns = []
-    for column in frame.iter_columns():
+    for column in frame:
         spec = specs.get(column.name, ".4g" if column.dtype.is_float() else "")
         cells = [column.name, *("" if cell is None else format(cell, spec) for cell in column)]
         cells = [_printable(cell).replace("\n", " ") for cell in cells]
         width = max(map(cell_len, cells))
         cells.insert(1, "-" * width)
-        right = column.dtype.is_numeric() or column.name in specs
-        gaps = [" " * (width - cell_len(cell)) for cell in cells]
-        columns.append([g + c if right else c + g for g, c in zip(gaps, cells, strict=True)])
+        align = str.rjust if column.dtype.is_numeric() or column.name in specs else str.ljust
+        # Some letters, such as Chinese ones, take two places on the screen.
+        columns.append([align(cell, width + len(cell) - cell_len(cell)) for cell in cells])
     return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
 
 
@@ -116,4 +116,5 @@ def _printable(text: str) -> str:
     """Keep control codes in users' text from reaching the terminal."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() or c.isspace() else "?" for c in text.replace("\r", " "))
+    letters = text.replace("\r", " ")
+    return "".join(each if each.isprintable() or each.isspace() else "?" for each in letters)

@@ -8,6 +8,15 @@ from typing import Annotated
 import typer
 
 from playfit import InputError, aim
+from playfit.cli.log_options import (
+    DirectionOption,
+    MissOption,
+    OutcomeOption,
+    ScoreOption,
+    TableOption,
+    parse_number,
+    parse_ranges,
+)
 from playfit.cli.options import SeedOption, parse_names, parse_pairs
 from playfit.cli.output import note, write_bytes
 
@@ -19,7 +28,8 @@ def serve(
         Path, typer.Argument(metavar="LOG", help="The SQLite log, which is made if need be.")
     ],
     inputs: Annotated[
-        str, typer.Option(metavar="A,B", help="What the bot is shown; `none` for a fixed target.")
+        str,
+        typer.Option(metavar="A,B", help="What the bot is shown, or `none` for a fixed target."),
     ],
     controls: Annotated[str, typer.Option(metavar="C,D", help="What the bot chooses.")],
     ranges: Annotated[
@@ -27,7 +37,7 @@ def serve(
         typer.Option(
             "--range",
             metavar="C=LOW:HIGH",
-            help="The values that a control can take; C=NAME,NAME for a choice. Repeatable.",
+            help="The values that a control can take. Give C=NAME,NAME for a choice. Repeatable.",
         ),
     ] = None,
     period: Annotated[
@@ -43,7 +53,7 @@ def serve(
             metavar="PORT",
             min=0,
             max=65535,
-            help="Take HTTP POSTs from this computer, in place of lines; 0 picks a free port.",
+            help="Take requests over HTTP, from this computer only. Port 0 picks a free port.",
         ),
     ] = None,
     allow_origin: Annotated[
@@ -53,46 +63,35 @@ def serve(
     min_probability: Annotated[
         float, typer.Option(help="The least chance of a make that is worth firing on.")
     ] = 0.5,
-    direction: Annotated[
-        str | None, typer.Option(metavar="WORD", help="Learn from and log under this direction.")
-    ] = None,
-    table: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The bot's own table, if it is not `shots`.")
-    ] = None,
-    outcome: Annotated[
-        str | None, typer.Option(metavar="HEADER", help="That table's column of outcomes.")
-    ] = None,
-    miss: Annotated[
-        str | None, typer.Option(metavar="HEADER", help="Its column of misses; A,B for a pair.")
-    ] = None,
-    score: Annotated[
-        str | None, typer.Option(metavar="HEADER", help="Its column of scores.")
-    ] = None,
+    direction: DirectionOption = None,
+    table: TableOption = None,
+    outcome: OutcomeOption = None,
+    miss: MissOption = None,
+    score: ScoreOption = None,
     timeout: Annotated[float, typer.Option(help="Seconds to wait for a locked log.")] = 5.0,
     seed: SeedOption = 0,
 ) -> None:
-    """Be the Aimer for a bot in any language, through JSON lines or HTTP."""
+    """Run the Aimer for a bot in any language, through JSON lines or HTTP."""
     from playfit.aim import server
 
     if allow_origin and http is None:
         raise InputError("--allow-origin is for the HTTP server. Give --http PORT too.")
     origins = [server.origin_of(address) for address in allow_origin or ()]
     periods = parse_pairs(period, "--period", "yaw=360")
-    limits = parse_pairs(ranges, "--range", "rpm=2000:5000")
     with ExitStack() as stack:
         listener = None if http is None else stack.enter_context(server.listen(http))
         aimer = aim.Aimer(
             log,
             [] if inputs == _NO_INPUTS else parse_names(inputs),
             parse_names(controls),
-            ranges={name: _range(text) for name, text in limits.items()} or None,
-            periods={name: _number(text, "--period") for name, text in periods.items()},
+            ranges=parse_ranges(ranges, with_names=True),
+            periods={name: parse_number(text, "--period") for name, text in periods.items()},
             guess=guess,
             min_probability=min_probability,
             direction=direction,
             table=table,
             outcome=outcome,
-            miss=parse_names(miss or ""),
+            miss=parse_names(",".join(miss or ())),
             score=score,
             timeout=timeout,
             seed=seed,
@@ -105,24 +104,3 @@ def serve(
         else:
             note(f"Listening on http://{server.LOOPBACK}:{listener.getsockname()[1]}")
             server.serve_http(aimer, listener, origins)
-
-
-def _range(text: str) -> tuple[float, float] | list[str]:
-    """`LOW:HIGH` as a pair of numbers, or `NAME,NAME` as a list of names."""
-    low, colon, high = text.partition(":")
-    if colon:
-        return _number(low, "--range"), _number(high, "--range")
-    names = parse_names(text)
-    if len(names) < 2 or not any(letter.isalpha() for letter in text):
-        raise InputError(
-            f"Write a range as --range rpm=2000:5000, or a choice as --range club=driver,iron, "
-            f"not {text!r}."
-        )
-    return names
-
-
-def _number(text: str, flag: str) -> float:
-    try:
-        return float(text)
-    except ValueError as error:
-        raise InputError(f"{flag} needs a number, not {text!r}.") from error
