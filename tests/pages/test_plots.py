@@ -1,6 +1,6 @@
 from playfit.aim import compare
 from playfit.aim.practice import playfield
-from playfit.pages.plots import plot_comparison
+from playfit.pages.aim_plots import plot_comparison
 
 
 def test_the_comparisons_legend_covers_neither_its_panel_nor_its_label():

@@ -21,7 +21,7 @@ from playfit.football.game.matchup import game_ratings
 from playfit.football.game.score_table import score_table
 from playfit.football.game.seeds import generator
 from playfit.metrics import brier_scores, slope
-from playfit.pages.plots import BLUE, INK, label, new_figure, save_figure
+from playfit.pages.figures import BLUE, INK, label, new_figure, save_figure
 
 REPEATS = 200
 WIDEST = 28

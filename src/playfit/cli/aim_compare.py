@@ -65,7 +65,8 @@ def score_directions(
 
 def draw_scores(scores: dict[str, DirectionScores], plot: Path) -> None:
     """One chart, or one for each direction with its name added to the file's."""
-    from playfit.pages.plots import plot_comparison, save_figure
+    from playfit.pages.aim_plots import plot_comparison
+    from playfit.pages.figures import save_figure
 
     for direction, found in scores.items():
         ending = re.sub(r"\W", "_", direction)

@@ -18,14 +18,10 @@ from playfit.football.game.matchup import game_ratings
 from playfit.football.game.synthetic import WEEKS_PLAYED, synthetic_league
 from playfit.io.writing import csv_text, write_whole
 from playfit.metrics import rmse
+from playfit.pages.aim_plots import plot_comparison, plot_practice
+from playfit.pages.figures import save_figure
+from playfit.pages.football_plots import plot_recovery, plot_sweep
 from playfit.pages.playground import synthetic_playground
-from playfit.pages.plots import (
-    plot_comparison,
-    plot_practice,
-    plot_recovery,
-    plot_sweep,
-    save_figure,
-)
 from playfit.pages.report import write_report
 from playfit.pages.site import write_site
 

@@ -182,7 +182,8 @@ def backtest(
         write_whole(out, csv_text(record.to_frame()))
         note(f"Wrote every game's forecast to {out}.")
     if plot:
-        from playfit.pages.plots import plot_backtest, save_figure
+        from playfit.pages.figures import save_figure
+        from playfit.pages.football_plots import plot_backtest
 
         save_figure(plot_backtest(record), plot)
         note(f"Drew the calibration in {plot}.")

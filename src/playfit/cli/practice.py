@@ -97,7 +97,8 @@ def practice(
             f"and controls {','.join(run.controls)}."
         )
     if plot is not None:
-        from playfit.pages.plots import plot_practice, save_figure
+        from playfit.pages.aim_plots import plot_practice
+        from playfit.pages.figures import save_figure
 
         save_figure(plot_practice(played), plot)
         note(f"Drew {plot}.")

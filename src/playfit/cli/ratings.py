@@ -91,7 +91,8 @@ def fit(
     if save:
         ratings.save(save)
     if plot:
-        from playfit.pages.plots import plot_ratings, save_figure
+        from playfit.pages.figures import save_figure
+        from playfit.pages.football_plots import plot_ratings
 
         save_figure(plot_ratings(ratings), plot)
     specs = dict.fromkeys(["offense", "defense", "net"], "+z.3f")
@@ -141,7 +142,8 @@ def train(
             **asdict(solving),
         )
     if plot:
-        from playfit.pages.plots import plot_sweep, save_figure
+        from playfit.pages.figures import save_figure
+        from playfit.pages.football_plots import plot_sweep
 
         save_figure(plot_sweep(sweep), plot)
     table = sweep.to_frame()
