@@ -50,31 +50,32 @@ def tour(out: Path, seed: int) -> None:
 
 def demo_football(folder: Path, seed: int) -> None:
     """Play a simulated league, rate it from its files, and write its pages into `folder`."""
-    made_up = synthetic_league(seed, seasons=_PAST_SEASONS + 1)
-    files = [folder / "past-drives.csv", folder / "drives.csv"]
-    latest = made_up.drives["season"] == made_up.drives["season"].max()
-    for file, rows in zip(files, (~latest, latest), strict=True):
-        write_whole(file, csv_text(made_up.drives.filter(rows)))
-    write_whole(folder / "schedule.csv", csv_text(made_up.schedule))
+    league = synthetic_league(seed, seasons=_PAST_SEASONS + 1)
+    past = folder / "past-drives.csv"
+    present = folder / "drives.csv"
+    is_present = pl.col("season") == pl.col("season").max()
+    write_whole(past, csv_text(league.drives.remove(is_present)))
+    write_whole(present, csv_text(league.drives.filter(is_present)))
+    write_whole(folder / "schedule.csv", csv_text(league.schedule))
     print_lines(
         f"Played a simulated league, twice as uneven as the NFL: {_PAST_SEASONS} seasons and "
-        f"{WEEKS_PLAYED} weeks ({made_up.drives.height:,} drives)."
+        f"{WEEKS_PLAYED} weeks ({league.drives.height:,} drives)."
     )
 
-    sweep = football.train(files[0])
+    sweep = football.train(past)
     save_figure(plot_sweep(sweep), folder / "sparsity.png")
     print_lines(
         "",
-        f"$ playfit football train {files[0].name} --plot sparsity.png",
+        "$ playfit football train past-drives.csv --plot sparsity.png",
         f"The next week is predicted best with about {sweep.conclusion.count} non-zero parameters.",
     )
 
-    ratings = football.fit(files[1], num_nonzero=sweep.conclusion.count)
+    ratings = football.fit(present, num_nonzero=sweep.conclusion.count)
     ratings.save(folder / "ratings.json")
     print_lines(
-        "", f"$ playfit football fit {files[1].name} --tune-on {files[0].name} --save ratings.json"
+        "", "$ playfit football fit drives.csv --tune-on past-drives.csv --save ratings.json"
     )
-    _show_recovery(made_up.truth, ratings, folder / "recovery.png")
+    _show_recovery(league.truth, ratings, folder)
 
     home, away = ratings.to_frame()["team"][:2]
     games = football.simulate(ratings, home, away, seed=seed)
@@ -89,48 +90,47 @@ def demo_football(folder: Path, seed: int) -> None:
     )
 
     schedule = football.read_schedule(folder / "schedule.csv")
-    tracking = football.track(schedule, files)
+    tracking = football.track(schedule, [past, present])
     write_report(schedule, tracking, folder / "report.html", title="A simulated league", seed=seed)
-    sources = " ".join(f"--drives {file.name}" for file in files)
-    print_lines(f"$ playfit football report --schedule schedule.csv {sources} --out report.html")
+    print_lines(
+        "$ playfit football report --schedule schedule.csv --drives past-drives.csv drives.csv "
+        "--out report.html"
+    )
 
 
-def _show_recovery(truth: Ratings, ratings: Ratings, plot: Path) -> None:
-    leagues = game_ratings(truth), game_ratings(ratings), game_ratings(ratings, raw=True)
-    save_figure(plot_recovery(*leagues[:2]), plot)
-    true, shrunk, raw = (
+def _show_recovery(truth: Ratings, ratings: Ratings, folder: Path) -> None:
+    leagues = [game_ratings(truth), game_ratings(ratings)]
+    save_figure(plot_recovery(*leagues), folder / "recovery.png")
+    true, fitted = (
         np.array([each.offense[team] + each.defense[team] for team in truth.teams])
         for each in leagues
     )
     print_lines(
-        f"Fitted and true net ratings correlate at {np.corrcoef(true, shrunk)[0, 1]:.2f} "
-        f"({plot.name}).",
-        f"Their RMS error is {rmse(shrunk - true):.1f} points a game once shrunk, "
-        f"{rmse(raw - true):.1f} at face value, and {rmse(true):.1f} with no ratings.",
+        f"Fitted and true ratings correlate at {np.corrcoef(true, fitted)[0, 1]:.2f} "
+        "(recovery.png).",
+        f"The typical error is {rmse(fitted - true):.1f} points a game, against {rmse(true):.1f} "
+        "if every team is taken as average.",
     )
 
 
 def demo_aim(folder: Path, seed: int) -> None:
     """Log simulated makes, compare the predictors on them, and aim at two hoops."""
     sample = simulate_makes(_MAKES, seed)
-    log = pl.DataFrame(sample.X, schema=HOOPS.inputs).with_columns(
-        pl.Series(HOOPS.targets[0], sample.targets(_NOISE))
-    )
-    write_whole(folder / "makes.csv", csv_text(log.select(pl.all().round().cast(pl.Int64))))
+    cells = np.column_stack([sample.X, sample.targets(_NOISE)]).round().astype(int)
+    makes = pl.DataFrame(cells, HOOPS.inputs + HOOPS.targets)
+    write_whole(folder / "makes.csv", csv_text(makes))
     X, y = aim.fetch_makes(folder / "makes.csv")
 
     comparison = aim.compare(X, y, ks=[1, 3, 10], seed=seed)
-    save_figure(plot_comparison(comparison, HOOPS.targets[0]), folder / "predictors.png")
+    save_figure(plot_comparison(comparison, "platform_y"), folder / "predictors.png")
     scores = ", ".join(f"{name} {comparison.rmse(name).value:.1f}" for name in comparison.ranking)
     print_lines(
         f"Aim: {_MAKES} simulated makes, each about {_NOISE:g} px from the true height.",
-        f"  RMSE in px on unseen hoops: {scores}.",
+        f"  Typical error in px, on hoops that were left out: {scores}.",
     )
     answer = aim.Gate(aim.GaussianProcess().fit(X, y)).decide(_HOOPS, names=HOOPS.inputs)
     for at, (hoop_y, hoop_x) in enumerate(_HOOPS):
-        action = (
-            f"fire at {HOOPS.targets[0]} {answer.mean[at]:.0f}" if answer.fire[at] else "hold fire"
-        )
+        action = f"fire at platform_y {answer.mean[at]:.0f}" if answer.fire[at] else "hold fire"
         print_lines(f"  hoop_y {hoop_y}, hoop_x {hoop_x}: {action} ({answer.reasons[at]}).")
 
     write_whole(folder / "predictor_playground.html", synthetic_playground(seed=seed))
@@ -148,13 +148,12 @@ def demo_aimer(folder: Path, seed: int) -> None:
         seed=seed,
     )
     save_figure(plot_practice([played]), folder / "practice.png")
-    aimer, script, oracle = (
-        played.made(policy)[0] for policy in (Policy.AIMER, Policy.SCRIPT, Policy.ORACLE)
-    )
+    first_hits = played.made(Policy.AIMER)[:, :_FIRST_SHOTS].sum()
+    later = {policy: played.made(policy)[:, _FIRST_SHOTS:].mean() for policy in played.runs}
     print_lines(
         f"The Aimer: {_PRACTICE_SHOTS} simulated shells in a wind, from an empty log.",
-        f"  It hit {aimer[:_FIRST_SHOTS].sum()} of its first {_FIRST_SHOTS}, and "
-        f"{aimer[_FIRST_SHOTS:].mean():.0%} of the rest (practice.png).",
-        f"  On those, a script that corrects by the miss hit {script[_FIRST_SHOTS:].mean():.0%}, "
-        f"and an oracle {oracle[_FIRST_SHOTS:].mean():.0%}.",
+        f"  It hit {first_hits} of its first {_FIRST_SHOTS}, and "
+        f"{later[Policy.AIMER]:.0%} of the rest (practice.png).",
+        f"  On those, a script that corrects by the miss hit {later[Policy.SCRIPT]:.0%}, "
+        f"and an oracle {later[Policy.ORACLE]:.0%}.",
     )
