@@ -30,14 +30,29 @@ def test_a_team_that_is_out_hardly_moves(recent, week):
     assert teams.filter(pl.col("won") < 9)["change"].abs().max() < 0.3
 
 
-def test_the_change_is_what_was_learned_whoever_starts_next(recent):
+def test_the_change_is_what_was_learned_and_leaves_out_what_the_user_adds(recent):
     plain, benched, adjusted = (
         football.rank(recent, week=10, **options).frame.row(by_predicate=KC, named=True)
         for options in ({}, {"quarterbacks": {"KC": "Henne"}}, {"adjust": {"KC": 5}})
     )
     assert plain["quarterback_change"] == 0 and benched["quarterback_change"] < -3
-    assert benched["change"] == pytest.approx(plain["change"], abs=0.05)
+    assert benched["change"] == pytest.approx(plain["change"], abs=0.3)
     assert adjusted["change"] == pytest.approx(plain["change"])
+
+
+def test_the_change_leaves_out_what_was_learned_of_a_backup_who_has_sat_down(recent):
+    """Love started for GB in week 9, and Rodgers in weeks 8 and 10."""
+    now, before = (
+        football.rank(recent, **moment).frame.row(by_predicate=pl.col("team") == "GB", named=True)
+        for moment in ({"week": 10}, {"week": 9, "quarterbacks": {"GB": "Rodgers"}})
+    )
+    assert now["quarterback_change"] > 2
+    assert now["change"] == pytest.approx(now["net"] - before["net"], abs=0.25)
+
+
+def test_teams_that_are_out_of_the_playoffs_are_rated_as_in_the_next_week(recent):
+    tracking = football.track(recent.through(2021, 22))
+    assert tracking.standing.net == pytest.approx(tracking.outlook().strengths)
 
 
 def test_history_holds_what_each_weeks_ranking_showed(recent):

@@ -17,18 +17,20 @@ from playfit.progress import Progress, silent
 from playfit.threads import one_thread
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass
 class Filtered:
     """What was known each week.
 
     Attributes:
         forecasts: The rows of `Posterior.forecast`, for each game, as they stood before its week.
         ratings: The ratings going into each of `Inputs.rated_weeks`.
+        before: What was known going into the last week to be finished, if there is one.
         now: What is known after the last result, with any posted lines that are used.
     """
 
     forecasts: Floats
     ratings: dict[Week, PowerRatings]
+    before: Posterior | None
     now: Posterior
 
 
@@ -40,6 +42,7 @@ def run_filter(model: StateSpace, progress: Progress = silent) -> Filtered:
     calibration = Calibration(fixtures.league, model.settings)
     forecasts = np.empty((4, len(fixtures.games)))
     ratings = {}
+    before = None
 
     for season, weeks in groupby(fixtures.weeks, attrgetter("season")):
         active, state, weekly = offseason.open(season)
@@ -54,6 +57,8 @@ def run_filter(model: StateSpace, progress: Progress = silent) -> Filtered:
             if week in inputs.rated_weeks:
                 going_in = posterior.given_lines(games) if inputs.market else posterior
                 ratings[week] = PowerRatings.in_week(going_in, week)
+                if week == fixtures.last_finished:
+                    before = going_in.copy()
 
             predicted = posterior.project_games(model.expected[games])
             forecasts[:, games] = posterior.forecast(predicted)
@@ -74,4 +79,4 @@ def run_filter(model: StateSpace, progress: Progress = silent) -> Filtered:
             if following in inputs.rated_weeks and following not in fixtures.weeks:
                 ratings[following] = PowerRatings.in_week(posterior, following)
         offseason.close(posterior.state)
-    return Filtered(forecasts, ratings, now)
+    return Filtered(forecasts, ratings, before, now)

@@ -37,6 +37,8 @@ class Fixtures:
         last_played: The latest week with a result.
         next_week: The first week with a game to be played.
         now: The week that the ratings stand at: the next to be played, or else the last.
+        begun: The weeks up to `last_played`.
+        last_finished: The latest of this season's weeks that has no game left.
         members: `Schedule.members`, with three more columns. `member` is the row's own number.
             `number` is the team's, which it keeps through changes of name. `tier` is 0 in the top
             division, and rises from there.
@@ -55,13 +57,20 @@ class Fixtures:
         if self.last_played and "postponed" in games["status"]:
             week_after = Week(self.last_played.season, self.last_played.week + 1)
             self.next_week = self.next_week or week_after
-            games = _postponed_to(games, self.next_week)
+            is_postponed = pl.when(status="postponed")
+            games = games.with_columns(
+                season=is_postponed.then(self.next_week.season).otherwise("season"),
+                week=is_postponed.then(self.next_week.week).otherwise("week"),
+            ).sort("season", "week", maintain_order=True)
         now = self.next_week or self.last_played
         if now is None:
             raise InputError("The schedule has no games but cancelled ones. Give some to play.")
         self.now = now
         self.games = games.with_row_index("game")
         self.weeks = _rows_by_week(self.games)
+        self.begun = [week for week in self.weeks if self.last_played and week <= self.last_played]
+        finished = [w for w in self.begun if w.season == now.season and w != self.next_week]
+        self.last_finished = max(finished, default=None)
 
         keys = match_keys(schedule.members["team"].unique().to_list())
         number = pl.col("team").replace(keys).rank("dense").cast(int) - 1
@@ -78,8 +87,12 @@ class Fixtures:
             return f"after {self.now}"
         return f"{'during' if self.next_week == self.last_played else 'before'} {self.now}"
 
-    def shown(self, division: str | None, conference: str | None, season: int) -> pl.DataFrame:
-        """The `members` of a season that a table shows."""
+    def shown(
+        self, division: str | None, conference: str | None, season: int | None = None
+    ) -> pl.DataFrame:
+        """The `members` that a table shows, in one season or in all."""
+        if season is None:
+            return shown_members(self.members, division, conference, "The schedule")
         members = self.members.filter(season=season)
         return shown_members(members, division, conference, f"Season {season}")
 
@@ -120,15 +133,6 @@ class Fixtures:
 
 def first_week(games: pl.DataFrame) -> Week | None:
     return None if games.is_empty() else Week(*games["season", "week"].row(0))
-
-
-def _postponed_to(games: pl.DataFrame, week: Week) -> pl.DataFrame:
-    is_postponed = pl.when(status="postponed")
-    moved = games.with_columns(
-        season=is_postponed.then(week.season).otherwise("season"),
-        week=is_postponed.then(week.week).otherwise("week"),
-    )
-    return moved.sort("season", "week", maintain_order=True)
 
 
 def _rows_by_week(games: pl.DataFrame) -> dict[Week, Ints]:

@@ -13,6 +13,7 @@ from playfit.football.data.drive_reader import DrivesLike
 from playfit.football.data.schedule import Schedule, Week
 from playfit.football.data.schedule_reader import ScheduleLike, read_schedule
 from playfit.football.forecasting.backtest import Backtest
+from playfit.football.forecasting.fixtures import first_week
 from playfit.football.forecasting.inputs import ForecastOptions
 from playfit.football.forecasting.overrides import Adjustments, StarterChoices
 from playfit.football.forecasting.pricing import Forecast
@@ -81,7 +82,7 @@ def forecast(
     schedule = read_schedule(schedule, about="latest" if season is None else season)
     if schedule.next_week() is None and season in (None, schedule.seasons[-1]):
         schedule = schedule_as_of(schedule)  # with the next playoff round, if that is settled
-    first, last = _chosen_weeks(schedule, season, week) or (None, None)
+    first, last = _chosen_weeks(schedule, season, week)
     coming = schedule.next_week()
     if first and (coming is None or first < coming):
         schedule = schedule.before(first.season, first.week)
@@ -143,24 +144,23 @@ def backtest(
 
 def _chosen_weeks(
     schedule: Schedule, season: int | None, week: int | range | None
-) -> tuple[Week, Week] | None:
-    """The first and last weeks to forecast, or None for what is left of the next week."""
+) -> tuple[Week | None, Week | None]:
+    """The first and last weeks to forecast; or None, for what is left of the next week."""
     coming = schedule.next_week()
-    if season is not None:
-        schedule.games(season)  # refuses a season that is not there
+    current_season = coming.season if coming else None
+    if week is None and season in (None, current_season):
+        return None, None
+    games = schedule.games(current_season if season is None else season)
     if week is None:
-        if season is None or (coming and coming.season == season):
-            return None
-        waiting = schedule.games(season).filter(status="scheduled")["week"]
-        if waiting.is_empty():
+        waiting = first_week(games.filter(status="scheduled"))
+        if waiting is None:
             raise InputError(
                 f"Season {season} has no games left. Give a week to replay, with "
                 f"{argument('week')}."
             )
-        week = waiting[0]
-    if season is None:
-        season = coming.season if coming else schedule.seasons[-1]
+        return waiting, None
     weeks = range(week, week + 1) if isinstance(week, int | np.integer) else week
-    if not isinstance(weeks, range) or not weeks or weeks.step != 1:
+    if not (isinstance(weeks, range) and weeks and weeks.step == 1):
         raise InputError(f"Give one week, or weeks in a row as range(5, 10), not {week!r}.")
-    return Week(season, weeks[0]), Week(season, weeks[-1])
+    year = games["season"][0]
+    return Week(year, weeks[0]), Week(year, weeks[-1])

@@ -43,7 +43,8 @@ class Inputs:
     Attributes:
         fixtures: The games.
         market: Whether to learn from the lines posted for coming games.
-        rated_weeks: The weeks, none after now, for which the filter keeps the ratings going in.
+        rated_weeks: The past weeks for which the filter keeps the ratings going in. The last
+            week to be finished is always one.
         later_weeks: The weeks after the last listed game, in which playoffs may be simulated.
         drives: The drives that belong to played games.
         team_weeks: The rows of `Fixtures.team_games`, followed by a row for each team that has no
@@ -65,7 +66,7 @@ class Inputs:
     ) -> None:
         self.fixtures = fixtures
         self.market = options.market
-        self.rated_weeks = rated_weeks
+        self.rated_weeks = set(filter(None, [*rated_weeks, fixtures.last_finished]))
         season = fixtures.now.season
         last_listed = max(week.week for week in fixtures.weeks if week.season == season)
         self.later_weeks = [Week(season, last_listed + 1 + ahead) for ahead in range(_LATER_WEEKS)]

@@ -34,7 +34,8 @@ class Offseason:
         """Which variables a season uses, their state as it begins, and their weekly step."""
         model = self._model
         level = np.zeros_like(self._mean)
-        level[:, model.kinds == TEAM], shared_errors = self._programmes.open(season)
+        is_team = model.kinds == TEAM
+        level[:, is_team], shared_errors = self._programmes.open(season)
         years = min(season - self._season, _MOST_YEARS)
         step = replace(model.yearly, level=level).repeated(years)
         self._season = season
@@ -48,7 +49,10 @@ class Offseason:
         self._mean *= keep
         self._variance += (1 - keep**2) * (unknown - self._variance)
 
-        observed, active = self._variables_of(season)
+        games = model.inputs.fixtures.games["season"].to_numpy() == season
+        rows = model.inputs.team_weeks["season"].to_numpy() == season
+        observed = model.variables_in(model.actual[games & model.played]) | (model.kinds == COMMON)
+        active = model.variables_in(model.strengths[rows]) | observed
         carried = self._observed & active
         old = carried[self._active]
         new = carried[active]
@@ -56,8 +60,9 @@ class Offseason:
         covariance[:, np.outer(new, new)] = self._covariance[:, np.outer(old, old)]
         covariance *= step.keep[:, None, active] * step.keep[:, active, None]
         diagonal(covariance)[:] = self._variance[:, active]
-        teams = slice(1, 1 + shared_errors.shape[1])
-        covariance[:, teams, teams] += shared_errors
+        teams = active[is_team]
+        places = slice(1, 1 + teams.sum())
+        covariance[:, places, places] += shared_errors[:, teams][:, :, teams]
         self._observed = observed
         self._active = active
 
@@ -75,16 +80,3 @@ class Offseason:
         self._variance[:, observed] = diagonal(state.covariance)[:, observed[self._active]]
         teams = self._model.kinds == TEAM
         self._programmes.close(observed[teams], self._mean[:, teams])
-
-    def _variables_of(self, season: int) -> tuple[Bools, Bools]:
-        """Which variables the season's results touch, and which it uses at all."""
-        model = self._model
-        fixtures = model.inputs.fixtures
-        size = len(model.kinds)
-        games = fixtures.games["season"].to_numpy() == season
-        observed = model.actual[games & model.played].uses(size)
-        observed[COMMON] = True
-        rows = model.inputs.team_weeks["season"].to_numpy() == season
-        active = observed | model.strengths[rows].uses(size)
-        active[1 + fixtures.members.filter(season=season)["number"]] = True
-        return observed, active

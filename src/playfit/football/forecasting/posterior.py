@@ -11,7 +11,7 @@ Past a margin of `easing_from` a favourite eases off, and each further point cou
 The update linearises that bend, as an extended Kalman filter does.
 """
 
-from copy import copy
+from copy import copy, deepcopy
 
 import numpy as np
 
@@ -105,7 +105,13 @@ class Posterior:
         innovation = self.model.lines[:, games] / self.mean_scale - predicted.mean
         line_noise = (_POSTED_SD / self.calibration.sd_scale) ** 2
         noise = np.where(np.isnan(innovation), _NO_LINE, line_noise)
-        mean = self.state.given(predicted, np.nan_to_num(innovation), noise).mean
-        moved = copy(self)
-        moved.state = State(mean, self.state.covariance.copy())
+        moved = self.copy()
+        moved.state.mean = self.state.given(predicted, np.nan_to_num(innovation), noise).mean
         return moved
+
+    def copy(self) -> "Posterior":
+        """One that later results will not change."""
+        other = copy(self)
+        other.state = deepcopy(self.state)
+        other.calibration = copy(self.calibration)
+        return other

@@ -34,21 +34,23 @@ class Programmes:
         # Conferences are numbered. An independent is a conference of one.
         alone = pl.col("conference").str.contains("(?i)indep").fill_null(True)
         key = pl.struct("tier", pl.when(~alone).then("conference"), pl.when(alone).then("number"))
-        conference = key.rank("dense").alias("conference") - 1
-        self._members = fixtures.members.with_columns(conference).sort("number")
-        by_conference = self._members.unique("conference").sort("conference")
-        self._tier_of = by_conference["tier"].to_numpy()
+        members = fixtures.members.select(
+            "season", "number", "tier", conference=key.rank("dense") - 1
+        )
+        self._seasons, self._teams, tiers, self._conferences = members.to_numpy().T
+        _, first_members = np.unique(self._conferences, return_index=True)
+        self._tier_of = tiers[first_members]
         self._last_conference = np.zeros(fixtures.team_count, int)  # when the team last played
         self._past = np.zeros((2, fixtures.team_count))
         self._past_weight = np.zeros(fixtures.team_count)
 
     def open(self, season: int) -> tuple[Floats, Floats]:
-        """Every team's level, and the covariance of the errors that the season's teams share."""
+        """Every team's level, and the covariance of the errors that teams share."""
         stack = self._settings.stack
-        members = self._members.filter(season=season)
-        teams, conferences, tiers = members["number", "conference", "tier"].to_numpy().T
-        self._conference = self._last_conference.copy()
-        self._conference[teams] = conferences
+        is_member = self._seasons == season
+        self._conference = conferences = self._last_conference.copy()
+        conferences[self._teams[is_member]] = self._conferences[is_member]
+        tiers = self._tier_of[conferences]
         has_played = self._past_weight > 0
         past = self._past[:, has_played]
         past_conferences = self._last_conference[has_played]
@@ -67,17 +69,17 @@ class Programmes:
         conference_levels = division_levels + share * (means - division_levels)
 
         # A new name in the same division is taken for the team's old conference.
-        has_new_name = has_played & (sizes[self._conference] == 0)
-        same_division = self._tier_of[self._conference] == self._tier_of[self._last_conference]
+        has_new_name = has_played & (sizes[conferences] == 0)
+        same_division = tiers == self._tier_of[self._last_conference]
         renamed = has_new_name & same_division
-        prior = conference_levels[:, np.where(renamed, self._last_conference, self._conference)]
+        prior = conference_levels[:, np.where(renamed, self._last_conference, conferences)]
         lasting = self._past_weight * stack(lambda each: each.programme_sd**2)
         form = stack(lambda each: each.team.stationary_variance)
         levels = prior + lasting / (lasting + form) * (self._past - prior)
 
         conference_variance = (between * (1 - share))[:, conferences, None]
         division_variance = stack(lambda each: each.division_sd**2)[:, None]
-        shared = conference_variance * _pairs(conferences, ~has_played[teams])
+        shared = conference_variance * _pairs(conferences, ~has_played)
         shared += division_variance * _pairs(tiers, tier_sizes[tiers] == 0)
         return levels, shared
 

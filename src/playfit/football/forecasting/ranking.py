@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from playfit.arrays import Floats
 from playfit.errors import counted
 from playfit.football.data.schedule import Week
 from playfit.football.forecasting.filtering import Filtered
 from playfit.football.forecasting.fixtures import Fixtures
+from playfit.football.forecasting.posterior import Posterior
 from playfit.football.forecasting.power_ratings import PowerRatings
 from playfit.football.forecasting.starters import STARTER, note_on_assumed
 from playfit.football.forecasting.state_space import MARGIN
@@ -38,15 +40,14 @@ class Ranking(Tabular):
     def of(
         cls,
         filtered: Filtered,
-        week_before: Week | None,
         standing: PowerRatings,
         shown: pl.DataFrame,
         notes: tuple[str, ...],
     ) -> "Ranking":
-        """The teams of `shown`, which are rows of `Fixtures.members`, beside `week_before`."""
+        """The teams of `shown`, which are rows of `Fixtures.members`."""
         fixtures = filtered.now.model.inputs.fixtures
         teams = standing.to_frame().hstack(standing.members.select("conference", "number"))
-        teams = teams.with_columns(**_changes(filtered, week_before))
+        teams = teams.with_columns(**_changes(filtered.before, standing))
         frame = (
             teams.join(shown, "number", "semi")
             .join(_records(fixtures, teams), "number", "left")
@@ -64,34 +65,30 @@ class Ranking(Tabular):
     def to_frame(self) -> pl.DataFrame:
         """A row a team. `net` is `offense` plus `defense`, in points a game, give or take `sd`.
 
-        `change` is what was learned since the week before's ranking, with that week's starters.
-        `quarterback_change` is what a different starter now adds. `won`, `lost` and `tied` are of
-        the regular season. `schedule_past` and `schedule_left` are the mean `net` of the team's
-        opponents in it, so far and to come.
+        `change` is what the last week taught of the team with its next starter.
+        `quarterback_change` is what he adds, if someone else started then. `won`, `lost` and `tied`
+        are of the regular season. `schedule_past` and `schedule_left` are the mean `net` of the
+        team's opponents in it, so far and to come.
         """
         return self.frame
 
 
-def _changes(filtered: Filtered, week_before: Week | None) -> dict[str, pl.Expr | pl.Series]:
-    """Each team's `change` and `quarterback_change` since the ratings that went into that week."""
-    if week_before is None:
+def _changes(before: Posterior | None, standing: PowerRatings) -> dict[str, Floats | pl.Expr]:
+    """Each team's `change` and `quarterback_change` since the last week to be finished began."""
+    if before is None:
         return dict.fromkeys(("change", "quarterback_change"), pl.lit(None, pl.Float64))
-    before = filtered.ratings[week_before]
-    now = filtered.now
-    inputs = now.model.inputs
+    inputs = before.model.inputs
+    assert inputs.fixtures.last_finished
+    old_rows = inputs.rows_in(inputs.fixtures.last_finished)
     next_rows = inputs.next_rows()
-    old_rows = inputs.rows_in(week_before)
     starters = inputs.lineup.candidates[:, STARTER, 0]
-    with_old_starter = np.where(starters[next_rows] == starters[old_rows], next_rows, old_rows)
-
-    like_for_like = PowerRatings.of(now, with_old_starter).net
-    like_for_like -= inputs.adjustments[with_old_starter]
-    new, old = (
-        now.project(now.model.strengths[rows]).mean for rows in (next_rows, with_old_starter)
-    )
+    # A team that keeps its starter keeps its old row, so that his settling in counts as change.
+    rows = np.where(starters[next_rows] == starters[old_rows], old_rows, next_rows)
+    added = inputs.adjustments[next_rows] - inputs.adjustments[rows]
+    new, old = (before.project(before.model.strengths[each]).mean for each in (rows, old_rows))
     return {
-        "change": pl.Series(like_for_like - before.net),
-        "quarterback_change": pl.Series((now.mean_scale * (new - old))[MARGIN]),
+        "change": standing.net - added - PowerRatings.of(before, rows).net,
+        "quarterback_change": (before.mean_scale * (new - old))[MARGIN],
     }
 
 

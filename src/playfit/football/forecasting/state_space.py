@@ -57,10 +57,6 @@ class ObservationMatrix:
     def __getitem__(self, rows: Ints | Bools | slice) -> "ObservationMatrix":
         return ObservationMatrix(self.variables[rows], self.weights[:, rows], self.offset[:, rows])
 
-    def uses(self, size: int) -> Bools:
-        """Whether it depends on each of the model's `size` variables."""
-        return np.bincount(self.variables[self.weights.any(axis=0)], minlength=size) > 0
-
 
 class StateSpace:
     """The model of one league's inputs, under one choice of settings.
@@ -95,6 +91,11 @@ class StateSpace:
         self._set_variables()
         self._set_games()
         self._set_results()
+
+    def variables_in(self, matrix: ObservationMatrix) -> Bools:
+        """Whether the matrix depends on each variable."""
+        used = matrix.variables[matrix.weights.any(axis=0)]
+        return np.bincount(used, minlength=len(self.kinds)) > 0
 
     def _set_variables(self) -> None:
         settings = self.settings

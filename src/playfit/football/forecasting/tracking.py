@@ -8,7 +8,6 @@ import polars as pl
 
 from playfit.errors import InputError, argument, counted, listing
 from playfit.football.data.drive_reader import DrivesLike, read_drives
-from playfit.football.data.members import shown_members
 from playfit.football.data.schedule import Schedule, Week
 from playfit.football.forecasting.backtest import Backtest
 from playfit.football.forecasting.filtering import Filtered, run_filter
@@ -56,12 +55,8 @@ class Tracking:
         self._options = options
         self._drives = None if drives is None else read_drives(drives, schedule=schedule)
         self._fixtures = Fixtures(schedule)
-        # `rank` compares the ratings now with those that went into the last week to be finished.
-        begun = self._weeks_begun(since=self._fixtures.now.season)
-        finished = [week for week in begun if week != self._fixtures.next_week]
-        self._last_finished = max(finished, default=None)
-        history_weeks = [] if history_since is None else self._history_weeks(history_since)
-        self._filtered = self._run({*finished[-1:], *history_weeks}, progress)
+        rated_weeks = [] if history_since is None else self._history_weeks(history_since)
+        self._filtered = self._run(rated_weeks, progress)
         self.games = expected_games(self._filtered)
 
         now = self._filtered.now
@@ -102,7 +97,7 @@ class Tracking:
     def rank(self, *, division: str | None = None, conference: str | None = None) -> Ranking:
         """The ratings now, with records, the week's change and strengths of schedule."""
         shown = self._fixtures.shown(division, conference, self._fixtures.now.season)
-        return Ranking.of(self._filtered, self._last_finished, self.standing, shown, self.notes)
+        return Ranking.of(self._filtered, self.standing, shown, self.notes)
 
     def forecast(
         self,
@@ -147,7 +142,7 @@ class Tracking:
         conference: str | None = None,
     ) -> Backtest:
         """Grade the played games of `seasons`; by default, of all seasons but the first."""
-        shown = shown_members(self._fixtures.members, division, conference, "The schedule")
+        shown = self._fixtures.shown(division, conference)
         games = self.games.with_columns(shown=self._fixtures.involves(shown))
         return Backtest(self._filtered.now.model, games, self.notes, seasons, against)
 
@@ -180,13 +175,12 @@ class Tracking:
         sizes = [len(each.members) for each in ratings]
         history = members.select("number", "season", week=np.repeat(labels, sizes))
         history = history.hstack(pl.concat(each.to_frame() for each in ratings))
-        shown = shown_members(fixtures.members, division, conference, "The schedule")
-        shown = shown.filter(pl.col("season") >= since)
+        shown = fixtures.shown(division, conference).filter(pl.col("season") >= since)
         return history.join(shown, "number", "semi", maintain_order="left").drop("number")
 
     def _history_weeks(self, since: int) -> list[Week]:
         """The weeks that have begun, and the one after each finished season's last."""
-        begun = self._weeks_begun(since)
+        begun = [week for week in self._fixtures.begun if week.season >= since]
         after_last = {week.season: Week(week.season, week.week + 1) for week in begun}
         after_last.pop(self._fixtures.now.season, None)
         return sorted([*begun, *after_last.values()])
@@ -199,7 +193,7 @@ class Tracking:
             return run_filter(StateSpace(inputs, self._options.settings or shipped), progress)
 
         lines_from = inputs.lines_from
-        filtered = run(past_lines=lines_from is not None)
+        filtered = run(past_lines=bool(lines_from))
         if lines_from and lines_from != min(self._fixtures.weeks):
             # Until there is a line to learn from, nothing may depend on there being one later.
             before_lines = run(past_lines=False)
@@ -208,10 +202,6 @@ class Tracking:
             for week in rated_weeks:
                 if week <= lines_from:
                     filtered.ratings[week] = before_lines.ratings[week]
+            if lines_from >= (self._fixtures.last_finished or lines_from):
+                filtered.before = before_lines.before
         return filtered
-
-    def _weeks_begun(self, since: int) -> list[Week]:
-        last = self._fixtures.last_played
-        return [
-            week for week in self._fixtures.weeks if last and since <= week.season and week <= last
-        ]

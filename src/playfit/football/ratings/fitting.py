@@ -22,7 +22,7 @@ from playfit.football.ratings.options import (
     check_options,
     check_penalty,
 )
-from playfit.football.ratings.shrinkage import MULTIPLES, shrinkage_factors
+from playfit.football.ratings.shrinkage import shrinkage_factors
 
 
 def fit(
@@ -57,7 +57,10 @@ def fit(
         notes.append(f"Used the latest season, {drives.seasons[-1]}.")
     drives = drives.season()
     teams = drives.teams
-    moments = NumberedDrives.of(drives).moments([0], [np.inf])
+    numbered = NumberedDrives.of(drives)
+    moments = numbered.moments(
+        numbered.time.min(keepdims=True), numbered.time.max(keepdims=True) + 1
+    )
     size = moments.target.size
     if num_nonzero is not None and num_nonzero not in range(size + 1):
         raise InputError(
@@ -104,7 +107,7 @@ def shrunk_nets(drives: NumberedDrives, times: Ints, window: int, penalty: float
     """
     _, defenses, offenses = blocks(1 + 2 * drives.team_count)
     nets = np.empty((len(times), drives.team_count))
-    for batch in drives.batches(len(times), fits_each=len(MULTIPLES)):
+    for batch in drives.batches(len(times)):
         moments = drives.moments(times[batch] - window, times[batch])
         fits = follow_path(moments, down_to=penalty).solve(np.array([penalty])).parameters[:, 0]
         offense_share, defense_share = shrinkage_factors(moments, fits)[:, :, None]
@@ -187,7 +190,8 @@ def ternary_penalty(moments: Moments, wanted: int, threshold: float, tolerance: 
         fitted = ternary.solve(moments, penalty, tolerance).parameters[0]
         return count_nonzero(fitted, threshold) <= wanted
 
-    if few_enough(np.zeros(1))[0]:
+    zero = np.zeros(1)
+    if few_enough(zero):
         return 0.0
     top = moments.zeroing_penalty
-    return float(ternary.binary_search(few_enough, [0.0], [top], bracket=1e-6 * top)[0])
+    return ternary.binary_search(few_enough, zero, zero + top, bracket=1e-6 * top).item()

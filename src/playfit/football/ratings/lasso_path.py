@@ -39,7 +39,7 @@ _SWEEPS_HELD = 96  # about the quickest from 100 to 2,000 parameters
 class LassoPath:
     """The minimisers at every penalty, as straight segments.
 
-    On a segment, `intercept + alpha x (slope - sign)` is an active parameter's value, and an
+    On a segment, `intercept - alpha x (slope + sign)` is an active parameter's value, and an
     inactive one's correlation. The sign of an inactive parameter is 0.
 
     Attributes:
@@ -59,30 +59,29 @@ class LassoPath:
 
     def solve(self, penalties: Floats) -> Solutions:
         """The minimisers. Among tied ones, the least sum of absolute values, then of squares."""
-        _, _, windows, size = self.segments.shape
+        *_, windows, size = self.segments.shape
         alphas = penalties * size / 2
         rounding = _ROUNDING * self.knots[0, :, None]
         # On a knot, take the segment above it: the one below may have no length.
         # The knots fall, so both arguments are negated to give `searchsorted` a rising list.
         segment = np.array(list(map(np.searchsorted, -self.knots.T, -alphas - rounding)))
-        first_row = 3 * windows * segment + np.arange(windows)[:, None]
-        rows = self.segments.reshape(-1, size)
-        intercept, slope, signs = (rows.take(first_row + part * windows, 0) for part in range(3))
+        window = np.arange(windows)[:, None]
+        intercept, slope, signs = (self.segments[segment, part, window] for part in range(3))
         noise = rounding[:, :, None]
-        parameters = slope - signs
-        parameters *= alphas[:, None]
+        # The arrays are large, so they are changed in place.
+        parameters = slope + signs
+        parameters *= -alphas[:, None]
         parameters += intercept
         np.putmask(parameters, parameters * signs <= noise, 0)
 
         # A correlation that stays at alpha belongs to a parameter that could be non-zero as well.
         equicorrelated = (np.abs(intercept, out=intercept) <= noise) & (signs == 0)
         equicorrelated[equicorrelated] = np.abs(slope[equicorrelated]) > 1 - 1e-7
-        if equicorrelated.any():
-            tied = np.nonzero(equicorrelated.any(axis=2))
-            window = tied[0]
-            allowed = np.where(equicorrelated[tied], np.sign(slope[tied]), signs[tied])
-            settled = break_ties(self.moments, window, parameters[tied], allowed)
-            parameters[tied] = np.where(settled * allowed > rounding[window], settled, 0.0)
+        tied = np.nonzero(equicorrelated.any(axis=2))
+        if tied[0].size:
+            allowed = signs[tied] - equicorrelated[tied] * np.sign(slope[tied])
+            settled = break_ties(self.moments, tied[0], parameters[tied], allowed)
+            parameters[tied] = np.where(settled * allowed > rounding[tied[0]], settled, 0)
         return Solutions(parameters, segment)
 
 
@@ -90,51 +89,47 @@ class LassoPath:
 def follow_path(moments: Moments, *, down_to: float = 0.0) -> LassoPath:
     """Follow every window's path from all zeros down to a penalty."""
     windows, size = moments.target.shape
-    first = np.arange(windows) * size  # where each window starts in a flattened array
-    target = moments.target * size
-    alpha = np.abs(target).max(axis=1)
-    rounding = np.repeat(_ROUNDING * alpha, size).reshape(-1, size)
-    gap = _KNOT_GAP * alpha
+    first = size * np.arange(windows)[:, None]  # where each window starts in a flattened array
     segments = np.empty((3 * size, 3, windows, size))  # paths seldom take half as many steps
-    segments[0] = 0
-    segments[0, 0] = target
     now = segments[0]
+    now[0] = moments.target * size
+    now[1:] = 0
+    alpha = np.abs(now[0]).max(axis=1, keepdims=True)
+    last_alpha = np.full_like(alpha, down_to * size / 2)
+    rounding = np.repeat(_ROUNDING * alpha, size, axis=1)
+    gap = _KNOT_GAP * alpha
     inactive = np.ones((windows, size))
     tableau = _Tableau(moments.gram * size)
     knots = []
     weights = np.zeros((3, windows, 1))
-    intercept_weights, slope_weights, _ = weights[:, :, 0]
 
     # NumPy's cost for each call outweighs the arithmetic here, so calls are few and in place.
     for step in range(1, _MAX_STEPS_EACH * size):
         # Each line heads for its intercept. On the way an inactive parameter's correlation may
         # meet alpha, and an active parameter whose intercept has the other sign meets 0.
         intercept = now[0]
-        slope = now[1]
         sign = now[2]
         heading = np.sign(intercept)
         next_sign = heading * inactive
-        closing = next_sign + sign
-        closing -= slope
+        closing = next_sign + sign + now[1]
         meets = intercept / closing  # the alpha of each parameter's next knot
-        heading -= sign
-        heading *= intercept
-        np.putmask(meets, heading <= rounding, 0)  # these lines never meet their bound
+        never_meets = (heading - sign) * intercept <= rounding
+        np.putmask(meets, never_meets, 0)
         # Among simultaneous knots the first parameter goes first, which rules out cycling.
-        np.minimum(meets, (alpha - gap)[:, None], out=meets)
-        chosen = meets.argmax(axis=1) + first
+        np.minimum(meets, alpha - gap, out=meets)
+        chosen = meets.argmax(axis=1, keepdims=True) + first
         alpha = meets.take(chosen)
         knots.append(alpha)
-        unfinished = alpha > down_to * size / 2  # false for the NaN that idle steps can give
+        unfinished = alpha > last_alpha  # false for the NaN that idle steps can give
         if not np.count_nonzero(unfinished):
-            return LassoPath(moments, np.array(knots), segments[:step])
+            return LassoPath(moments, np.array(knots)[:, :, 0], segments[:step])
 
         if step == len(segments):
             segments = np.concatenate([segments] * 2)
         leaving = np.abs(sign.take(chosen))
-        np.negative(intercept.take(chosen), out=intercept_weights)
-        slope_weights[:] = closing.take(chosen)
-        now = np.add(now, weights * tableau.sweep(chosen, leaving), out=segments[step])
+        weights[0] = intercept.take(chosen)
+        weights[1] = closing.take(chosen)
+        now = np.subtract(now, weights * tableau.sweep(chosen, leaving), segments[step])
         now[2].put(chosen, next_sign.take(chosen))
         inactive.put(chosen, leaving)
     raise PlayfitError(
@@ -154,25 +149,25 @@ class _Tableau:
         self._rows = gram.reshape(-1, size)
         self._columns, self._multiples = np.empty((2, _SWEEPS_HELD, windows, size))
         self._flat_multiples = self._multiples.reshape(_SWEEPS_HELD, -1)
-        self._by_window = self._columns.transpose(1, 0, 2)
+        self._by_window = self._columns.swapaxes(0, 1)
         self._held = 0
 
     def sweep(self, chosen: Ints, leaving: Floats) -> Floats:
         """Sweep a parameter in or out of each window, and return `column / pivot`."""
         if self._held == _SWEEPS_HELD:
             change = self._multiples.transpose(1, 2, 0) @ self._by_window
-            change = change.reshape(self._rows.shape)
-            self._rows = np.subtract(self._rows, change, out=change)
+            self._rows -= change.reshape(self._rows.shape)
             self._held = 0
         held = self._held
-        held_multiples = self._flat_multiples[:held].take(chosen, 1).T
-        change = held_multiples[:, None] @ self._by_window[:, :held]
-        column = np.subtract(self._rows.take(chosen, 0), change[:, 0], out=self._columns[held])
-        pivot = column.take(chosen)
-        column.put(chosen, pivot - 1)
-        pivot -= leaving + leaving  # the sum of changes overstates an active parameter's entry by 2
         self._held += 1
-        multiples: Floats = np.divide(column, pivot[:, None], out=self._multiples[held])
+        held_multiples = self._flat_multiples[:held].take(chosen, 1).transpose(1, 2, 0)
+        change = held_multiples @ self._by_window[:, :held]
+        column = self._columns[held]
+        np.subtract(self._rows.take(chosen, 0), change, column[:, None])
+        pivot = column.take(chosen)
+        column.put(chosen, pivot - 1.0)
+        pivot -= leaving + leaving  # the sum of changes overstates an active parameter's entry by 2
+        multiples: Floats = np.divide(column, pivot, self._multiples[held])
         return multiples
 
 
@@ -227,7 +222,8 @@ def _groups(moments: Moments) -> Ints:
     """For each window and parameter, the first parameter that a chain of drives links it to."""
     windows, size = moments.target.shape
     _, defenses, offenses = blocks(size)
-    window, defense, offense = np.nonzero(moments.gram[:, defenses, offenses] != 0)
+    met = moments.gram[:, defenses, offenses] != 0
+    window, defense, offense = np.unravel_index(np.flatnonzero(met), met.shape)
     one = window * size + defenses.start + defense
     other = window * size + offenses.start + offense
     group = np.arange(windows * size)

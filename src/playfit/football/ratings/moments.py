@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike
 
 from playfit.arrays import Floats, Ints, batches, diagonal, row_dots
 from playfit.football.data.drives import Drives
@@ -18,8 +17,7 @@ from playfit.football.data.weeks import MAX_WEEK
 SEASON_LENGTH = 2 * MAX_WEEK + 1
 """A week's time is `season * SEASON_LENGTH + week`, so that no window spans two seasons."""
 
-_TEAM_CODES = pl.col("offense", "defense").to_physical()
-_BATCH_CELLS = 500_000  # windows are solved together, as many as fit in this much of the cache
+_BATCH_CELLS = 250_000  # windows are solved together, as many as fit in this much of the cache
 
 
 def blocks(parameters: int) -> tuple[slice, slice, slice]:
@@ -52,9 +50,9 @@ class Moments:
 
     def error(self, parameters: Floats) -> Floats:
         """The mean squared error of parameters of shape (windows, fits, parameters)."""
-        quadratic = row_dots(parameters @ self.gram, parameters)
-        linear = (parameters @ self.target[:, :, None])[:, :, 0]
-        return np.asarray(self.mean_square[:, None] - 2 * linear + quadratic)
+        products = parameters @ self.gram
+        products -= 2 * self.target[:, None]
+        return self.mean_square[:, None] + row_dots(products, parameters)
 
     @property
     def zeroing_penalty(self) -> float:
@@ -78,22 +76,23 @@ class NumberedDrives:
         frame = drives.frame
         teams = drives.teams
         numbers = np.searchsorted(teams, drives.categories)
-        offense, defense = numbers.take(frame.select(_TEAM_CODES).to_numpy().T)
+        codes = frame.select_seq(pl.col("offense", "defense").to_physical())
+        offense, defense = (numbers.take(column.to_numpy()) for column in codes)
         time = frame["season"].to_numpy() * SEASON_LENGTH + frame["week"].to_numpy()
         return cls(len(teams), time, offense, defense, frame["change"].to_numpy())
 
-    def batches(self, windows: int, fits_each: int) -> Iterator[slice]:
+    def batches(self, windows: int, penalties: int = 1) -> Iterator[slice]:
         """Runs of windows that are few enough to solve together."""
         size = 1 + 2 * self.team_count
-        return batches(windows, size * max(size, fits_each), _BATCH_CELLS)
+        return batches(windows, size * max(size, penalties), _BATCH_CELLS)
 
-    def moments(self, starts: ArrayLike, stops: ArrayLike) -> Moments:
+    def moments(self, starts: Ints, stops: Ints) -> Moments:
         """For the windows that run from each start up to, but not including, its stop."""
         # Drives are first summed in the stretches of time between the windows' edges.
-        edges = np.union1d(starts, stops)
+        edges = np.unique([starts, stops])
         stretch = edges.searchsorted(self.time, "right")
         first_times = np.append(-np.inf, edges)
-        inside = np.less_equal.outer(starts, first_times) & np.greater.outer(stops, first_times)
+        inside = (starts[:, None] <= first_times) & (first_times < stops[:, None])
         teams = self.team_count
 
         def totals(cell: Ints, cells: int, values: Floats | None) -> Floats:

@@ -21,8 +21,8 @@ _OFFENSE_SD = 0.12
 
 # Another league's spread is some multiple of that. The prior on its logarithm is Student's t,
 # whose heavy tails let a plainly uneven league speak for itself.
-MULTIPLES = np.geomspace(0.05, 1e4, 250)
-_LOG_PRIOR = -2.5 * np.log1p((np.log(MULTIPLES) / 0.2) ** 2 / 4)
+_MULTIPLES = np.geomspace(0.05, 1e4, 250)
+_LOG_PRIOR = -2.5 * np.log1p((np.log(_MULTIPLES) / 0.2) ** 2 / 4)
 
 # Real margins ran 1.2 times what expected ratings imply, in 2009-2015. In a league that obeys the
 # model the figure is 1, so we take the middle.
@@ -35,8 +35,8 @@ _REGULAR_SHARE = 1 / 3
 
 def shrinkage_factors(moments: Moments, parameters: Floats) -> Floats:
     """What to scale each window's fitted offenses by, and its defenses: shape (2, windows)."""
-    # The padding stands for the constant, so that the blocks line up with the parameters'.
-    expected = _MARGIN_GAIN * np.pad(_posterior_means(moments), ((0, 0), (1, 0)))
+    windows = (moments.gram, moments.target, moments.mean_square, moments.drives)
+    expected = _MARGIN_GAIN * np.array(list(map(_posterior_means, *windows)))
     _, defenses, offenses = blocks(parameters.shape[1])
 
     def slope(block: slice) -> Floats:
@@ -54,33 +54,23 @@ def shrinkage_factors(moments: Moments, parameters: Floats) -> Floats:
     return np.stack([slope(offenses), slope(defenses)])
 
 
-def _posterior_means(moments: Moments) -> Floats:
-    """For each window, the defenses' and offenses' means, averaged over the league's spread."""
-    gram = moments.gram
-    target = moments.target
-    drives = moments.drives[:, None]
-    sd = np.repeat([_DEFENSE_SD, _OFFENSE_SD], target.shape[1] // 2)
+def _posterior_means(gram: Floats, target: Floats, mean_square: float, drives: float) -> Floats:
+    """One window's mean ratings, averaged over the league's spread. The constant's is left at 0."""
+    teams = len(target) // 2
+    sd = np.repeat([0, _DEFENSE_SD, _OFFENSE_SD], [1, teams, teams])
     # Centring takes out the constant, which has no prior.
-    design_mean = gram[:, 0, 1:]
-    mean = target[:, :1]
-    variance = moments.mean_square[:, None] - mean**2
-    centred = gram[:, 1:, 1:] - design_mean[:, :, None] * design_mean[:, None]
-    centred *= np.outer(sd, sd)
-    eigenvalues, eigenvectors = np.linalg.eigh(centred)
-    centred_target = target[:, 1:] - mean * design_mean
-    projections = (drives * sd * centred_target)[:, None] @ eigenvectors
+    centred = gram - np.outer(gram[0], gram[0])
+    eigenvalues, eigenvectors = np.linalg.eigh(drives * centred * np.outer(sd, sd))
+    projections = drives * sd * (target - target[0] * gram[0]) @ eigenvectors
+    sum_of_squares = drives * (mean_square - target[0] ** 2)
+    if sum_of_squares <= 0:
+        return np.zeros_like(target)
 
-    # The axes are window, multiple and eigenvector.
-    precision = (drives * eigenvalues.clip(min=0))[:, None] + MULTIPLES[:, None] ** -2
-    means = projections / precision
-    explained = (means @ projections.transpose(0, 2, 1))[:, :, 0]
-    sum_of_squares = drives * np.where(variance > 0, variance, np.inf)
-    unexplained = 1 - explained / sum_of_squares
-    log_determinant = np.log(precision).sum(axis=2) + 2 * len(sd) * np.log(MULTIPLES)
-    log_evidence = -0.5 * (log_determinant + (drives - 1) * np.log(unexplained.clip(min=1e-12)))
-    log_posterior = _LOG_PRIOR + log_evidence
-    weights = np.exp(log_posterior - log_posterior.max(axis=1, keepdims=True))
-    weights /= weights.sum(axis=1, keepdims=True)
-    averaged = weights[:, None] @ means
-    in_sds = averaged @ eigenvectors.transpose(0, 2, 1)
-    return np.asarray(sd * in_sds[:, 0])
+    # Each of these has a row for each multiple, and a column for each eigenvector.
+    precision_ratios = 1 + np.outer(_MULTIPLES**2, eigenvalues.clip(min=0))
+    means = np.outer(_MULTIPLES**2, projections) / precision_ratios
+    unexplained = (1 - means @ projections / sum_of_squares).clip(min=1e-12)
+    deviance = np.log(precision_ratios).sum(axis=1) + (drives - 1) * np.log(unexplained)
+    log_posterior = _LOG_PRIOR - deviance / 2
+    weights = np.exp(log_posterior - log_posterior.max())
+    return np.asarray(sd * (eigenvectors @ (weights @ means)) / weights.sum())
