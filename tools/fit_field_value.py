@@ -24,7 +24,7 @@ SECONDS = pl.col("seconds")
 
 def with_next_score(drives):
     """The next score of the half, from the side of each drive's offense."""
-    result = pl.col("result").cast(pl.String)
+    result = pl.col("result")
     offense = pl.col("offense")
     returned = result.is_in(["interception", "fumble"]) & (
         offense.shift(-1).over("half") == offense
@@ -37,8 +37,7 @@ def with_next_score(drives):
 
 def handover_yards(drives):
     handed = drives.with_columns(
-        pl.col("result").cast(pl.String),
-        yards=pl.when(pl.col("defense").shift(-1) == pl.col("offense")).then(YARDS.shift(-1)),
+                yards=pl.when(pl.col("defense").shift(-1) == pl.col("offense")).then(YARDS.shift(-1)),
     ).filter(pl.col("half").shift(-1) == pl.col("half"))
     results = ("punt", "missed_field_goal", "downs", "interception", "fumble")
     groups = {name: [name] for name in results} | {"turnover": ["interception", "fumble"]}

@@ -89,7 +89,7 @@ def decimal_mark(columns: Iterable[pl.Series], separator: str = "") -> DecimalMa
     return _proven_mark(text)
 
 
-def parse(cells: pl.Series, kind: Kind, mark: DecimalMark | None) -> pl.Series:
+def parse(cells: pl.Series, kind: Kind, mark: DecimalMark | None = None) -> pl.Series:
     """Tidied cells as `kind`. `mark` settles numbers such as 1,234 that read two ways."""
     if kind == "text":
         if cells.dtype.is_float():  # a workbook holds team 7 as 7.0

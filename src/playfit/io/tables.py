@@ -86,6 +86,7 @@ class Table:
         name: What messages call it.
         header: Its columns' names as written; blank where it has none.
         notes: What was assumed or skipped so far, for the user to see.
+        fallbacks: For some columns, where to find them if no header has one of their names.
     """
 
     name: str
@@ -94,6 +95,7 @@ class Table:
     _first: int
     _has_header: bool
     notes: list[str]
+    fallbacks: Mapping[str, int | None] = field(default_factory=dict)
     _ids: pl.Series | None = field(default=None, repr=False)
     _unread_roles: tuple[str, ...] = ()
 
@@ -190,7 +192,7 @@ class Table:
                     f"as in {argument('columns', {column.name: first + 1})}."
                 )
             return first
-        return None
+        return self.fallbacks.get(column.name)
 
     @property
     def _has_index(self) -> bool:

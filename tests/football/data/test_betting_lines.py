@@ -51,7 +51,7 @@ def test_lines_find_their_games_by_week_or_by_date(season, keys):
 
 
 def test_lines_that_fit_no_game_or_several_are_refused(season):
-    with pytest.raises(InputError, match="no line in this file matches"):
+    with pytest.raises(InputError, match="no line matches"):
         football.read_schedule(season, lines=season.with_columns(season=2019))
     two = pl.concat([season, season.with_columns(season=2019)], how="vertical_relaxed")
     with pytest.raises(InputError, match="fits several games"):
@@ -75,7 +75,7 @@ def test_college_lines_are_the_median_of_each_games_rows(data):
 def test_a_reversed_stretch_is_found_wherever_it_lies(nflverse, year, weeks):
     stretch = (pl.col("season") == year) & pl.col("week").is_between(*weeks)
     games = nflverse.drop("home_moneyline", "away_moneyline")
-    with pytest.raises(InputError, match=f"of {year} favour the weaker"):
+    with pytest.raises(InputError, match=f"of {year}, the spreads .* look reversed"):
         spreads(games.with_columns(SPREAD * pl.when(stretch).then(-1).otherwise(1)))
 
 
@@ -83,7 +83,7 @@ def test_moneylines_show_that_one_week_still_to_come_is_reversed(nflverse):
     games = nflverse.filter(season=2021, week=1).with_columns(
         -SPREAD, home_score=None, away_score=None
     )
-    with pytest.raises(InputError, match="in week 1 of 2021"):
+    with pytest.raises(InputError, match="to week 1 of 2021"):
         spreads(games)
 
 
@@ -94,8 +94,9 @@ def test_lines_that_tell_nothing_are_not_taken_for_reversed(season):
 
 
 def test_decimal_odds_are_not_taken_for_moneylines(season):
-    with pytest.raises(InputError, match="must hold American odds"):
-        spreads(season.with_columns(home_moneyline=1.91, away_moneyline=1.91))
+    schedule = football.read_schedule(season.with_columns(home_moneyline=1.91, away_moneyline=1.91))
+    assert schedule.frame.equals(football.read_schedule(season).frame)
+    assert "256 values of home_moneyline taken as not posted" in schedule.notes[0]
 
 
 def test_lines_find_the_games_of_a_site_that_counts_weeks_differently(data):
@@ -117,7 +118,7 @@ def test_one_bookmaker_with_the_other_sign_is_named(data):
     lines = pl.read_csv(data / "college" / "lines-2021.csv", infer_schema_length=None)
     lines = lines.drop("formatted_spread")
     sign = pl.when(provider="Bovada").then(-1).otherwise(1)
-    with pytest.raises(InputError, match=r"^The frame: the spreads of 'Bovada' favour .* sign\.$"):
+    with pytest.raises(InputError, match=r"^The frame, row 4: .* favour the opposite teams"):
         football.read_schedule(
             data / "college" / "games-2021.csv", lines=lines.with_columns(pl.col("spread") * sign)
         )
@@ -149,5 +150,5 @@ def test_odds_that_do_not_add_up_with_their_opposite_are_left_out(season):
 
 
 def test_spreads_that_are_all_positive_are_refused(season):
-    with pytest.raises(InputError, match=r"^In 2020 every spread has the same sign"):
+    with pytest.raises(InputError, match=r"in 2020 every spread has the same sign"):
         spreads(season.with_columns(SPREAD.abs()))

@@ -85,7 +85,7 @@ def test_picking_weeks(read):
         ("Defense,Offense,Week,x,y\n" + ROWS, "no column for start_points"),
         (HEADER + ROWS + "NE,KC,3,one,2\n", "row 5: column 'Start xPts' .* 'one'"),
         (HEADER + ROWS + "NE,KC,3,1,NaN\n", "row 5: column 'End xPts' .* NaN"),
-        (HEADER + ROWS + "NE,ne,3,1,2\n", "row 5: NE is both"),
+        (HEADER + ROWS + "NE,ne,3,1,2\n", "row 5: NE plays itself"),
         (HEADER + "NE,KC,20170910,1,2\n", "week is 20170910"),
         (HEADER + "NE,KC,1,-1e308,1e308\n", "past the limit"),
     ],

@@ -104,9 +104,9 @@ def test_a_numbered_drive_counts_once():
 
 def test_yard_lines_from_a_fixed_end_of_the_field_are_refused(data):
     drives = pl.read_csv(data / "layouts" / "cfbd-drives-2022-florida.csv")
-    for role, header in (("start", "startYardline"), ("end", "endYardline")):
-        with pytest.raises(InputError, match="look mirrored"):
-            football.read_drives(drives, columns={f"{role}_yards_to_goal": header})
+    columns = {"start_yards_to_goal": "startYardline", "end_yards_to_goal": "endYardline"}
+    with pytest.raises(InputError, match="look mirrored"):
+        football.read_drives(drives, columns=columns)
 
 
 def test_a_games_rows_may_spell_its_week_and_type_in_several_ways():

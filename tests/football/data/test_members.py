@@ -138,7 +138,7 @@ def test_one_rows_conference_never_moves_a_team(data, conference):
     if conference is None:
         assert members(slipped, 2).equals(members(games, 2))
     else:  # one row against one
-        with pytest.raises(InputError, match=f"Georgia is in {conference} here, but in SEC"):
+        with pytest.raises(InputError, match=f"Georgia is in {conference} here, but in another"):
             members(slipped, 2)
 
 

@@ -96,7 +96,7 @@ def test_trailing_games_at_nil_nil_are_unplayed(read):
     ("row", "message"),
     [
         ("2020,2,A,A,1,0", "row 3: A plays itself"),
-        ("2020,1,a,B,1,0", "row 3: .* is listed twice"),
+        ("2020,1,a,B,1,0", "row 2: .* is listed twice.* row 3"),
         ("2020,20170910,A,B,1,0", "row 3: the week is 20170910"),
         ("2020,2,A,B,-1,0", "row 3: home_score is -1"),
         ("2020,2,A,B,W,0", "row 3: .* holds 'W'"),
@@ -109,7 +109,7 @@ def test_a_bad_row_is_named(read, row, message):
 
 def test_lines_with_a_bookmakers_sign_are_refused(read):
     rows = [f"2020,{week},A,B,{20 + week % 9},24,{4 - week % 9}" for week in range(1, 40)]
-    with pytest.raises(InputError, match="sign looks reversed"):
+    with pytest.raises(InputError, match="look reversed"):
         read(*rows, header=f"{HEADER},spread_line")
 
 

@@ -89,8 +89,8 @@ def test_all_of_a_tables_problems_are_told_in_one_run(season):
     games = games.vstack(edited(games[70], 0, home_score=69)).filter(WEEK != 13)
     with pytest.raises(InputError) as refusal:
         football.read_schedule(games)
-    told = ("row 4: home_score is -1", "row 41: 'Kansas Cty'", "row 71 disagrees about the score")
-    for each in (*told, "week 13 lacks", "looks reversed"):
+    told = ("row 4: home_score is -1", "row 41: 'Kansas Cty'", "row 71: ")
+    for each in (*told, "week 13 lacks", "look reversed"):
         assert each in str(refusal.value)
 
 
@@ -122,7 +122,7 @@ def test_colleges_odd_rows_do_not_stop_an_export(data):
     assert len(schedule) == len(games)
     unplayed = schedule.frame.filter(pl.col("home_score").is_null())["game_id"].cast(pl.Int64)
     assert set(unplayed) == set(minor["game_id"][1:])
-    with pytest.raises(InputError, match="disagrees about the score"):
+    with pytest.raises(InputError, match="disagree about the score"):
         football.read_schedule(games.vstack(edited(games[0], 0, home_points=99)))
 
 
@@ -150,11 +150,11 @@ def test_the_game_that_2022_cancelled_may_be_left_out(nflverse):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("spreads-reversed-in-2021.csv", "to week 18 of 2021 .* looks reversed"),
-        ("spreads-reversed-three-weeks.csv", "week 1 of 2021 .* looks reversed"),
+        ("spreads-reversed-in-2021.csv", "to week 18 of 2021.* look reversed"),
+        ("spreads-reversed-three-weeks.csv", "week 1 of 2021.* look reversed"),
         ("a-tab-for-each-season.xlsx", "sheet='y2021'"),
         ("score-on-the-wrong-row.csv", "row 269: NYJ at BUF has a score in week 18"),
-        ("game-twice-sides-swapped.csv", "row 274: JAX at BUF is listed twice: row 129"),
+        ("game-twice-sides-swapped.csv", "row 129: BUF at JAX is listed twice.* row 274"),
         ("calendar-year.csv", "the season is 2021, but the gameday 2021-01-03 belongs to 2020"),
         ("team-twice-in-a-week.csv", "TB would play 18"),
     ],

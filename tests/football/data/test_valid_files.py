@@ -229,7 +229,7 @@ def test_a_small_leagues_game_is_known_again_by_its_score(league):
     assert len(football.read_schedule(league.vstack(next_day))) == len(league)
     swaps = {"home": "away", "away": "home", "home_score": "away_score", "away_score": "home_score"}
     turned = league[:1].rename(swaps).select(league.columns)
-    with pytest.raises(InputError, match="disagrees about who is at home"):
+    with pytest.raises(InputError, match="disagree about who is at home"):
         football.read_schedule(league.vstack(turned))
 
 

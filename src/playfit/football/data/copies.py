@@ -10,98 +10,82 @@ from playfit.io.tables import ROW
 
 _PLAYED = pl.col("home_score").is_not_null()
 _WEEK = pl.col("week")
-_DAY = pl.col("gameday")
 
 
 def each_game_once(games: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:
     """Merge the copies of a game, and refuse those that disagree. A result outdates a blank.
 
-    Two rows of one season and one pair of teams are copies if they share a week or an id, or else
-    a score and a date.
+    Two rows of one season and one pair of teams are copies if they share a week or an id. But
+    early NFL teams met twice in a week, and a league that we do not know may too. There the rows
+    must also share their host and their kickoff, or else their score and one of those.
     """
+    count = len(games)
     games = games.with_columns(pair=pl.struct("season", *PAIR).hash())
-    points = pl.struct(low=pl.min_horizontal(SCORES), high=pl.max_horizontal(SCORES))
-    result = pl.when(_PLAYED).then(points)
-    # Early NFL teams met twice in a week, and a league that we don't know may too. There it takes
-    # the same host and the same kickoff to make a copy, or else the same score.
-    is_strict = since(league.modern_since) & (league != GENERAL)
-    host, day, kickoff = (
-        pl.when(~is_strict & detail.is_not_null().all().over("pair", "week")).then(detail)
-        for detail in (pl.col("home_team"), _DAY, pl.col("gametime"))
-    )
-    # A key counts only for the rows in which its first and last parts are known.
-    same_slot = [_WEEK, pl.struct(host, day, kickoff)]
-    same_id = [pl.col("game_id")]
-    same_host_and_score = [_WEEK, host, result]
-    same_day_and_score = [_WEEK, day, result]
-    under_two_weeks = [_DAY, pl.when(is_strict).then(result)]
-    keys = [same_slot, same_id, same_host_and_score, same_day_and_score, under_two_weeks]
-    before = len(games)
-    # Few rows share so much as a pair and a week, an id or a date, and only those need a look.
-    shares = (
-        (pl.col("pair") + column.hash()).is_duplicated() & column.is_not_null()
-        for column in (_WEEK, pl.col("game_id"), _DAY)
-    )
-    is_suspect = games.select(pl.any_horizontal(shares)).to_series()
-    if is_suspect.any():
-        suspects = games.filter(is_suspect)
-        for key in keys:
-            is_known = key[0].is_not_null() & key[-1].is_not_null()
-            own_row = pl.when(~is_known).then(pl.struct(FILE, ROW))
-            keyed = suspects.with_columns(copy=pl.struct("pair", *key, own_row).hash())
-            if keyed["copy"].is_duplicated().any():
-                suspects = _merged(keyed, league, findings).select(games.columns)
-        games = games.filter(~is_suspect).vstack(suspects)
-    findings.tidied(before - len(games), "repeated game", "left out")
+    may_meet_twice = ~since(league.modern_since) | (league == GENERAL)
+    keys = [pl.struct("week").hash()]
+    if games.select(may_meet_twice.any()).item():
+        host, day, kickoff = (
+            pl.when(may_meet_twice, detail.is_not_null().all().over("pair", "week")).then(detail)
+            for detail in map(pl.col, ("home_team", "gameday", "gametime"))
+        )
+        score = pl.when(_PLAYED).then(pl.sum_horizontal(pl.col(SCORES).hash() // 2))
+        keys = [
+            pl.struct("week", host, day, kickoff).hash(),
+            pl.struct("week", host).hash() + score,
+            pl.struct("week", day).hash() + score,
+        ]
+    game_id = pl.col("game_id")
+    keys.append(pl.when(game_id.is_not_null()).then(game_id.hash()))
+    is_copy = pl.col("copy").is_duplicated() & pl.col("copy").is_not_null()
+    for key in keys:
+        games = games.with_columns(copy=pl.col("pair") + key)
+        copies = games.filter(is_copy)
+        if len(copies):
+            games = games.remove(is_copy).vstack(_merged(copies, league, findings))
+    findings.tidied(count - len(games), "repeated game", "left out")
 
     # A feed may list a postponed game's new date as a new game.
     if league != GENERAL and games["marked_postponed"].any():
         is_listed_later = _WEEK.max().over("season", "playoff", *TEAMS) > _WEEK
         games = games.remove("marked_postponed", is_listed_later)
-    is_taken = ~pl.struct("season", "game_id").hash().is_first_distinct()
-    problem = "another game has the id {game_id}. Give each its own, or remove the column."
-    findings.check(games, {problem: is_taken & pl.col("game_id").is_not_null()})
+    findings.refuse(
+        games,
+        pl.struct("season", game_id).hash().is_duplicated() & game_id.is_not_null(),
+        "another game has the id $game_id. Give each its own, or remove the column.",
+    )
     return games
 
 
 def _merged(copies: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:
     """One row for each value of `copy`, with the first of each detail that its rows give."""
+    copies = copies.sort(~_PLAYED, FILE, ROW)
+    is_current = _PLAYED.first() == _PLAYED
 
-    def first(column: pl.Expr) -> pl.Expr:
-        return column.first().over("copy")
+    def differs(fact: pl.Expr) -> pl.Expr:
+        return (fact.filter(is_current).drop_nulls().n_unique() > 1).over("copy")
 
-    def differs(name: str) -> pl.Expr:
-        return pl.col(name) != first(pl.col(name))
-
-    copies = copies.sort(~_PLAYED, FILE, ROW).with_columns(swapped=differs("home_team"))
-    swapped = pl.col("swapped")
-    sign = pl.when(swapped).then(-1).otherwise(1)
-    copies = copies.with_columns(
-        margin=sign * (pl.col("home_score") - pl.col("away_score")),
-        points=pl.sum_horizontal(SCORES),
-        spread=sign * pl.col("spread_line"),
-    )
-    details = {
-        "the week": differs("week"),
-        "whether it is a playoff game": differs("playoff"),
-        "who is at home": (swapped & ~pl.col("neutral")) | differs("neutral"),
-        "the line": differs("spread") | differs("total_line"),
+    sign = pl.when(pl.col("home_team") == PAIR[0]).then(1).otherwise(-1)
+    margin = sign * (pl.col("home_score") - pl.col("away_score"))
+    scores_differ = differs(margin) | differs(pl.sum_horizontal(SCORES))
+    # CollegeFootballData's second listing of a played game differs in all but the score.
+    is_compared = differs(pl.col(FILE)) | ~_PLAYED | (league != COLLEGE)
+    disputes = {
+        "the score": scores_differ,
+        "the week": is_compared & (differs(_WEEK) | differs(pl.col("playoff"))),
+        "who is at home": is_compared & differs(sign * ~pl.col("neutral")),
+        "the line": is_compared
+        & (differs(sign * pl.col("spread_line")) | differs(pl.col("total_line"))),
     }
-    if league == COLLEGE:  # CollegeFootballData's second listings differ in such things
-        details = {what: fault & (differs(FILE) | ~_PLAYED) for what, fault in details.items()}
-    faults = {"the score": differs("margin") | differs("points"), **details}
-    dispute = pl.coalesce(pl.when(fault).then(pl.lit(what)) for what, fault in faults.items())
-    copies = copies.with_columns(
-        dispute=pl.when(first(_PLAYED) == _PLAYED).then(dispute),
-        other_row=first(pl.col(ROW)),
-        other_file=first(pl.col(FILE)),
-    )
-    findings.refuse(
-        copies.drop_nulls("dispute").remove("minor"),
-        "{away_team} at {home_team} is listed twice: {other} disagrees about {dispute}. "
-        "Keep only the right one. If they are two games of one day, give each its time.",
-    )
+    undisputed = copies.remove("minor")
+    for fact, is_disputed in disputes.items():
+        undisputed = findings.refuse(
+            undisputed,
+            is_disputed,
+            f"$away_team at $home_team is listed twice, and the rows disagree about {fact}. Keep "
+            "only the right one. If they are two games of one day, give each its time.",
+        )
     # A minor game with two scores is not worth stopping for, so it goes without one.
-    is_unsure = (pl.col("dispute").eq_missing("the score") & pl.col("minor")).any().over("copy")
-    copies = blanked(copies, is_unsure, *SCORES)
-    return copies.remove(swapped).group_by("copy").agg(pl.all().drop_nulls().first())
+    copies = blanked(copies, scores_differ & pl.col("minor"), *SCORES)
+    has_same_host = pl.col("home_team") == pl.first("home_team").over("copy")
+    merged = copies.filter(has_same_host).group_by("copy").agg(pl.all().drop_nulls().first())
+    return merged.select(copies.columns)

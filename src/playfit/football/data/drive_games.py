@@ -1,15 +1,13 @@
 """Finding each drive's game in a schedule: by its game id, or else by its week and its teams."""
 
-from dataclasses import replace
-
 import polars as pl
 
 from playfit.errors import InputError, counted, listing
-from playfit.football.data.drives import Drives, rosters_of
-from playfit.football.data.layouts import with_blanks
+from playfit.football.data.drives import Drives
 from playfit.football.data.leagues import is_year
+from playfit.football.data.members import rows_by_team
 from playfit.football.data.schedule import Schedule
-from playfit.football.data.teams import TEAMS, match_keys, team_names
+from playfit.football.data.teams import match_keys, team_names
 
 _PAIRING = ["week", "team", "opponent"]
 
@@ -21,19 +19,18 @@ def find_games(drives: Drives, schedule: Schedule) -> tuple[pl.DataFrame, tuple[
     `offense_is_home`. All are null for a drive that matches no game.
     """
     keys = match_keys([*drives.categories, *team_names(schedule.frame)])
-    home, away = (pl.col(column).replace(keys) for column in TEAMS)
-    games = schedule.frame.select("season", "week", "playoff", "game_id", *TEAMS)
-    listed = pl.concat(
-        [
-            games.with_columns(team=home, opponent=away, offense_is_home=True),
-            games.with_columns(team=away, opponent=home, offense_is_home=False),
-        ]
-    ).with_row_index("listed")
+    games = schedule.frame.with_columns(
+        home_opponent="away_team", away_opponent="home_team", home_hosts=True, away_hosts=False
+    )
+    listed = rows_by_team(games, "week", "playoff", "game_id", "opponent", "hosts")
+    listed = listed.with_columns(pl.col("team", "opponent").replace(keys)).with_row_index("listed")
 
     # Matching is done once for each offense in each game.
-    frame = with_blanks(drives.frame, pl.String, "game_id")
-    grouping = ["season", "week", "offense", "defense", "game_id"]
-    offenses = frame.select(grouping).unique(maintain_order=True)
+    frame = drives.frame
+    if "game_id" not in frame:
+        frame = frame.with_columns(game_id=pl.lit(None, pl.String))
+    team_games = frame["season", "week", "offense", "defense", "game_id"].hash_rows()
+    offenses = frame.with_columns(team_game=team_games)[team_games.arg_unique()]
     team, opponent = (pl.col(name).cast(pl.String).replace(keys) for name in ("offense", "defense"))
     dated, notes = _dated(offenses.with_columns(team=team, opponent=opponent), drives, listed)
 
@@ -46,12 +43,9 @@ def find_games(drives: Drives, schedule: Schedule) -> tuple[pl.DataFrame, tuple[
         look_up("season", *_PAIRING),
         pl.when(dated["season"].is_in(drives.undated)).then(look_up("game_id", "team", "opponent")),
     )
-    matches = offenses.with_columns(listed=match)
-    rows = frame.select(grouping).join(
-        matches, grouping, "left", nulls_equal=True, maintain_order="left"
-    )
-    found = pl.col("season", "week", "playoff", "game_id", "offense_is_home")
-    return listed.select(found.gather(rows["listed"])), notes
+    rows = team_games.replace_strict(offenses["team_game"], pl.select(match).to_series())
+    found = listed.select("season", "week", "playoff", "game_id", offense_is_home="hosts")
+    return found[rows], notes
 
 
 def placed_by(drives: Drives, schedule: Schedule) -> Drives:
@@ -73,15 +67,17 @@ def placed_by(drives: Drives, schedule: Schedule) -> Drives:
         count = counted(len(lost), "game")
         notes += (f"Left out the drives of {count} that the schedule lacks: {listing(lost, 4)}.",)
 
-    rosters = {
-        season: tuple(sorted({*teams, *drives.rosters.get(season, ())}))
-        for season, teams in rosters_of(frame, ("offense", "defense")).items()
-    }
-    undated = drives.undated.intersection(rosters)
-    placed = Drives(frame, rosters, undated, drives.notes + notes, drives.league)
-    members = placed.members.update(drives.members, on=["season", "team"])
-    members = members.update(schedule.members.drop_nulls("division"), on=["season", "team"])
-    return replace(placed, affiliations=members)
+    teams = frame.unpivot(["offense", "defense"], index="season").unique(["season", "value"])
+    key = ["season", "team"]
+    members = (
+        teams.select("season", team=pl.col("value").cast(pl.String))
+        .join(drives.members, key, "left")
+        .update(schedule.members.drop_nulls("division"), on=key)
+        .with_columns(pl.col("top").fill_null(True))
+        .sort(key)
+    )
+    undated = drives.undated.intersection(members["season"])
+    return Drives(frame, members, undated, drives.notes + notes, drives.league)
 
 
 def _dated(

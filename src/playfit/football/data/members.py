@@ -1,5 +1,7 @@
 """Who plays in a league each season: one name a team, its conference and its division."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from playfit.errors import InputError, argument, counted
@@ -25,6 +27,7 @@ from playfit.football.data.teams import (
     team_names,
 )
 from playfit.football.data.words import DIVISIONS
+from playfit.io import cells
 from playfit.io.tables import ROW, name_key
 
 LOWER = "lower"
@@ -38,23 +41,31 @@ _WHOLE_DIVISION = 100  # teams; fewer are a list of some teams' games
 
 def rows_by_team(games: pl.DataFrame, *columns: str) -> pl.DataFrame:
     """Two rows a game, with `season`, `team` and `columns`: the game's, or else that team's."""
-
-    def rows_of(venue: str) -> pl.DataFrame:
-        names = ("season", *columns, "team")
-        return pl.DataFrame(
-            {name: games[name if name in games else f"{venue}_{name}"] for name in names}
+    present = set(games.columns)
+    names = ("season", *columns, "team")
+    return pl.concat(
+        pl.DataFrame(
+            {name: games[name if name in present else f"{venue}_{name}"] for name in names}
         )
+        for venue in ("home", "away")
+    )
 
-    return rows_of("home").vstack(rows_of("away"))
+
+def _with_team_columns(games: pl.DataFrame, appearances: pl.DataFrame) -> pl.DataFrame:
+    """The reverse of `rows_by_team`: set the games' home and away columns from these rows."""
+    home = appearances.head(len(games)).select(pl.all().name.prefix("home_"))
+    away = appearances.tail(len(games)).select(pl.all().name.prefix("away_"))
+    return games.with_columns(*home, *away)
 
 
-def league_of(games: pl.DataFrame, named: str | League | None) -> League:
+def league_of(
+    games: pl.DataFrame, named: str | League | None, teams: Sequence[str] = TEAMS
+) -> League:
     """The league that the user named, or else the one that the teams belong to."""
-    teams = team_names(games)
     if named is not None:
         return league_named(named)
-    conferences = [games[name] for name in ("home_conference", "away_conference") if name in games]
-    return recognise_league(teams, {name for column in conferences for name in column.unique()})
+    conferences = {name for column in games.select("^.*_conference$") for name in column.unique()}
+    return recognise_league(team_names(games, teams), conferences)
 
 
 def members_of(games: pl.DataFrame, league: League) -> pl.DataFrame:
@@ -112,43 +123,24 @@ def with_one_name_each(games: pl.DataFrame, league: League, findings: Findings) 
         games = games.with_columns(pl.col(TEAMS).replace(meant))
     keys = match_keys(team_names(games))
     if league == NFL and not set(NFL_TEAMS).issuperset(keys.values()):
+        # All-star teams never meet a franchise.
         franchises = [name for name, key in keys.items() if key in NFL_TEAMS]
-        games = _without_all_stars(games, franchises, findings)
-    if len(set(keys.values())) == len(keys):
-        return games
-
-    name = pl.col("team")
-    plains = {each: plain(each) for each in keys}
-    names = rows_by_team(games).group_by("season", "team").len()
-    names = names.sort("len", "team", descending=[True, False])
-    commonest = name.str.replace_all(r"\s+", " ").first().over(name.replace(plains))
-    names = names.with_columns(chosen=commonest)
-    names = names.with_columns(pl.first("chosen").over("season", name.replace(keys)))
-    is_settled = names["team"].equals(names["chosen"])
-    return games if is_settled else _with_team_columns(games, names, team="chosen")
-
-
-def _with_team_columns(games: pl.DataFrame, teams: pl.DataFrame, **columns: str) -> pl.DataFrame:
-    """Set each home and away column that is named to the given column of that season's `teams`."""
-    found = rows_by_team(games).join(teams, ["season", "team"], "left", maintain_order="left")
-    return games.with_columns(
-        found[source].slice(start, len(games)).alias(f"{venue}_{name}")
-        for venue, start in (("home", 0), ("away", len(games)))
-        for name, source in columns.items()
-    )
-
-
-def _without_all_stars(
-    games: pl.DataFrame, franchises: list[str], findings: Findings
-) -> pl.DataFrame:
-    """Leave out the games of teams that never meet a franchise."""
-    in_league = games.filter(pl.any_horizontal(pl.col(TEAMS).is_in(franchises)))
-    if in_league.is_empty():
-        return games
-    members = pl.any_horizontal(pl.col(TEAMS).is_in(team_names(in_league)))
-    kept = games.filter(members | ~since(NFL.modern_since))
-    findings.tidied(len(games) - len(kept), "game", "between teams outside the NFL left out")
-    return kept
+        in_league = team_names(games.filter(pl.any_horizontal(pl.col(TEAMS).is_in(franchises))))
+        is_outside = ~pl.any_horizontal(pl.col(TEAMS).is_in(in_league or list(keys)))
+        why = "between teams outside the NFL"
+        games = findings.leave_out(games, is_outside & since(NFL.modern_since), "game", why)
+    if len(set(keys.values())) < len(keys):
+        name = pl.col("team")
+        appearances = rows_by_team(games)
+        names = appearances.group_by("season", "team").len().sort(-pl.col("len").cast(int), "team")
+        spelling = name.replace({each: plain(each) for each in keys})
+        names = names.with_columns(chosen=name.str.replace_all(r"\s+", " ").first().over(spelling))
+        names = names.with_columns(pl.first("chosen").over("season", name.replace(keys)))
+        if (names["team"] != names["chosen"]).any():
+            chosen = appearances.join(names, ["season", "team"], maintain_order="left")
+            games = _with_team_columns(games, chosen.select(team="chosen"))
+    is_alone = pl.col("home_team") == pl.col("away_team")
+    return findings.refuse(games, is_alone, "$home_team plays itself. Correct a team.")
 
 
 def with_divisions(games: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:
@@ -156,84 +148,76 @@ def with_divisions(games: pl.DataFrame, league: League, findings: Findings) -> p
     if league.top_division is None:
         nothing = pl.lit(None, pl.String)
         return games.with_columns(home_division=nothing, away_division=nothing)
+    appearances = rows_by_team(games, "conference", "division", FILE, ROW)
+    # Most of a team's rows outvote a stray one.
     votes = (
-        rows_by_team(games, "conference", "division", FILE, ROW)
-        .group_by("season", "team", "conference", "division", maintain_order=True)
+        appearances.group_by("season", "team", "conference", "division", maintain_order=True)
         .agg(pl.len(), pl.first(FILE, ROW))
-        .sort("len", descending=True, maintain_order=True)  # most rows outvote a stray one
+        .sort("len", descending=True, maintain_order=True)
     )
-    _check_ties(votes, league, findings)
-    teams = votes.group_by("season", "team").agg(
-        pl.col("conference", "division").drop_nulls().first(), games=pl.sum("len")
-    )
-    teams = teams.with_columns(
+    declared = list(map(league.division_of, votes["conference"], votes["season"]))
+    votes = votes.with_columns(
         pl.col("conference").str.replace_all(r"\s+", " "),
-        division=DIVISIONS.read(teams["division"], findings.words),
+        division=DIVISIONS.read(votes["division"], findings.words),
+        declared=pl.Series(declared, dtype=pl.String),
+        key=cells.mapped(votes["conference"], _group_key),
     )
-    declared = list(map(league.division_of, teams["conference"], teams["season"]))
-    teams = teams.with_columns(teams["division"].fill_null(pl.Series(declared, dtype=pl.String)))
-    if teams["division"].has_nulls():
-        teams = _placed_by_games(teams, games, league, findings)
-    return _with_team_columns(games, teams, conference="conference", division="division")
+    _check_ties(votes.drop_nulls("key"), league, findings)
+    teams = votes.group_by("season", "team").agg(
+        pl.col("conference", "division", "declared").drop_nulls().first(), games=pl.sum("len")
+    )
+    teams = teams.with_columns(pl.coalesce("division", "declared"))
+    placed = appearances["season", "team"].join(teams, ["season", "team"], maintain_order="left")
+    if placed["division"].has_nulls():
+        placed = _placed_by_games(placed, league, findings)
+    return _with_team_columns(games, placed["conference", "division"])
 
 
 def _check_ties(votes: pl.DataFrame, league: League, findings: Findings) -> None:
     """Refuse a team that as many rows put in a top conference as in another one."""
-    votes = votes.drop_nulls("conference")
-    rivals = votes.filter(votes["season", "team"].hash_rows().is_duplicated())
-    for own in rivals.partition_by("season", "team"):
-        one, other = own["conference"].head(2)
-        is_tied = own["len"][0] == own["len"][1] and _group_key(one) != _group_key(other)
-        if is_tied and league.top_division in map(league.division_of, (one, other)):
-            problem = "{team} is in {conference} here, but in {other} in as many rows. Correct one."
-            findings.refuse(own.head(1), problem, other=other[:60])
+    is_leading = pl.col("len") == pl.max("len")
+    is_tied = pl.col("key").filter(is_leading).n_unique() > 1
+    is_major = (pl.col("declared") == league.top_division).any()
+    findings.refuse(
+        votes.filter(votes["season", "team"].hash_rows().is_duplicated()),
+        (is_tied & is_major).over("season", "team"),
+        "$team is in $conference here, but in another conference in as many rows. Correct one.",
+    )
 
 
-def _placed_by_games(
-    teams: pl.DataFrame, games: pl.DataFrame, league: League, findings: Findings
-) -> pl.DataFrame:
-    """The divisions that neither the table nor the league declares."""
+def _placed_by_games(appearances: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:
+    """Fill in the divisions that neither the table nor the league declares."""
     top, second = map(pl.lit, league.divisions)
     division = pl.col("division")
-    count = pl.col("games")
     # A team with no conference is judged alone.
-    teams = teams.with_columns(group=pl.coalesce("conference", "team"))
-    met = rows_by_team(
-        games.with_columns(home_opponent="away_team", away_opponent="home_team"), "opponent"
-    )
-    outside = (
-        met.join(teams.filter(division.is_null())["season", "team", "group"], ["season", "team"])
-        .join(
-            teams["season", "team", "group", "division"],
-            left_on=["season", "opponent"],
-            right_on=["season", "team"],
-        )
-        .filter(pl.col("group") != pl.col("group_right"))
-        .group_by("season", "group")
-        .agg(share=division.eq_missing(top).mean(), met=pl.len())
-        .filter(pl.col("met") >= 8)
+    group = pl.coalesce("conference", "team")
+
+    def opponents(column: pl.Expr) -> pl.Expr:
+        return column.gather((pl.int_range(pl.len()) + pl.len() // 2) % pl.len())
+
+    meets_top = pl.when(group != opponents(group)).then(opponents(division).eq_missing(top))
+    appearances = appearances.with_columns(
+        meets_top=meets_top,
+        is_told=division.is_not_null().any().over("season"),
+        is_whole=pl.n_unique("team").over("season") >= _WHOLE_DIVISION,
     )
     # An FBS conference plays about 75% of its other games in the FBS, and an FCS one about 35%.
-    share = pl.col("share")
+    share = pl.when(pl.count("meets_top") >= 8).then(pl.mean("meets_top")).over("season", group)
     by_opponents = pl.when(share > 0.6).then(top).when(share > 0.1).then(second)
     # A list of the top division's games has the others only as their opponents.
-    by_count = pl.when(4 * count > count.max().over("season")).then(top).otherwise(second)
-    untold = division.is_null().all().over("season")
-    is_whole = pl.len().over("season") >= _WHOLE_DIVISION
-    teams = teams.join(outside, ["season", "group"], "left").with_columns(
-        division=pl.when(~untold)
-        .then(pl.coalesce(division, by_opponents, pl.lit(LOWER)))
-        .when(is_whole)
-        .then(by_count),
-        counted=untold & is_whole,
-    )
-    below = teams.filter("counted", division != top)["team"].n_unique()
+    plays_often = 4 * pl.col("games") > pl.max("games").over("season")
+    below = appearances.filter(~plays_often, is_told=False, is_whole=True)["team"].n_unique()
     if below:
         findings.notes.append(
             f"No divisions are given: took {counted(below, 'team')} with only a few games to be "
             f"below the {league.top_division}."
         )
-    return teams
+    return appearances.with_columns(
+        division=pl.when("is_told")
+        .then(pl.coalesce(division, by_opponents, pl.lit(LOWER)))
+        .when("is_whole")
+        .then(pl.when(plays_often).then(top).otherwise(second))
+    )
 
 
 def is_minor(league: League) -> pl.Expr:

@@ -4,7 +4,7 @@ import polars as pl
 
 from playfit.errors import InputError
 from playfit.football.data.findings import Findings
-from playfit.football.data.layouts import SEASON, Sources, optional, with_blanks
+from playfit.football.data.layouts import SEASON, Sources, optional
 from playfit.football.data.words import GAME_TYPES, POLLS
 from playfit.io.tables import Column, open_tables
 
@@ -29,23 +29,12 @@ def read_rankings(source: Sources) -> pl.DataFrame:
     """
     findings = Findings(open_tables(source, _COLUMNS))
 
-    def read(position: int) -> pl.DataFrame:
-        table = findings.tables[position]
-        try:
-            return findings.rows_of(position, table, _COLUMNS, by_order=True)
-        except InputError as error:
-            problem = str(error).partition(" Say which")[0]
-            raise InputError(f"{problem} Write the rankings as lines of rank,team.") from error
-
-    rows = findings.from_each(range(len(findings.tables)), read)
-    rows = with_blanks(rows, pl.Int64, "season", "week")
-    rows = with_blanks(rows, pl.Boolean, "final")
-    rows = with_blanks(rows, pl.String, "poll", "season_type").drop_nulls(["rank", "team"])
-    rows = rows.filter(rows["poll"].is_null() | POLLS.read(rows["poll"], {}).is_not_null())
+    rows = findings.from_each(range(len(findings.tables)), _read_list).drop_nulls(["rank", "team"])
+    rows = rows.filter(rows["poll"].is_null() | POLLS.read(rows["poll"]).is_not_null())
     if rows.is_empty():
         raise InputError("The rankings hold no list of the playoff committee's. Give one.")
     # CollegeFootballData calls the postseason week 1, but its list follows all the others.
-    is_last = GAME_TYPES.read(rows["season_type"], {}).eq_missing("POST")
+    is_last = GAME_TYPES.read(rows["season_type"]).eq_missing("POST")
     rows = rows.with_columns(
         written="rank",
         rank=pl.col("rank").str.extract(_RANK).cast(pl.Int64),
@@ -53,13 +42,19 @@ def read_rankings(source: Sources) -> pl.DataFrame:
     ).unique(["season", "week", "rank", "team"], maintain_order=True)
     when = pl.col("season", "week")
     is_twice = ~pl.struct("season", "week", "team").is_first_distinct()
-    faults = {
-        "the rank is {written!r}, but ranks are numbered from 1.": pl.col("rank").is_null(),
-        "the season or the week is blank. Fill it in.": pl.any_horizontal(
-            when.is_null() & when.is_not_null().any()
-        ),
-        "{team} has two ranks. Give each list its season and week.": is_twice,
-    }
-    findings.check(rows, faults)
+    is_undated = pl.any_horizontal(when.is_null() & when.is_not_null().any())
+    is_unread = pl.col("rank").is_null()
+    findings.refuse(rows, is_unread, "the rank is '$written', but ranks are numbered from 1.")
+    findings.refuse(rows, is_undated, "the season or the week is blank. Fill it in.")
+    findings.refuse(rows, is_twice, "$team has two ranks. Give each list its season and week.")
     findings.stop()
     return rows.select("season", "week", "rank", "team", "final").sort("season", "week", "rank")
+
+
+def _read_list(position: int, findings: Findings) -> pl.DataFrame:
+    try:
+        return findings.rows_of(position, _COLUMNS, by_order=True)
+    except InputError as error:
+        # Rankings have no option to name their columns with.
+        problem = str(error).partition(" Say which")[0]
+        raise InputError(f"{problem} Write the rankings as lines of rank,team.") from error

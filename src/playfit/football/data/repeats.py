@@ -1,14 +1,15 @@
-"""Counting a drive or a play once, however often a table lists it."""
+"""Counting a drive or a play once, however often the tables list it."""
 
 import math
 from collections.abc import Sequence
 
 import polars as pl
 
+from playfit.football.data.calendar_columns import WHEN
 from playfit.football.data.findings import FILE, Findings
+from playfit.football.data.teams import TEAMS
 from playfit.io.tables import ROW
 
-_OF_A_GAME = ("season", "week", "gameday", "game_type", "season_type", "game_id", "game")
 _FEWEST_REPEATED = 8  # different rows of a game; so many do not all come twice by chance
 _DISPUTED = (
     "this is listed again with other values, as where two versions of a file were joined. "
@@ -16,46 +17,69 @@ _DISPUTED = (
 )
 
 
+def with_games(rows: pl.DataFrame) -> pl.DataFrame:
+    """Add `game`, the number of its first row, and `has_ball`, a number for the offense."""
+    offense = _team_numbers(rows["offense"])
+    games = rows[WHEN].hash_rows()
+    if rows["game_id"].has_nulls():
+        games += (offense + _team_numbers(rows["defense"])).hash()
+    return rows.with_columns(game=pl.col(ROW).min().over(games), has_ball=offense)
+
+
+def _team_numbers(names: pl.Series) -> pl.Series:
+    return (names.str.to_uppercase().hash() // 4).cast(pl.Int64)
+
+
 def each_row_once(
-    rows: pl.DataFrame, findings: Findings, identity: Sequence[str] = ()
+    rows: pl.DataFrame, identity: Sequence[str], values: Sequence[str], findings: Findings
 ) -> pl.DataFrame:
-    """One table's rows without their copies. Copies that disagree are refused.
+    """Leave out the rows of a game that repeat an `identity`. Their `values` must agree."""
+    is_copy = ~rows["game", *identity].hash_rows().is_first_distinct()
+    if is_copy.any():
+        is_new = rows["game", *identity, *values].hash_rows().is_first_distinct()
+        findings.refuse(rows, is_copy & is_new, _DISPUTED)
+    return findings.leave_out(rows, is_copy, "repeated row", "")
 
-    Rows are copies if they share the `identity` columns. Where there are none, two drives may
-    well be alike, so only a game whose rows all come twice or more is taken to be repeated.
+
+def without_repeated_games(
+    rows: pl.DataFrame, values: Sequence[str], findings: Findings
+) -> pl.DataFrame:
+    """Leave out the copies among rows that have no identity.
+
+    Two drives may well be alike, so only a game whose rows all come twice or more is taken to be
+    repeated. One that is repeated in all but a few rows is refused.
     """
-    if identity:
-        is_copy = ~rows.select(identity).hash_rows().is_first_distinct()
-        if is_copy.any():
-            is_new = rows.drop(ROW).hash_rows().is_first_distinct()
-            findings.refuse(rows.filter(is_copy & is_new), _DISPUTED)
-    else:
-        is_copy = _in_repeated_games(rows, findings)
-    return without_copies(rows, is_copy, findings)
-
-
-def without_copies(rows: pl.DataFrame, is_copy: pl.Series, findings: Findings) -> pl.DataFrame:
-    findings.tidied(is_copy.sum(), "repeated row", "left out")
-    return rows.filter(~is_copy) if is_copy.any() else rows
-
-
-def _in_repeated_games(rows: pl.DataFrame, findings: Findings) -> pl.Series:
-    """Which rows repeat a whole game. A game that is repeated in all but a few rows is refused."""
-    when = [name for name in rows.columns if name in _OF_A_GAME]
-    offense = rows["offense"].hash()
-    values = rows.drop(*when, "offense", "defense", "drive", FILE, ROW, strict=False)
-    games = rows[when].hash_rows() + (offense ^ rows["defense"].hash())
-    keys = games + values.hash_rows() + offense
-    repeats = games.filter(~keys.is_first_distinct()).alias("game").value_counts()
+    rows = rows.with_columns(key=rows["game", "has_ball", *values].hash_rows())
+    repeats = rows["game"].filter(~rows["key"].is_first_distinct()).value_counts()
     copies = {}
     for game in repeats.filter(pl.col("count") >= _FEWEST_REPEATED)["game"]:
-        times = keys.filter(games == game).unique_counts().to_list()
+        own = rows.filter(game=game)
+        times = own["key"].unique_counts().to_list()
         if len(times) >= _FEWEST_REPEATED:
             copies[game] = math.gcd(*times)
-            if 1 in times and times.count(2) >= 0.8 * len(times):
-                findings.refuse(rows.filter(games == game).tail(1), _DISPUTED)
+            if times.count(2) >= 0.8 * len(times):
+                findings.refuse(own, pl.col("key").is_unique(), _DISPUTED)
     if not copies:
-        return pl.Series([False])
-    keyed = pl.DataFrame({"key": keys, "copies": games.replace_strict(copies, default=1)})
-    originals = pl.len() // pl.first("copies")
-    return keyed.select((pl.int_range(pl.len()) >= originals).over("key")).to_series()
+        return rows
+    rows = rows.with_columns(copies=pl.col("game").replace_strict(copies, default=1))
+    is_copy = (pl.int_range(pl.len()) >= pl.len() // pl.first("copies")).over("key")
+    return findings.leave_out(rows, is_copy, "repeated row", "")
+
+
+def in_one_file_each(games: pl.DataFrame, findings: Findings) -> pl.DataFrame:
+    """Count a team game that is in two files once, and refuse it if they disagree."""
+    unplaced_id = pl.when(week=0).then("game_id")
+    games = games.with_columns(key=pl.struct("season", "week", *TEAMS, unplaced_id).hash())
+    is_copy = pl.col(FILE) > pl.min(FILE).over("key")
+    if games.filter(is_copy).is_empty():
+        return games
+    sums = pl.col("drives", "total")
+    findings.refuse(
+        games.with_columns(sums.sum().over("key", FILE)),
+        pl.any_horizontal((sums.max() - sums.min()).over("key") > 0.01),
+        "$home_team's drives against $away_team in week $week of $season are also in another "
+        "file, and differ. Give only the later file, or remove the game from one.",
+    )
+    count = games.filter(is_copy)["drives"].sum()
+    findings.tidied(count, "drive", "that an earlier file also has left out")
+    return games.remove(is_copy)

@@ -1,28 +1,29 @@
 """Reading a league's games from any mix of files and frames."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Literal
 
 import polars as pl
 
 from playfit.errors import InputError, argument, listing
-from playfit.football.data import betting_lines, results, weeks
-from playfit.football.data.betting_lines import BOOKMAKER, LINE_COLUMNS
+from playfit.football.data import betting_lines, results
 from playfit.football.data.calendar_columns import with_kickoffs
 from playfit.football.data.copies import each_game_once
-from playfit.football.data.findings import FILE, Findings
-from playfit.football.data.game_rows import COLUMNS, DETAILS, read_games
-from playfit.football.data.layouts import Sources, with_blanks, with_layouts
+from playfit.football.data.findings import Findings, column_option
+from playfit.football.data.game_rows import COLUMNS, DETAILS, RESULT_COLUMNS, read_games
+from playfit.football.data.layouts import Sources
 from playfit.football.data.leagues import NFL, League
-from playfit.football.data.line_signs import check_sign
+from playfit.football.data.line_rows import BOOKMAKER, LINE_COLUMNS, read_lines
 from playfit.football.data.members import is_minor, league_of, with_divisions, with_one_name_each
+from playfit.football.data.name_checks import check_names
 from playfit.football.data.schedule import LINES, Schedule
 from playfit.football.data.schedule_checks import check_seasons
 from playfit.football.data.seasons import with_seasons
+from playfit.football.data.stretches import check_stretches
 from playfit.football.data.teams import SCORES, TEAMS, franchise, plain, team_names
 from playfit.football.data.title_games import with_title_games
+from playfit.football.data.weeks import with_weeks
 from playfit.io.tables import Table, each_source, open_tables
 
 ScheduleLike = Schedule | Sources
@@ -31,11 +32,10 @@ About = int | Sequence[int] | Literal["latest"] | None
 # Ratings keep half to three quarters of themselves a year, so little is left after ten.
 _SEASONS_REMEMBERED = 10
 
-_TYPES = {"text": pl.String, "number": pl.Float64, "flag": pl.Boolean}
 _KEPT = (
     *("game_id", "season", "week", "game_type", "playoff", *TEAMS, *SCORES, "gameday", *LINES),
     *(column.name for column in DETAILS),
-    *("wind", "playoff_round", "marked_cancelled", "marked_postponed"),
+    *("playoff_round", "marked_cancelled", "marked_postponed"),
 )
 
 
@@ -67,72 +67,67 @@ def read_schedule(
     """
     cancelled = [cancelled] if isinstance(cancelled, str) else list(cancelled)
     line_sources = each_source(lines)
-    earlier_notes: tuple[str, ...] = ()
-    rankings = None
+    earlier = Schedule(pl.DataFrame())
     if isinstance(source, Schedule):
         if not (line_sources or cancelled or league or columns or words):
             return source
+        earlier = source
         league = league or source.league
-        earlier_notes = source.notes
-        rankings = source.rankings
         source = source.to_frame()
     sources = each_source(source)
     tables = open_tables([*sources, *line_sources], COLUMNS, sheet=sheet, roles=columns)
-    findings = Findings(tables, words or {}, list(earlier_notes))
-    of_games, of_lines = _games_and_lines(tables, len(sources))
+    findings = Findings(tables, words)
+    findings.notes += earlier.notes
+    of_games, of_lines = _games_and_lines(findings.tables, len(sources))
 
-    games = findings.from_each(of_games, lambda at: read_games(at, findings))
-    findings.stop_if_empty(games, "games")
-    for kind, dtype in _TYPES.items():
-        games = with_blanks(games, dtype, *(each.name for each in DETAILS if each.kind == kind))
+    games = findings.from_each(of_games, read_games)
+    findings.stop_if_empty(games)
     league = league_of(games, league)
-    games = _in_order(games, league, findings)
-    games = betting_lines.only_posted(with_blanks(games, pl.String, "bookmaker"), league, findings)
+    games = betting_lines.only_posted(_in_order(games, league, findings), league, findings)
     if of_lines:
-        quotes = findings.from_each(of_lines, lambda at: betting_lines.read_lines(at, findings))
-        quotes = betting_lines.only_posted(quotes, league, findings)
-        games = betting_lines.with_lines(games, quotes, findings)
+        lines = betting_lines.only_posted(
+            findings.from_each(of_lines, read_lines), league, findings
+        )
+        games = betting_lines.with_lines(games, lines, findings)
     games = with_title_games(_with_cancelled(games, cancelled), league)
+    check_names(games, league, findings)
     check_seasons(games, league, findings)
-    if games["spread_line"].count():
-        check_sign(games, findings)
-        games = betting_lines.in_step_with_moneylines(games, findings)
-    games = _without_faulty_seasons(games, about, findings)
-    return Schedule(games.select(_KEPT).rechunk(), findings.all_notes(), league, rankings)
+    check_stretches(games, league, findings)
+    betting_lines.check_signed(games, findings)
+    games = betting_lines.in_step_with_moneylines(games, findings)
+    games = _without_faulty_seasons(games.select(_KEPT), about, findings)
+    return Schedule(games.rechunk(), findings.all_notes(), league, earlier.rankings)
 
 
 def _games_and_lines(tables: Sequence[Table], given: int) -> tuple[list[int], list[int]]:
     """The positions of each kind of table. The first `given` came as games, as a folder's do."""
-    scored = []
+    scored = {}
     lines = []
     others = []
-    for position, written in enumerate(tables[:given]):
-        table, role = with_layouts(written, COLUMNS)
-        has_scores = any(table.has(role[name]) for name in (*SCORES, "loser"))
-        has_lines = any(table.has(role[column.name]) for column in LINE_COLUMNS)
+    for position, table in enumerate(tables[:given]):
+        has_scores = any(map(table.has, RESULT_COLUMNS))
+        has_lines = any(map(table.has, LINE_COLUMNS))
         # Play-by-play repeats each game's scores and lines on every row.
-        if given > 1 and "posteam" in table.header:
-            has_scores = has_lines = False
+        if given > 1 and ("posteam" in table.header or not (has_scores or has_lines)):
+            others.append(Path(table.name).name)
+            continue
         if has_scores:
-            scored.append(position)
+            scored[position] = table.name
         if has_lines and (table.has(BOOKMAKER) or not has_scores):
             lines.append(position)
-        elif not has_scores:
-            others.append(Path(table.name).name)
-    if others and given > 1:
-        schedules = [tables[position].name for position in scored]
-        example = argument("schedule", schedules[-1] if schedules else "FILE")
-        names = listing((Path(name).name for name in schedules), 6)
+    if others:
+        names = listing((Path(name).name for name in scored.values()), 6)
+        example = argument("schedule", max(scored.values(), default="FILE"))
         raise InputError(
             f"These files are not schedules or lines, by their headers: {listing(others, 3)}.\n"
             f"These look like schedules: {names or 'none'}.\n"
             f"Give only one league's schedules, as in {example}, or name the other files' columns, "
-            f"as in {argument('columns', {'home_score': 'HEADER'})}."
+            f"as in {column_option('home_score')}."
         )
     # Lines that come with scores can stand for the games, where nothing else does.
-    games = [position for position in range(given) if position not in lines] or scored
+    games = [position for position in range(given) if position not in lines] or list(scored)
     if not games:
-        found = f", only lines: {tables[lines[0]].name}" if lines else ""
+        found = f", only lines: {tables[0].name}" if lines else ""
         raise InputError(f"No games were given{found}. Give a file or a frame of games.")
     return games, [*lines, *range(given, len(tables))]
 
@@ -147,25 +142,18 @@ def _in_order(games: pl.DataFrame, league: League, findings: Findings) -> pl.Dat
         marked_title                  from `with_weeks`: the table calls it a conference's final
         title_saturday                from `with_weeks`: the day of that season's finals
         minor                         neither team is of the top division
-        one_score                     from `without_false_results`: the row had half a result
+        one_score                     from `with_sound_scores`: the row had half a result
     """
-    result = pl.when(pl.sum_horizontal(SCORES) > 0).then(pl.struct(SCORES))
-    games, numbered = with_seasons(with_kickoffs(games, league), league, result, findings)
-    if numbered and games[FILE].n_unique() == 1:
-        findings.notes.append(
-            f"{findings.tables[games[FILE][0]].name} has no seasons or dates: took it as season 1. "
-            f"If a column has its season, give {argument('columns', {'season': 'HEADER'})}."
-        )
+    is_played = pl.col("home_score") + pl.col("away_score") > 0
+    result = pl.when(is_played).then(pl.struct(SCORES))
+    games, _ = with_seasons(with_kickoffs(games, league), league, result, findings)
     games = with_one_name_each(games, league, findings)
-    findings.stop_if_empty(games, "games")
-    games = weeks.with_weeks(games.with_columns(listed_week="week"), league, findings)
+    games = with_weeks(games.with_columns(listed_week="week"), league, is_played, findings)
     games = results.with_sound_scores(games, league, findings)
-    findings.stop_if_empty(games, "games")
+    findings.stop_if_empty(games)
     games = with_divisions(games, league, findings).with_columns(
         pl.col("neutral").fill_null(pl.col("game_type") == "SB"), minor=is_minor(league)
     )
-    games = results.without_false_results(games, league, findings)
-    games = weeks.in_week_played(games, findings)
     games = _with_ids(each_game_once(games, league, findings), league)
     games = results.with_early_results_moved(games, league, findings)
     return games.sort("season", "week", "gameday", "game_id", nulls_last=True)
@@ -203,19 +191,19 @@ def _with_cancelled(games: pl.DataFrame, cancelled: list[str]) -> pl.DataFrame:
 
 def _without_faulty_seasons(games: pl.DataFrame, about: About, findings: Findings) -> pl.DataFrame:
     """Stop for any problem that could change the answer. Cut the schedule short of the others."""
-    if about == "latest":  # which may have lost all its rows to its faults
-        about = max([games["season"][-1], *chain(*findings.problems.values())])
-    asked = pl.Series([about]).explode(empty_as_null=False).drop_nulls().cast(pl.Int64).to_list()
-    if not asked:
-        findings.stop()
-        return games
-    faulty = findings.stop(range(min(asked) - _SEASONS_REMEMBERED, max(asked) + 1))
-    if not faulty:
-        return games
-    findings.notes.append(
-        f"Left out {listing(sorted(faulty))} and the seasons beyond, which cannot change this "
-        f"answer, because of this: {next(iter(findings.problems))}"
-    )
-    after = max((season for season in faulty if season < min(asked)), default=-1)
-    before = min((season for season in faulty if season > max(asked)), default=10**6)
-    return games.filter(pl.col("season").is_between(after, before, "none"))
+    faulty = set().union(*findings.problems.values())
+    if about == "latest":  # It may have lost all its rows to its faults.
+        about = max([games["season"][-1], *faulty])
+    asked = [about] if isinstance(about, int) else list(about or ())
+    findings.stop(range(min(asked) - _SEASONS_REMEMBERED, max(asked) + 1) if asked else None)
+    for season in faulty:
+        is_beyond = (
+            pl.col("season") <= season if season < min(asked) else pl.col("season") >= season
+        )
+        games = games.remove(is_beyond)
+    if faulty:
+        findings.notes.append(
+            f"Left out {listing(sorted(faulty))} and the seasons beyond, which cannot change this "
+            f"answer, because of this: {next(iter(findings.problems))}"
+        )
+    return games

@@ -200,3 +200,10 @@ def team_names(games: pl.DataFrame, columns: Sequence[str] = TEAMS) -> list[str]
             "Check that they name teams, not games or drives."
         )
     return names.to_list()
+
+
+def home_or_away(games: pl.DataFrame, column: str) -> pl.Series:
+    """1 where the column names the home team, -1 where it names the away team, and else null."""
+    keys = match_keys(team_names(games, (*TEAMS, column)))
+    named, home, away = (games[name].replace(keys) for name in (column, *TEAMS))
+    return pl.select(pl.when(named == home).then(1).when(named == away).then(-1)).to_series()

@@ -22,6 +22,7 @@ ROUND_ORDER = {
 
 _WILD_CARD_TEAMS = 12
 _TWO_BYES = 1993  # the NFL's one season of 18 weeks before 2021
+_WEDNESDAY_GAME = 2020  # the one season in which a week of the NFL's ended on a Wednesday
 
 _SEASON = pl.col("season")
 _WEEK = pl.col("week")
@@ -31,26 +32,27 @@ _PLAYOFF = _TYPE.is_in(["POST", *ROUND_ORDER]).fill_null(False)
 _LAST_NFL_WEEK = pl.col("last_nfl_week")
 
 
-def with_weeks(games: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:
+def with_weeks(
+    games: pl.DataFrame, league: League, is_played: pl.Expr, findings: Findings
+) -> pl.DataFrame:
     """Give every game a week, a `game_type`, a `playoff` flag and any `playoff_round`."""
     games = games.with_columns(playoff_round=pl.when(_TYPE.is_in(BRACKET_ROUNDS)).then(_TYPE))
     if league == COLLEGE:
         games = _on_college_calendar(games)
     if league == NFL:
-        last_weeks = {season: NFL.last_week(season) for season in games["season"].unique()}
-        games = games.with_columns(last_nfl_week=_SEASON.replace_strict(last_weeks))
-        if games["week"].has_nulls():
-            games = _on_nfl_calendar(games, findings)
-    if games["week"].has_nulls():
-        games = _with_weeks_by_date(games, league)
+        games = _on_nfl_calendar(games, findings)
+    games = games.with_columns(playoff=_PLAYOFF)
+    if games["gameday"].count():
+        games = _in_weeks_of_dates(games, league, is_played, findings)
     if league == NFL:
         games = _with_nfl_rounds(games, findings)
-    games = _with_playoffs_last(games.with_columns(playoff=_PLAYOFF), league)
+    games = _with_playoffs_last(games, league)
     of_playoffs = _TYPE.replace(BRACKET_ROUNDS, "POST")
     games = games.with_columns(
         game_type=pl.when("playoff").then(of_playoffs).otherwise(pl.lit("REG"))
     )
-    return findings.check(games, {"the week is not known. Give its number.": _WEEK.is_null()})
+    problem = "it has neither a week nor a date that can be read, such as 2021-10-03. Give one."
+    return findings.refuse(games, _WEEK.is_null(), problem)
 
 
 def _on_college_calendar(games: pl.DataFrame) -> pl.DataFrame:
@@ -74,18 +76,22 @@ def _on_college_calendar(games: pl.DataFrame) -> pl.DataFrame:
 
 def _on_nfl_calendar(games: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     """Count weeks from the Thursday after Labor Day, so that a missing one shows."""
+    last_weeks = {season: NFL.last_week(season) for season in games["season"].unique()}
+    games = games.with_columns(last_nfl_week=_SEASON.replace_strict(last_weeks, default=0))
+    if not games["week"].has_nulls():
+        return games
     september = pl.date(_SEASON, 9, 1)
     labor_day = september.to_physical() + (8 - september.dt.weekday()) % 7
-    week = _calendar_week(games, NFL) - (labor_day + 3) // 7 + 1
-    final = _LAST_NFL_WEEK + len(NFL_ROUNDS)  # the week off before the final is not counted
-    by_date = pl.when(_SEASON >= FIXED_CALENDAR, _DAY.is_not_null(), _WEEK.is_null())
-    games = games.with_columns(dated_week=by_date.then(pl.min_horizontal(week, final)))
-    too_early = (
-        "{gameday} is before the NFL's season of {season} began. Remove the preseason, "
-        f"or for another league give {argument('league', 'general')}."
+    week = _calendar_week(NFL) - (labor_day + 3) // 7 + 1
+    final = _LAST_NFL_WEEK + len(NFL_ROUNDS)  # The week off before the final is not counted.
+    by_date = pl.when(_SEASON >= FIXED_CALENDAR).then(week.clip(upper_bound=final))
+    games = findings.refuse(
+        games,
+        _WEEK.is_null() & (by_date < 1),
+        "$gameday is before the NFL's season of $season began. Remove the preseason, or for "
+        f"another league give {argument('league', 'general')}.",
     )
-    games = findings.check(games, {too_early: pl.col("dated_week") < 1})
-    return games.with_columns(_WEEK.fill_null(pl.col("dated_week")))
+    return games.with_columns(_WEEK.fill_null(by_date))
 
 
 def _with_nfl_rounds(games: pl.DataFrame, findings: Findings) -> pl.DataFrame:
@@ -105,7 +111,8 @@ def _with_nfl_rounds(games: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     if (marked & games["game_type"].is_null()).any():
         findings.notes.append("Took the games after the regular season's last week as playoffs.")
     name = weeks_after.replace_strict(dict(enumerate(NFL_ROUNDS, 1)), default=NFL_ROUNDS[-1])
-    return games.with_columns(game_type=pl.when(marked).then(name).otherwise(_TYPE))
+    game_type = pl.when(marked).then(name).otherwise(_TYPE)
+    return games.with_columns(game_type=game_type, playoff=marked | games["playoff"])
 
 
 def _with_playoffs_last(games: pl.DataFrame, league: League) -> pl.DataFrame:
@@ -127,86 +134,49 @@ def _with_playoffs_last(games: pl.DataFrame, league: League) -> pl.DataFrame:
     return games.with_columns(week=week.fill_null(last + rounds).cast(pl.Int64))
 
 
-def _calendar_week(games: pl.DataFrame, league: League) -> pl.Series:
-    """Weeks since 1970. The NFL's begin on Wednesday, and other leagues' on Tuesday.
-
-    A game on that day ends the week before if one of its teams plays again in the next six.
-    """
-    day = _DAY.to_physical() + (1 if league == NFL else 2)
-    dated = games.select(
-        week=day.cast(pl.Int64) // 7,
-        opens=day % 7 == 0,
-        home=pl.col("home_team").hash() + (day // 7).hash(),
-        away=pl.col("away_team").hash() + (day // 7).hash(),
-    )
-    later = dated.filter(~pl.col("opens"))
-    busy = pl.concat([later["home"], later["away"]]).implode()
-    plays_again = dated["home"].is_in(busy) | dated["away"].is_in(busy)
-    return dated["week"] - (dated["opens"] & plays_again).cast(pl.Int64)
+def _calendar_week(league: League) -> pl.Expr:
+    """Weeks since 1970. The NFL's begin on Wednesday, and other leagues' on Tuesday."""
+    days_ahead = (_SEASON != _WEDNESDAY_GAME).cast(pl.Int32) if league == NFL else 2
+    return (_DAY.to_physical() + days_ahead) // 7
 
 
-def _with_weeks_by_date(games: pl.DataFrame, league: League) -> pl.DataFrame:
-    """A game goes in the numbered week of its date, or else after the last such week."""
-    dated = games.select(
-        "season", "week", playoff=_PLAYOFF, calendar_week=_calendar_week(games, league)
-    )
-    calendar_week = pl.col("calendar_week")
-    numbered = (
-        dated.remove("playoff")
-        .drop_nulls()
-        .group_by("season", "week")
-        .agg(calendar_week.quantile(0.5, "lower").cast(pl.Int64))
-        .sort("calendar_week", "week")
-    )
-    ends = numbered.group_by("season").agg(last_week=_WEEK.max(), end=calendar_week.max())
-    is_after = (calendar_week > pl.col("end")).fill_null(True)
-    counted_on = pl.col("last_week").fill_null(0) + is_after.cum_sum().over("season")
-    keys = ["season", "calendar_week"]
-    found = (
-        dated.filter(_WEEK.is_null(), calendar_week.is_not_null())
-        .select(keys)
-        .unique()
-        .sort("calendar_week")
-        .join_asof(numbered, on="calendar_week", by="season", check_sortedness=False)
-        .join(ends, "season", "left", maintain_order="left")
-        .select(*keys, found=pl.when(is_after).then(counted_on).otherwise(_WEEK.fill_null(0)))
-    )
-    weeks = dated.join(found, keys, "left", maintain_order="left")["found"]
-    return games.with_columns(_WEEK.fill_null(weeks))
+def _in_weeks_of_dates(
+    games: pl.DataFrame, league: League, is_played: pl.Expr, findings: Findings
+) -> pl.DataFrame:
+    """Put games in the weeks of their dates, so that earlier weeks do not see a late one.
 
-
-def in_week_played(games: pl.DataFrame, findings: Findings) -> pl.DataFrame:
-    """Move a game that was played late to the week of its date, so earlier weeks do not see it.
-
-    One that was played early is moved back. If more than a tenth would move, the dates are not
-    those of the weeks, and none does.
+    A game that was played early is moved back. If more than a tenth would move, the dates are not
+    those of the weeks, and none does. A game with no week takes the nearest, or else follows the
+    season's last.
     """
     # With the season in front, one sorted list serves for every season.
-    moments = games["season"] * 100_000 + games["gameday"].to_physical()
-    dated = games.select("season", "week", moment=moments).drop_nulls()
-    middles = dated.group_by("season", "week").agg(pl.median("moment"), pl.len())
+    games = games.with_columns(moment=_SEASON * 100_000.0 + _DAY.to_physical())
+    regular = games["season", "week", "moment", "playoff"].remove("playoff").drop_nulls()
+    middles = regular.group_by("season", "week").agg(pl.median("moment"), pl.len())
     # A mistyped week makes a week of one game, which is out of turn.
     out_of_turn = ((_WEEK.diff() < 0) | (_WEEK.diff(-1) > 0)).over("season")
     middles = middles.sort("moment", "week").remove(out_of_turn, len=1)
-    # Dates that do not rise with the weeks are something else, such as the day of an export.
-    in_step = ((pl.col("moment").diff() > 0) & (_WEEK.diff() > 0)).all().over("season")
-    weeks = middles.filter(in_step)
-    if weeks.is_empty():
-        return games
 
-    def week_at(days_ahead: int) -> pl.Series:
+    def week_at(days_ahead: int) -> pl.Expr:
         """The season's last week whose middle game is at most this many days after each game."""
-        after = weeks["moment"].search_sorted(moments + float(days_ahead), "right")
-        found = weeks[after.cast(pl.Int64) - 1]
-        return found["week"].set((after == 0) | (found["season"] != games["season"]), None)
+        places = middles["moment"].search_sorted(games["moment"] + days_ahead, "right")
+        found = middles.clear(1).vstack(middles)[places]
+        return pl.when(_DAY.is_not_null(), season=found["season"]).then(found["week"])
 
-    later = week_at(0)
-    earlier = week_at(6)
-    is_late = pl.when(later > games["week"]).then(later)
-    new_week = is_late.when(earlier < games["week"], ~pl.col("playoff")).then(earlier)
-    is_played = pl.col("home_score").is_not_null() & _DAY.is_not_null()
-    moved = games.select(pl.when(is_played).then(new_week)).to_series()
-    if not 0 < moved.count() <= max(2, games["gameday"].count() // 10):
+    earliest = week_at(0)
+    latest = week_at(6)
+    of_date = pl.when(earliest > _WEEK).then(earliest).when(latest < _WEEK).then(latest)
+    moved = games.select(pl.when(is_played, playoff=False).then(of_date)).to_series()
+    if moved.count() <= max(2, games["gameday"].count() // 10):
+        findings.tidied(moved.count(), "game", "moved to the week of the date given")
+        games = games.with_columns(week=moved.fill_null(games["week"]))
+    if not games["week"].has_nulls():
         return games
-    findings.tidied(moved.count(), "game", "moved to the week of the date given")
-    return games.with_columns(week=moved.fill_null(games["week"]))
+
+    calendar_week = _calendar_week(league)
+    last_week = _WEEK.filter(~pl.col("playoff")).max()
+    is_after = (calendar_week > calendar_week.filter(last_week == _WEEK).median()).fill_null(True)
+    weeks_after = pl.when(is_after, _WEEK.is_null()).then(calendar_week).rank("dense")
+    counted_on = (last_week.fill_null(0) + weeks_after).over("season")
+    before_first = pl.when(_DAY.is_not_null()).then(0)
+    return games.with_columns(pl.coalesce(_WEEK, counted_on, week_at(4), before_first))

@@ -38,7 +38,6 @@ class Vocabulary:
 
     def __init__(self, choices: str, **meanings: str) -> None:
         self.choices = choices
-        self.meanings = list(meanings)
         self._known = {
             _key(word): meaning
             for meaning, words in meanings.items()
@@ -46,7 +45,7 @@ class Vocabulary:
         }
         _ALL_KEYS.update(self._known)
 
-    def read(self, written: pl.Series, own_words: Mapping[str, str]) -> pl.Series:
+    def read(self, written: pl.Series, own_words: Mapping[str, str] = {}) -> pl.Series:
         """Each cell's meaning, or null. `own_words` holds the user's, by their `name_key`."""
         return cells.mapped(written, partial(self.meaning, own_words=own_words))
 
