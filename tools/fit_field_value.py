@@ -37,7 +37,7 @@ def with_next_score(drives):
 
 def handover_yards(drives):
     handed = drives.with_columns(
-                yards=pl.when(pl.col("defense").shift(-1) == pl.col("offense")).then(YARDS.shift(-1)),
+        yards=pl.when(pl.col("defense").shift(-1) == pl.col("offense")).then(YARDS.shift(-1)),
     ).filter(pl.col("half").shift(-1) == pl.col("half"))
     results = ("punt", "missed_field_goal", "downs", "interception", "fumble")
     groups = {name: [name] for name in results} | {"turnover": ["interception", "fumble"]}
