@@ -50,7 +50,7 @@ def run_filter(model: StateSpace, progress: Progress = silent) -> Filtered:
         previous = None
         for week in weeks:
             games = fixtures.weeks[week]
-            progress(games[0], len(fixtures.games))
+            progress(games.start, len(fixtures.games))
             if previous:
                 posterior.state.predict(weekly.repeated(week.week - previous.week))
             previous = week
@@ -62,21 +62,21 @@ def run_filter(model: StateSpace, progress: Progress = silent) -> Filtered:
 
             predicted = posterior.project_games(model.expected[games])
             forecasts[:, games] = posterior.forecast(predicted)
-            played = games[model.played[games]]
-            if played.size:
-                if played.size < games.size or model.replaced[played].any():
-                    predicted = posterior.project_games(model.actual[played])
-                posterior.learn(played, predicted)
+            if model.as_expected[games].all():
+                posterior.learn(games, predicted)
+            elif model.played[games].any():
+                played = games.start + np.flatnonzero(model.played[games])
+                posterior.learn(played, posterior.project_games(model.actual[played]))
 
             if week == fixtures.now:
-                now = posterior.given_lines(np.flatnonzero(inputs.posted))
+                now = posterior.given_lines(inputs.posted)
                 if inputs.posted.any():
                     # The lines are news for the rest of this week, and for every later one.
                     posterior.state.mean = now.state.mean
-                    coming = games[~model.played[games]]
+                    coming = games.start + np.flatnonzero(~model.played[games])
                     forecasts[:, coming] = now.forecast(now.project_games(model.expected[coming]))
-            following = Week(season, week.week + 1)
-            if following in inputs.rated_weeks and following not in fixtures.weeks:
-                ratings[following] = PowerRatings.in_week(posterior, following)
+        after_last = Week(season, week.week + 1)
+        if after_last in inputs.rated_weeks:
+            ratings[after_last] = PowerRatings.in_week(posterior, after_last)
         offseason.close(posterior.state)
     return Filtered(forecasts, ratings, before, now)

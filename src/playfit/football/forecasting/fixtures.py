@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from playfit.arrays import Bools, Ints
+from playfit.arrays import Bools
 from playfit.errors import InputError
 from playfit.football.data.leagues import GENERAL
 from playfit.football.data.members import rows_by_team, shown_members
@@ -135,17 +135,16 @@ def first_week(games: pl.DataFrame) -> Week | None:
     return None if games.is_empty() else Week(*games["season", "week"].row(0))
 
 
-def _rows_by_week(games: pl.DataFrame) -> dict[Week, Ints]:
+def _rows_by_week(games: pl.DataFrame) -> dict[Week, slice]:
+    by_week = games.group_by("season", "week", maintain_order=True)
     weeks = {}
-    for season, week, rows in (
-        games.group_by("season", "week", maintain_order=True).agg("game").rows()
-    ):
-        if len(rows) > MAX_GAMES_A_WEEK:
+    for season, week, first, count in by_week.agg(pl.first("game"), pl.len()).rows():
+        if count > MAX_GAMES_A_WEEK:
             raise InputError(
-                f"Week {week} of {season} has {len(rows):,} games; the limit is "
+                f"Week {week} of {season} has {count:,} games; the limit is "
                 f"{MAX_GAMES_A_WEEK:,}. Check the week and season columns."
             )
-        weeks[Week(season, week)] = np.array(rows)
+        weeks[Week(season, week)] = slice(first, first + count)
     return weeks
 
 

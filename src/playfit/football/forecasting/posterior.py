@@ -15,10 +15,10 @@ from copy import copy, deepcopy
 
 import numpy as np
 
-from playfit.arrays import Bools, Floats, Ints
+from playfit.arrays import Bools, Floats
 from playfit.football.forecasting.calibration import Calibration
 from playfit.football.forecasting.kalman import Projection, State
-from playfit.football.forecasting.state_space import MARGIN, ObservationMatrix, StateSpace
+from playfit.football.forecasting.state_space import MARGIN, ObservationMatrix, Rows, StateSpace
 from playfit.football.game.matchup import EASED
 
 # Lines posted together share their news, and stray from one set of ratings by about this much.
@@ -72,11 +72,12 @@ class Posterior:
 
     def forecast(self, games: Projection) -> Floats:
         """Four rows: each game's mean margin, mean total, sd of that mean margin, and luck."""
-        margin_sd = np.sqrt(games.variance[MARGIN]) * self.calibration.sd_scale
-        luck = np.full_like(margin_sd, self.calibration.luck)
-        return np.array([*self.mean_scale * games.mean, margin_sd, luck])
+        rows = np.full((4, games.mean.shape[1]), self.calibration.luck)
+        rows[:2] = self.mean_scale * games.mean
+        rows[2] = self.calibration.sd_scale * np.sqrt(games.variance[MARGIN])
+        return rows
 
-    def learn(self, games: Ints, predicted: Projection) -> None:
+    def learn(self, games: Rows, predicted: Projection) -> None:
         """Update on the results of these games, which were `predicted` with their real starters."""
         model = self.model
         score_noise = model.score_noise[:, games]
@@ -93,10 +94,10 @@ class Posterior:
         self.calibration.add(
             predicted.mean[MARGIN, counted],
             predicted.variance[MARGIN, counted],
-            model.scores[:, games[counted]],
+            model.scores[:, games][:, counted],
         )
 
-    def given_lines(self, games: Ints) -> "Posterior":
+    def given_lines(self, games: Rows) -> "Posterior":
         """A copy, with its means moved by the lines posted for these games.
 
         The covariance stays as it is, because the market may be wrong however many lines agree.

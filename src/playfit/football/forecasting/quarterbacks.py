@@ -51,7 +51,7 @@ def person_name(written: str) -> PersonName:
 
 
 def _is_near(one: str, other: str) -> bool:
-    return difflib.SequenceMatcher(None, one, other).ratio() >= _NEAR
+    return one == other or difflib.SequenceMatcher(None, one, other).ratio() >= _NEAR
 
 
 @dataclass(eq=False)

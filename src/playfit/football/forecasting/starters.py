@@ -105,7 +105,7 @@ class Lineup:
         names = pl.Series(
             "quarterback", [player.name or None for player in self.players], pl.String
         )
-        starters = names[self.candidates[:, STARTER, 0].astype(int)]
+        starters = names.gather(self.candidates[:, STARTER, 0].astype(int))
         self.frame = starters.to_frame().with_columns(
             assumed=self._assumed, doubtful=self._doubtful
         )

@@ -19,6 +19,7 @@ Glickman and Stern (1998), "A state-space model for National Football League sco
 
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -30,6 +31,8 @@ from playfit.football.forecasting.drives import FEATURES, luck_in_scores
 from playfit.football.forecasting.inputs import Inputs
 from playfit.football.forecasting.kalman import Transition
 from playfit.football.forecasting.settings import Drift, ForecastSettings
+
+Rows: TypeAlias = Ints | Bools | slice
 
 MARGIN, TOTAL = range(2)
 """The two filters, along every array's first axis."""
@@ -54,7 +57,7 @@ class ObservationMatrix:
     weights: Floats
     offset: Floats
 
-    def __getitem__(self, rows: Ints | Bools | slice) -> "ObservationMatrix":
+    def __getitem__(self, rows: Rows) -> "ObservationMatrix":
         return ObservationMatrix(self.variables[rows], self.weights[:, rows], self.offset[:, rows])
 
 
@@ -71,8 +74,8 @@ class StateSpace:
         strengths: The strength of the team in each row of `Inputs.team_weeks`.
         expected: Each game, with the starters who were expected.
         actual: Each game, with those who did start.
-        replaced: Whether each game's actual starters differ from the expected ones.
         played: Whether each game has a result.
+        as_expected: Whether it was played, and with the starters who were expected.
         counted: Whether each game has a team of the top division.
         scores: Each game's margin and total; NaN if it has not been played.
         lines: The market's spreads and totals; NaN where there is none.
@@ -150,7 +153,6 @@ class StateSpace:
         self.strengths, backup = self._strengths(lineup.return_chance)
         self.expected = games(self.strengths, backup)
         self.actual = games(*self._strengths(lineup.replaced))
-        self.replaced = fixtures.in_either_team(lineup.replaced)
 
     def _strengths(self, alternate_chance: Floats | Bools) -> tuple[ObservationMatrix, Floats]:
         """Each row's strength where its alternate has this chance, and its size of `backup`."""
@@ -188,6 +190,7 @@ class StateSpace:
         self.scores = by_game(fixtures.team_games["score"].to_numpy())
         self.lines = fixtures.games["spread_line", "total_line"].to_numpy().T
         self.played = ~np.isnan(self.scores[MARGIN])
+        self.as_expected = self.played & ~fixtures.in_either_team(self.inputs.lineup.replaced)
         self.counted = fixtures.involves(fixtures.members.filter(tier=0))
 
         # The axes are feature, filter and game.

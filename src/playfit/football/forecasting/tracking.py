@@ -197,7 +197,7 @@ class Tracking:
         if lines_from and lines_from != min(self._fixtures.weeks):
             # Until there is a line to learn from, nothing may depend on there being one later.
             before_lines = run(past_lines=False)
-            end = self._fixtures.weeks[lines_from][-1] + 1
+            end = self._fixtures.weeks[lines_from].stop
             filtered.forecasts[:, :end] = before_lines.forecasts[:, :end]
             for week in rated_weeks:
                 if week <= lines_from:
