@@ -131,6 +131,7 @@ def _carry_out(aimer: Aimer, request: dict[str, Any]) -> Reply:
         situation = {} if subject == [] else subject  # Lua writes an empty table as a list
         return asdict(aimer.advise(situation, **request))
     if kind == "record":
+        # A miss that was put inside the shot would be stored, but never learned from.
         if isinstance(subject, dict) and "miss" in subject and "miss" not in request:
             request["miss"] = subject.pop("miss")
         return {"id": aimer.record(subject, **request)}

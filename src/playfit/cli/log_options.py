@@ -11,7 +11,7 @@ from playfit.cli.options import ColumnOption, SheetOption, parse_names, parse_pa
 from playfit.cli.output import note
 from playfit.errors import listing
 
-LOG_HELP = "A shot log: SQLite, CSV, TSV, Parquet or xlsx."
+LOG_HELP = "A shot log: SQLite, CSV, TSV, JSON, Parquet or xlsx."
 LogArgument = Annotated[Path, typer.Argument(metavar="LOG", help=LOG_HELP)]
 DirectionOption = Annotated[
     str | None,

@@ -19,7 +19,9 @@ from playfit.cli.output import Format
 from playfit.errors import InputError
 
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
-SeedOption = Annotated[int, typer.Option(min=0, help="The same seed repeats the result exactly.")]
+SeedOption = Annotated[
+    int, typer.Option(min=0, metavar="N", help="The same seed repeats the result exactly.")
+]
 PlotOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw the chart to a PNG, SVG or PDF file.")
 ]

@@ -61,14 +61,16 @@ def serve(
         typer.Option(metavar="URL", help="A site whose pages may call the server. Repeatable."),
     ] = None,
     min_probability: Annotated[
-        float, typer.Option(help="The least chance of a make that is worth firing on.")
+        float, typer.Option(metavar="P", help="The least chance of a make that is worth firing on.")
     ] = 0.5,
     direction: DirectionOption = None,
     table: TableOption = None,
     outcome: OutcomeOption = None,
     miss: MissOption = None,
     score: ScoreOption = None,
-    timeout: Annotated[float, typer.Option(help="Seconds to wait for a locked log.")] = 5.0,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="How long to wait for a locked log.")
+    ] = 5.0,
     seed: SeedOption = 0,
 ) -> None:
     """Run the Aimer for a bot in any language, through JSON lines or HTTP."""

@@ -12,7 +12,7 @@ def old_log():
     def old_log(path, name):
         dump = Path(__file__).parent / "old_logs" / f"{name}.sql"
         with closing(sqlite3.connect(path)) as log:
-            log.executescript(dump.read_text())
+            log.executescript(f"PRAGMA synchronous = OFF;\n{dump.read_text()}")
         return path
 
     return old_log

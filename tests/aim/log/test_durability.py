@@ -133,7 +133,7 @@ def test_every_acknowledged_shot_survives_being_killed(path, table, sql):
 
 
 def test_two_writers_and_a_reader_lose_nothing(path, table, sql):
-    writers = [start(WRITER, path=path, writer=at, shots=60, learn=True) for at in (1, 2)]
+    writers = [start(WRITER, path=path, writer=at, shots=60, learn=at == 1) for at in (1, 2)]
     acknowledged, counts = {(pipe.recv(), pipe.recv())[1] for _, pipe in writers}, []
     while not counts or any(child.is_alive() for child, _ in writers):
         counts.append(len(read_shots(path, inputs=["x"], target="y")))

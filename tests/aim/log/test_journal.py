@@ -38,6 +38,12 @@ def listener(monkeypatch):
     monkeypatch.setattr("playfit.aim.aimer.aimer.Learner", Listener)
 
 
+@pytest.fixture(autouse=True)
+def no_waiting_for_the_disk(monkeypatch):
+    """These tests are about what is written. Those of durability keep the wait."""
+    monkeypatch.setattr("playfit.aim.log.journal._SYNCHRONOUS", "OFF")
+
+
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "bot.db"

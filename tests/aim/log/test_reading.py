@@ -35,6 +35,7 @@ UP = [[450, 715], [400, 650], [390, 610]], [463, 410, 401]
 
 def write_db(path, names=NAMES, rows=ROWS, *, table="shots", journal="delete"):
     with closing(sqlite3.connect(path)) as log, log:
+        log.execute("PRAGMA synchronous = OFF")
         log.execute(f"PRAGMA journal_mode={journal}")
         columns = ", ".join(f'"{name}"' for name in names)
         log.execute(f"CREATE TABLE {table} (id INTEGER PRIMARY KEY, {columns})")
@@ -162,7 +163,13 @@ def test_a_bad_log_gives_one_clear_message(tmp_path, write, message):
         fetch_makes(tmp_path / "shots.db")
 
 
-CELLS = st.none() | st.integers(0, 1) | st.floats() | st.text(max_size=3) | st.binary(max_size=2)
+CELLS = (
+    st.none()
+    | st.integers(0, 1)
+    | st.floats()
+    | st.text('01.,-e aN"\0é\u2212', max_size=3)
+    | st.binary(max_size=2)
+)
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 1) | CELLS] * 7), max_size=3))

@@ -26,30 +26,20 @@ from playfit.aim.log.parts import ORDER, Part
 from playfit.aim.log.shots import ShotLog, level_key, rule_values
 from playfit.aim.log.texts import find_header, texts_of
 from playfit.aim.predictors.base import MAX_MAGNITUDE
-from playfit.arrays import Floats
 from playfit.errors import InputError, listing
 from playfit.io import cells
 from playfit.io.tables import ROW, Column, Table
 
 FLAG_WORDS = (("true", 1.0), ("yes", 1.0), ("false", 0.0), ("no", 0.0))
 
+_CODES = list(MISS_CODES.values())
 _MISS_WORDS = tuple((MISS_CODES | dict.fromkeys(OUTCOME_WORDS, np.nan)).items())
 
 
 def read_log(name: str, layout: LogLayout, parts: Sequence[Part]) -> ShotLog:
     """The shots of all these parts, in the order that they were fired."""
-    try:
-        frames = [_read_part(part, layout.categorical) for part in parts]
-    except InputError:
-        # Logs of numbers are the usual kind, so names are looked for only when numbers fail.
-        named = [variable for variable in layout.variables if _holds_names(parts, variable)]
-        frames = [_read_part(part, [*layout.categorical, *named]) for part in parts]
-    frame = frames[0] if frames else _with_every_column(pl.DataFrame(), layout)
-    if len(frames) > 1:
-        placed = [rows.join(part.order, ROW) for rows, part in zip(frames, parts, strict=True)]
-        frame = pl.concat(placed, how="diagonal_relaxed").sort(ORDER, ROW)
+    frame = _joined_rows(layout, parts)
     notes = list(dict.fromkeys(note for part in parts for note in part.table.notes))
-
     absent = [control for control in layout.controls if not frame[_own_name(control)].count()]
     if absent and not layout.is_hoops:  # the hoops bot's speed is in its later logs only
         notes.append(f"{name} has no values for the control {listing(absent)}.")
@@ -78,13 +68,26 @@ def read_log(name: str, layout: LogLayout, parts: Sequence[Part]) -> ShotLog:
     )
 
 
+def _joined_rows(layout: LogLayout, parts: Sequence[Part]) -> pl.DataFrame:
+    try:
+        frames = [_shots_of(part, layout.categorical) for part in parts]
+    except InputError:
+        # Logs of numbers are the usual kind, so names are looked for only when numbers fail.
+        named = tuple(variable for variable in layout.variables if _holds_names(parts, variable))
+        frames = [_shots_of(part, layout.categorical + named) for part in parts]
+    if len(frames) < 2:
+        return frames[0] if frames else _with_every_column(pl.DataFrame(), layout)
+    placed = [frame.join(part.order, ROW) for frame, part in zip(frames, parts, strict=True)]
+    return pl.concat(placed, how="diagonal_relaxed").sort(ORDER, ROW)
+
+
 def _own_name(variable: str) -> str:
-    """Our name for a variable's column. The user's could be that of a rule."""
+    """Our name for a variable's column. The user's own name might also be a rule's."""
     return f"value of {variable.strip()}"
 
 
 def _with_every_column(frame: pl.DataFrame, layout: LogLayout) -> pl.DataFrame:
-    """The frame, with a blank column for each that a log can have and it lacks."""
+    """Add a blank column for each variable, measure and rule that the frame lacks."""
     rules = [rule.name for rule in RULE_COLUMNS]
     names = [ROW, *map(_own_name, layout.variables), *MEASURES, *rules]
     blank = pl.Series().clear(frame.height)
@@ -92,7 +95,7 @@ def _with_every_column(frame: pl.DataFrame, layout: LogLayout) -> pl.DataFrame:
 
 
 def _holds_names(parts: Sequence[Part], variable: str) -> bool:
-    """Whether no cell is a number, and some cell is not even one with a unit, such as "4 m"."""
+    """Whether no cell is a number, and some have no digit. "4 m" could be a number with a unit."""
     values = pl.Series(dtype=pl.String)
     for part in parts:
         header = part.table.header_of(Column(variable.strip()))
@@ -103,7 +106,7 @@ def _holds_names(parts: Sequence[Part], variable: str) -> bool:
     return (has_no_digit & ~is_flag).any() and not any(map(cells.looks_numeric, values))
 
 
-def _read_part(part: Part, categorical: Sequence[str]) -> pl.DataFrame:
+def _shots_of(part: Part, categorical: Sequence[str]) -> pl.DataFrame:
     """A row for each shot, under our names."""
     table = part.table
     layout = part.layout
@@ -112,17 +115,8 @@ def _read_part(part: Part, categorical: Sequence[str]) -> pl.DataFrame:
     reads_made = part.is_own or layout.outcome is None
     rules = [rule for rule in layout.rules if reads_made or rule.name != MADE.name]
     columns = [*variables, *rules, *_result_columns(table, layout)]
-    frame = table.read(columns)
-    for column in filter(table.has, columns):
-        values = frame[column.name]
-        if column.kind == "number":
-            _refuse_huge(table, column, values.to_numpy(), frame[ROW])
-        elif column.verbatim and not part.is_own:
-            # Other programs write a blank as NA or null, but "none" is a fair name for a spin.
-            is_name = cells.tidy(values).is_not_null() | (values.str.to_lowercase() == "none")
-            frame = frame.with_columns(values.set(~is_name, None))
     our_names = {column.name: _own_name(column.name) for column in variables}
-    frame = frame.rename(our_names, strict=False)
+    frame = _read_cells(part, columns).rename(our_names, strict=False)
 
     has_outcome = not {OUTCOME, MADE.name, CLEAN.name}.isdisjoint(frame.columns)
     if layout.outcome is None and has_outcome:
@@ -138,7 +132,8 @@ def _read_part(part: Part, categorical: Sequence[str]) -> pl.DataFrame:
     if layout.shot != EVERY_ROW:
         frame = ticks.one_row_a_shot(table, layout, frame, list(our_names.values()))
     if not has_outcome or layout.outcome == NO_OUTCOME:
-        is_word_for_a_miss = pl.col(MISSES).cast(pl.Float64).is_in(list(MISS_CODES.values()))
+        # Every row is a make, unless it has a word such as "short".
+        is_word_for_a_miss = pl.col(MISSES).cast(pl.Float64).is_in(_CODES)
         frame = frame.with_columns(made=~pl.any_horizontal(is_word_for_a_miss).fill_null(False))
     return frame
 
@@ -150,7 +145,7 @@ def _variable_column(name: str, holds_names: bool) -> Column:
 
 
 def _result_columns(table: Table, layout: LogLayout) -> list[Column]:
-    """They are read under our names, since one column may be both the outcome and the miss."""
+    """The columns that the user named. They get our names, since one may have two uses."""
     _, value_of_a_make = header_and_value(layout.outcome)
     kinds: dict[str, cells.Kind] = {OUTCOME: "text" if value_of_a_make else "outcome", MARK: "text"}
     return [
@@ -165,8 +160,19 @@ def _result_columns(table: Table, layout: LogLayout) -> list[Column]:
     ]
 
 
-def _refuse_huge(table: Table, column: Column, numbers: Floats, rows: pl.Series) -> None:
-    is_huge = (np.abs(numbers) > MAX_MAGNITUDE) & ~np.isin(numbers, list(MISS_CODES.values()))
-    if is_huge.any():
-        problem = f"{table.header_of(column)} is past the limit of {MAX_MAGNITUDE:g}. Correct it."
-        raise table.error(rows.filter(is_huge)[0], problem)
+def _read_cells(part: Part, columns: Sequence[Column]) -> pl.DataFrame:
+    table = part.table
+    frame = table.read(columns)
+    for column in filter(table.has, columns):
+        values = frame[column.name]
+        if column.kind == "number":
+            numbers = values.to_numpy()
+            is_huge = (np.abs(numbers) > MAX_MAGNITUDE) & ~np.isin(numbers, _CODES)
+            if is_huge.any():
+                problem = f"{table.header_of(column)} is past the limit of {MAX_MAGNITUDE:g}."
+                raise table.error(frame[ROW].filter(is_huge)[0], f"{problem} Correct it.")
+        elif column.verbatim and not part.is_own:
+            # Other programs write a blank as NA or null, but "none" is a fair name for a spin.
+            is_name = cells.tidy(values).is_not_null() | (values.str.to_lowercase() == "none")
+            frame = frame.with_columns(values.set(~is_name, None))
+    return frame

@@ -68,7 +68,11 @@ class Entry:
         direction: str = "",
         score: Any = None,
     ) -> "Entry":
-        """`others` may hold the outcome, miss and score too, under the log's names for them."""
+        """A shot from what `record` was given, with its inputs and controls as `point`.
+
+        `others` holds its further keys. They may include the outcome, miss and score, under the
+        log's names for those, and a `direction` of its own.
+        """
         values = {
             name: _cell(name, value) for name, value in zip(layout.variables, point, strict=True)
         }
@@ -83,19 +87,9 @@ class Entry:
         if score is None and layout.score:
             score = named[layout.score]
 
-        rules: dict[str, Cell] = {}
-        for rule in layout.rules:
-            if rule.name != MADE.name:  # beside `made`, a `hit` or a `result` is just an extra
-                given = [_rule_cell(rule, _take(extras, key)) for key in rule.keys]
-                rules[rule.name] = next((cell for cell in given if cell is not None), None)
+        rules = _take_rules(extras, layout, made)
         if not rules[DIRECTION.name]:
             rules[DIRECTION.name] = direction or layout.default_direction(values)
-        # `made` decides in playfit's rows, so `clean_make` is stored only where it agrees.
-        if made is None and rules[CLEAN.name]:
-            made = True
-        if not made and rules[CLEAN.name] is not None:
-            rules[CLEAN.name] = None if made is None else 0
-        rules[MADE.name] = made
         return cls(values, miss_cells(miss), as_score(score), rules, extras)
 
     def as_log(self, layout: LogLayout) -> ShotLog:
@@ -163,15 +157,30 @@ def _take(extras: dict[Any, Any], name: str) -> Any:
     return extras.pop(found[0]) if found else None
 
 
+def _take_rules(extras: dict[Any, Any], layout: LogLayout, made: bool | None) -> dict[str, Cell]:
+    """Remove the values that the rules look at, and return them with the outcome."""
+    rules: dict[str, Cell] = {}
+    for rule in layout.rules:
+        if rule.name != MADE.name:  # beside `made`, a `hit` or a `result` is just an extra
+            given = [_rule_cell(rule, _take(extras, key)) for key in rule.keys]
+            rules[rule.name] = next((cell for cell in given if cell is not None), None)
+    # `made` decides in playfit's rows, so `clean_make` is stored only where it agrees.
+    if made is None and rules[CLEAN.name]:
+        made = True
+    if not made and rules[CLEAN.name] is not None:
+        rules[CLEAN.name] = made
+    return rules | {MADE.name: made}
+
+
 def _named_outcome(layout: LogLayout, named: Mapping[str, Cell], otherwise: Any) -> Any:
     """The outcome that the shot holds under the log's own name for it."""
-    header, make = header_and_value(layout.outcome)
+    header, value_of_a_make = header_and_value(layout.outcome)
     cell = named.get(header)
     if cell is None:
         return otherwise
-    if not make:
+    if not value_of_a_make:
         return _rule_cell(MADE, cell)
-    return equals(pl.Series([str(cell).strip()]), make)[0]
+    return equals(pl.Series([str(cell).strip()]), value_of_a_make)[0]
 
 
 def _without_outcome_word(cell: Cell) -> Cell:
@@ -196,7 +205,7 @@ def _rule_cell(rule: Column, value: Any) -> Cell:
     if value is None:
         return None
     cell = _cell(rule.name, value)
-    is_blank = not read_back(EXPERIMENT, cell)  # a label is any text but the spellings of a blank
+    is_blank = not read_back(EXPERIMENT, cell)  # a label is read from any text but a blank
     if is_blank:
         return None
     meaning = read_back(rule, cell)

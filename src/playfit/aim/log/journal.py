@@ -34,6 +34,7 @@ from playfit.errors import InputError, PlayfitError, argument, check_range, list
 from playfit.io.tables import name_key
 from playfit.io.writing import PathLike
 
+_SYNCHRONOUS = "EXTRA"  # waits until the removal of the journal is on disk too
 _NOT_SAVED = " Nothing was saved."
 
 
@@ -172,7 +173,7 @@ class Journal:
         """Check that the log has the table that was named, and start the log if it is new."""
         database = self._database
         layout = self.layout
-        database.execute("PRAGMA synchronous = EXTRA")  # also sync the journal's removal
+        database.execute(f"PRAGMA synchronous = {_SYNCHRONOUS}")
         database.execute("PRAGMA fullfsync = ON")  # or macOS stops at the disk's cache
         with database.snapshot():
             if database.columns(self._table):
@@ -185,7 +186,7 @@ class Journal:
         bot_will_make_table = others or layout.table or layout.results
         if is_new and not bot_will_make_table:
             with self._writing():
-                pass
+                pass  # which makes playfit's tables
 
     def _data_version(self) -> object:
         with explaining(self._name):

@@ -35,22 +35,25 @@ def miss_cells(miss: Miss) -> MissCells:
     given: Any = miss.tolist() if isinstance(miss, np.ndarray) else miss
     halves = list(given) if isinstance(given, list | tuple) else [given]
     halves += [None] * (2 - len(halves))
-    found: list[float | str | None] = []
-    for half in halves:
-        is_number = isinstance(half, Real) and not isinstance(half, bool)
-        word = str(half).strip().lower()
-        if half is None or (is_number and math.isnan(half)):
-            found.append(None)
-        elif is_number and abs(float(half)) <= MAX_MAGNITUDE:
-            found.append(float(half))
-        elif word in MISS_CODES:
-            found.append(word)
-    if not len(found) == len(halves) == 2:
+    if len(halves) > 2 or not all(map(_is_half, halves)):
         raise InputError(
             f"miss must be a finite number, one of the words {listing(MISS_CODES)}, or a pair of "
             f"those, not {miss!r:.60}."
         )
-    return tuple(found)
+    return tuple(map(_cell, halves))
+
+
+def _is_half(half: Any) -> bool:
+    if isinstance(half, str):
+        return _cell(half) in MISS_CODES
+    is_number = isinstance(half, Real) and not isinstance(half, bool)
+    return half is None or (is_number and not abs(float(half)) > MAX_MAGNITUDE)
+
+
+def _cell(half: Any) -> float | str | None:
+    if isinstance(half, str):
+        return half.strip().lower()
+    return None if half is None or math.isnan(half) else float(half)
 
 
 def miss_arrays(cells: MissCells) -> tuple[Floats, Bools]:

@@ -1,6 +1,6 @@
 """A SQLite log as its two parts, the bot's rows and playfit's, with the order of firing."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -54,7 +54,9 @@ def read_parts(database: Database, layout: LogLayout) -> list[Part]:
     """The parts that have rows, or else one that is empty. Only the columns in use are fetched."""
     table = layout.table or schema.SHOTS
     own = schema.own_table(database, table)
-    headers = [*layout.results.values(), *(database.columns(table) if layout.roles else ())]
+    headers = list(layout.results.values())
+    if layout.roles:  # which may give any column by its number
+        headers += database.columns(table)
     keys = set(map(name_key, headers)).union(*(column.keys for column in layout.columns))
     parts = []
     if own != table and database.columns(table):
@@ -73,7 +75,7 @@ def _part(database: Database, frame: pl.DataFrame, layout: LogLayout, is_own: bo
     return Part(table, layout, order, is_own)
 
 
-def _own_part(database: Database, own: str, layout: LogLayout, keys: Set[str]) -> Part:
+def _own_part(database: Database, own: str, layout: LogLayout, keys: set[str]) -> Part:
     names = database.columns(own)
     by_key = {name_key(name): f"t.{quoted(name)}" for name in names}
     wanted = {name: f"t.{quoted(name)}" if name_key(name) in keys else None for name in names}
@@ -93,19 +95,14 @@ def _own_part(database: Database, own: str, layout: LogLayout, keys: Set[str]) -
     source = f"{quoted(own)} t LEFT JOIN playfit_records r ON r.shot_id = t.id ORDER BY t.id"
     frame = database.select(wanted, source)
 
-    # A bot that empties its table starts its rowids again, but our shots keep their order.
+    # Each shot comes just after the row that was then the bot's latest. A bot that empties its
+    # table starts its rowids again, so the running minimum keeps our shots in their own order.
     after = pl.col(ORDER).cast(pl.Float64)
     is_copy = pl.col(ROW) == after + 1  # the migration put each copy in its original's place
     order = pl.when(is_copy).then(ROW).otherwise(after.cum_min(reverse=True) + 0.5)
-    frame = frame.with_columns(order.alias(ORDER))
-    # Version 1 stored any value as a flag, such as "rim". Such a shot is not trusted as a make.
-    for name, if_unreadable in {CLEAN.name: False, CLAMPED.name: True}.items():
-        if name in names:
-            given = cells.tidy(frame[name])
-            flags = cells.parse(given, "flag", None).fill_null(if_unreadable)
-            frame = frame.with_columns(pl.when(given.is_not_null()).then(flags).alias(name))
+    frame = _with_readable_flags(frame).with_columns(order.alias(ORDER))
 
-    # The user's headers are mostly the bot's, which this table lacks.
+    # The user names the columns of the bot's table, which this one usually lacks.
     has_named_outcome = named.get(OUTCOME) not in (None, by_key.get(MADE.name))
     layout = replace(
         layout,
@@ -118,16 +115,26 @@ def _own_part(database: Database, own: str, layout: LogLayout, keys: Set[str]) -
     return _part(database, frame, layout, is_own=True)
 
 
-def _bots_part(database: Database, table: str, layout: LogLayout, keys: Set[str]) -> Part:
+def _with_readable_flags(frame: pl.DataFrame) -> pl.DataFrame:
+    """Version 1 stored any value as a flag, such as "rim". No such shot counts as a clean make."""
+    for name, if_unreadable in {CLEAN.name: False, CLAMPED.name: True}.items():
+        if name in frame.columns:
+            given = cells.tidy(frame[name])
+            flags = cells.parse(given, "flag", None).fill_null(if_unreadable)
+            frame = frame.with_columns(pl.when(given.is_not_null()).then(flags).alias(name))
+    return frame
+
+
+def _bots_part(database: Database, table: str, layout: LogLayout, keys: set[str]) -> Part:
     names = database.columns(table)
     copied = schema.copied_rows(database, table)
     if schema.has_unused_outcome(database, table, copied):
         names.remove(MADE.name)
     by_key = {name_key(name): name for name in names}
     has_rowid = database.has_rowid(table)
-    keys = {"id", *keys, *(() if has_rowid else _TIME_KEYS)}
+    keys = keys.union(["id"], () if has_rowid else _TIME_KEYS)
     # With no outcome under a name that we know, any column could be it.
-    has_outcome = layout.outcome or {*MADE.keys, *CLEAN.keys} & keys & by_key.keys()
+    has_outcome = layout.outcome or keys.intersection(by_key, MADE.keys + CLEAN.keys)
     wanted: dict[str, str | None] = dict.fromkeys(names)
     for name in names:
         column = quoted(name)
@@ -158,7 +165,7 @@ def _bots_part(database: Database, table: str, layout: LogLayout, keys: Set[str]
             f"{database.name}: {table} has no numeric id and no fired_at, so its rows may not be "
             "oldest first."
         )
-    # The rows are sorted, and then take up the places that the table's rows have.
+    # After sorting, the nth oldest row takes the nth rowid as its place among playfit's shots.
     places = frame[ORDER] if has_rowid else positions
     row_numbers = ids.sort() if is_numbered else positions
     frame = frame.sort(pl.lit(age), maintain_order=True)
