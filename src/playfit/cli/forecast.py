@@ -72,11 +72,13 @@ def forecast(
         str | None,
         typer.Option(
             metavar="W|A-B",
-            help="The week, played or not, or several, such as 5-9. [default: the next unplayed]",
+            help="A week, or several such as 5-9. A past week is replayed without its results. "
+            "[default: the next to be played]",
         ),
     ] = None,
     save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write ratings for `game` and `site`.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the ratings, to use with `game` and `site`."),
     ] = None,
     style: FormatOption = Format.TABLE,
 ) -> None:
@@ -86,6 +88,7 @@ def forecast(
 
     weeks = None if week is None else parse_span(week, "weeks", "5-9")
     schedule, drives = league.load("latest" if season is None else season)
+    # A finished schedule has nothing to forecast, but its ratings can still be saved.
     is_default_week = season is None and week is None
     with progress_bar("Following the league") as progress:
         options: dict[str, Any] = forecaster.keywords() | {"progress": progress}
@@ -143,7 +146,8 @@ def backtest(
         list[Path] | None,
         typer.Option(
             metavar="FILE",
-            help="Also grade the forecasts in this file: game_id and home win probabilities.",
+            help="Also grade the forecasts in this file, which has game_id and a column of home "
+            "win probabilities for each forecaster. Repeatable.",
         ),
     ] = None,
     out: Annotated[

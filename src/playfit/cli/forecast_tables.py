@@ -105,7 +105,7 @@ def print_record(record: Backtest, by: str, style: Format) -> None:
         print_lines(f"Against the closing total, {grades.against_total:.1%} of bets won.")
     if grades.games > 2:
         print_lines(
-            f"Calibration slope: {grades.calibration:.2f}; 1 is ideal, and below 1 is too sure."
+            f"Calibration slope: {grades.calibration:.2f}. The ideal is 1, and less means too sure."
         )
     print_lines(f"The 80% intervals held {grades.coverage:.1%} of margins.")
     for table, print_section in (
@@ -119,7 +119,8 @@ def print_record(record: Backtest, by: str, style: Format) -> None:
 
 def _print_prices(prices: pl.DataFrame) -> None:
     print_lines(
-        "\nOne bet a game, on the side that our own forecast favours. A coin's Brier is 0.25.\n"
+        "\nThese are one bet a game, on the side that our own forecast favours. The unblended\n"
+        "figures are that forecast's alone, ignoring the price. A coin's Brier score is 0.25.\n"
     )
     specs = {
         "brier given the price": ".4f",
@@ -134,8 +135,9 @@ def _print_prices(prices: pl.DataFrame) -> None:
 
 def _print_openers(openers: pl.DataFrame) -> None:
     print_lines(
-        "\nPoints that the spread moved toward ours after it opened. An opener that is older than\n"
-        "results which we used flatters us. Only first weeks' and playoffs' are surely fresh.\n"
+        "\nThis is how many points the spread moved toward ours after it opened. An opener that\n"
+        "was posted before results which we used flatters us. That cannot happen in a first week\n"
+        "or a playoff, so those games are counted again as surely fresh.\n"
     )
     table = {
         "our gap to the opener": openers["least_gap"].cast(str) + " or more",
@@ -149,7 +151,8 @@ def _print_openers(openers: pl.DataFrame) -> None:
 
 def _print_gaps(others: pl.DataFrame) -> None:
     print_lines(
-        "\nOn the games that both forecast. A gap is ours less theirs: below 0, we did better."
+        "\nEach rival is graded on the games that we both forecast. The gap is our score less\n"
+        "theirs, so a gap below 0 means that we did better."
     )
     for measure, spec in _MEASURES.items():
         rows = others.drop_nulls(measure)

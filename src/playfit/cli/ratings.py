@@ -44,7 +44,7 @@ def fit(
     ] = None,
     num_nonzero: Annotated[
         int | None,
-        typer.Option(metavar="K", help="Choose the penalty that leaves K ratings non-zero."),
+        typer.Option(metavar="K", help="Choose the penalty that leaves K parameters non-zero."),
     ] = None,
     tune_on: Annotated[
         list[Path] | None,
@@ -59,7 +59,10 @@ def fit(
     last_weeks: Annotated[
         int | None, typer.Option(metavar="N", help="Use only the last N weeks.")
     ] = None,
-    save: Annotated[Path | None, typer.Option(help="Write the ratings as JSON.")] = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Save the ratings, to use with `game` and `site`."),
+    ] = None,
     plot: PlotOption = None,
     style: FormatOption = Format.TABLE,
 ) -> None:
@@ -114,7 +117,10 @@ def train(
     solving: SolverOptions,
     window: Annotated[int, typer.Option(help="The number of weeks in each fit.")] = 6,
     penalties: Annotated[
-        str, typer.Option(help="FROM:TO:STEP, or a list such as 0.02,0.01,0.")
+        str,
+        typer.Option(
+            help="The penalties to try, as FROM:TO:STEP or as a list such as 0.02,0.01,0."
+        ),
     ] = "0.05:0:0.001",
     through_week: Annotated[
         int | None,
@@ -128,7 +134,8 @@ def train(
 ) -> None:
     """Find how many ratings are worth keeping, by testing each fit on the week after.
 
-    Prints each fit's number of non-zero parameters and its error above the week's best.
+    For each fit, it prints the number of non-zero parameters, and how far the fit's error is above
+    the best of its week.
     """
     grid = _parse_penalties(penalties)
     drives = source.load()

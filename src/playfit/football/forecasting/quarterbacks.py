@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import attrgetter
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -25,6 +26,9 @@ _SUFFIXES = {"jr", "sr", "ii", "iii", "iv"}
 _INITIALS = 2  # play-by-play shortens a first name to at most this many letters
 _NEAR = 0.8  # one slip in a surname of five letters, by difflib's ratio
 _RECENT_SEASONS = 3  # a shortened name is not taken for someone last named before these
+
+Named = Mapping[int, str | None]
+"""Each team that plays in a week, with the name that is listed for it."""
 
 
 class PersonName(NamedTuple):
@@ -92,7 +96,7 @@ class Register:
         self.season = 0
         self._written: dict[tuple[str | None, str | None, int], Quarterback] = {}
         self._by_surname: defaultdict[str, list[Quarterback]] = defaultdict(list)
-        self._by_id: dict[str, Quarterback] = {}
+        self._by_id: dict[str | None, Quarterback] = {}
 
     def open_season(self, season: int) -> None:
         self.season = season
@@ -108,36 +112,16 @@ class Register:
         name: str | None,
         player_id: str | None,
         team: int,
-        named: Mapping[int, str | None] = MappingProxyType({}),
+        named: Named = MappingProxyType({}),
     ) -> Quarterback | None:
-        """The player that a table means, who may be new; None if it names no one.
-
-        `named` holds each team that plays this week, with the name that is listed for it.
-        """
-        written = name or player_id
+        """The player that a table means, who may be new; None if it names no one."""
+        written = name or player_id  # an id stands for a name that is not given
         if not written:
             return None
         player = self._written.get((name, player_id, team))
         if player is None:
-            parsed = person_name(written)
-            # An id that is plainly someone else's was left behind when the name was edited.
-            new_id = None if player_id in self._by_id else player_id
-            player = (
-                self._holder(player_id, parsed if name else None)
-                or self._namesake(parsed, new_id, team, named)
-                or self.add(written, team)
-            )
+            player = self._meet(written, player_id, team, named)
             self._written[name, player_id, team] = player
-            player.spellings.add(parsed)
-            if player not in self._by_surname[parsed.last]:
-                self._by_surname[parsed.last].append(player)
-            known_first = person_name(player.name).first
-            is_fuller = len(known_first) < min(len(parsed.first), _INITIALS + 1)
-            if name and (player.name == player_id or is_fuller):
-                player.name = name
-            if player_id is not None:
-                player.has_id = True
-                self._by_id.setdefault(player_id, player)
         player.team = team
         player.season = self.season
         return player
@@ -164,26 +148,37 @@ class Register:
             )
         return players[0] if players else None
 
-    def _holder(self, player_id: str | None, name: PersonName | None) -> Quarterback | None:
-        """Whoever has this id, unless he has quite another surname."""
-        holder = self._by_id.get(player_id or "")
-        if holder is None or name is None or holder.name == player_id:
-            return holder
-        return holder if _is_near(name.last, person_name(holder.name).last) else None
+    def _meet(self, written: str, player_id: str | None, team: int, named: Named) -> Quarterback:
+        """Find or add the player, and remember this way of writing him."""
+        name = person_name(written)
+        player = self._by_id.get(player_id)
+        has_new_id = bool(player_id) and player is None
+        # An id whose holder has quite another surname was left behind when the name was edited.
+        if player and player_id not in (written, player.name):
+            player = player if _is_near(name.last, person_name(player.name).last) else None
+        player = player or self._namesake(name, has_new_id, team, named) or self.add(written, team)
+
+        player.spellings.add(name)
+        if player not in self._by_surname[name.last]:
+            self._by_surname[name.last].append(player)
+        known_length = len(person_name(player.name).first)
+        is_fuller = known_length <= _INITIALS and known_length < len(name.first)
+        if written != player_id and (player.name == player_id or is_fuller):
+            player.name = written
+        if player_id:
+            player.has_id = True
+            self._by_id.setdefault(player_id, player)
+        return player
 
     def _namesake(
-        self,
-        name: PersonName,
-        player_id: str | None,
-        team: int,
-        named: Mapping[int, str | None],
+        self, name: PersonName, has_new_id: bool, team: int, named: Named
     ) -> Quarterback | None:
         """Someone met before who could have this name, where no id says who is meant."""
         # With another id on another team, the same name is someone else's.
         players = [
             each
             for each in self._called(name)
-            if player_id is None or not each.has_id or each.team == team
+            if each.team == team or not (has_new_id and each.has_id)
         ]
         players.sort(key=lambda each: (each.team != team, -each.season, -each.familiarity[team]))
         for player in players:
@@ -209,7 +204,7 @@ class Register:
     def _nearly_called(self, name: PersonName, team: int) -> list[Quarterback]:
         """Those whom a slip in typing could mean. One word alone must be of the team's own."""
         found = []
-        for player in self.players:
+        for player in filter(attrgetter("spellings"), self.players):
             known = person_name(player.name)
             is_misspelt = name.shares_first(known) and _is_near(name.last, known.last)
             is_own = player.team == team and self._is_recent(player)

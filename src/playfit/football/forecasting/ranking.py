@@ -8,13 +8,30 @@ import polars as pl
 from playfit.arrays import Floats
 from playfit.errors import counted
 from playfit.football.data.schedule import Week
-from playfit.football.forecasting.filtering import Filtered
 from playfit.football.forecasting.fixtures import Fixtures
 from playfit.football.forecasting.posterior import Posterior
 from playfit.football.forecasting.power_ratings import PowerRatings
 from playfit.football.forecasting.starters import STARTER, note_on_assumed
 from playfit.football.forecasting.state_space import MARGIN
 from playfit.notebook import Tabular
+
+_COLUMNS = (
+    "rank",
+    "team",
+    "conference",
+    "net",
+    "offense",
+    "defense",
+    "sd",
+    "won",
+    "lost",
+    "tied",
+    "change",
+    "quarterback",
+    "schedule_past",
+    "schedule_left",
+    "quarterback_change",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,26 +56,25 @@ class Ranking(Tabular):
     @classmethod
     def of(
         cls,
-        filtered: Filtered,
+        fixtures: Fixtures,
+        before: Posterior | None,
         standing: PowerRatings,
         shown: pl.DataFrame,
         notes: tuple[str, ...],
     ) -> "Ranking":
-        """The teams of `shown`, which are rows of `Fixtures.members`."""
-        fixtures = filtered.now.model.inputs.fixtures
-        teams = standing.to_frame().hstack(standing.members.select("conference", "number"))
-        teams = teams.with_columns(**_changes(filtered.before, standing))
-        frame = (
-            teams.join(shown, "number", "semi")
-            .join(_records(fixtures, teams), "number", "left")
-            .sort("net", "team", descending=[True, False])
-            .select(
-                pl.int_range(1, pl.len() + 1).alias("rank"),
-                *("team", "conference", "net", "offense", "defense", "sd"),
-                pl.col("won", "lost", "tied").fill_null(0).cast(pl.Int64),
-                *("change", "quarterback", "schedule_past", "schedule_left", "quarterback_change"),
-            )
+        """The teams of `shown`, which are rows of `Fixtures.members`.
+
+        `before` is what was known going into the last week to be finished.
+        """
+        teams = standing.to_frame().hstack(standing.members["conference", "number"])
+        teams = teams.with_columns(**_changes(before, fixtures.last_finished, standing))
+        records = _records(fixtures, teams)
+        teams = teams.join(shown, "number", "semi").join(records, "number", "left")
+        teams = teams.sort("net", "team", descending=[True, False]).with_columns(
+            pl.col("won", "lost", "tied").fill_null(0).cast(int),
+            rank=pl.int_range(pl.len()) + 1,
         )
+        frame = teams.select(_COLUMNS)
         notes += note_on_assumed(standing.starters.join(frame, "team", "semi"))
         return cls(fixtures.now, fixtures.moment, frame, notes)
 
@@ -73,13 +89,14 @@ class Ranking(Tabular):
         return self.frame
 
 
-def _changes(before: Posterior | None, standing: PowerRatings) -> dict[str, Floats | pl.Expr]:
-    """Each team's `change` and `quarterback_change` since the last week to be finished began."""
-    if before is None:
+def _changes(
+    before: Posterior | None, week: Week | None, standing: PowerRatings
+) -> dict[str, Floats | pl.Expr]:
+    """Each team's `change` and `quarterback_change` since the eve of `week`."""
+    if not (before and week):
         return dict.fromkeys(("change", "quarterback_change"), pl.lit(None, pl.Float64))
     inputs = before.model.inputs
-    assert inputs.fixtures.last_finished
-    old_rows = inputs.rows_in(inputs.fixtures.last_finished)
+    old_rows = inputs.rows_in(week)
     next_rows = inputs.next_rows()
     starters = inputs.lineup.candidates[:, STARTER, 0]
     # A team that keeps its starter keeps its old row, so that his settling in counts as change.
@@ -94,7 +111,6 @@ def _changes(before: Posterior | None, standing: PowerRatings) -> dict[str, Floa
 
 def _records(fixtures: Fixtures, teams: pl.DataFrame) -> pl.DataFrame:
     """Each team's results and strength of schedule in this regular season, by its `number`."""
-    played = pl.col("played")
     margin = pl.col("score") - pl.col("allowed")
     return (
         fixtures.team_games.filter(playoff=False, season=fixtures.now.season)
@@ -104,7 +120,7 @@ def _records(fixtures: Fixtures, teams: pl.DataFrame) -> pl.DataFrame:
             won=(margin > 0).sum(),
             lost=(margin < 0).sum(),
             tied=(margin == 0).sum(),
-            schedule_past=pl.col("net").filter(played).mean(),
-            schedule_left=pl.col("net").filter(~played).mean(),
+            schedule_past=pl.col("net").filter("played").mean(),
+            schedule_left=pl.col("net").filter(played=False).mean(),
         )
     )

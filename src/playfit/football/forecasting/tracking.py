@@ -49,7 +49,7 @@ class Tracking:
         progress: Progress = silent,
         history_since: int | None = None,
     ) -> None:
-        """With `history_since`, `history` from that season on needs no second walk."""
+        """Give `history_since` to spare `history` a second walk, from that season on."""
         self.schedule = schedule
         self.league = schedule.league
         self._options = options
@@ -97,7 +97,7 @@ class Tracking:
     def rank(self, *, division: str | None = None, conference: str | None = None) -> Ranking:
         """The ratings now, with records, the week's change and strengths of schedule."""
         shown = self._fixtures.shown(division, conference, self._fixtures.now.season)
-        return Ranking.of(self._filtered, self.standing, shown, self.notes)
+        return Ranking.of(self._fixtures, self._filtered.before, self.standing, shown, self.notes)
 
     def forecast(
         self,
@@ -167,7 +167,7 @@ class Tracking:
         rated = self._filtered.ratings
         if not rated.keys() >= set(weeks):
             rated = self._run(weeks).ratings
-        ratings = [*map(rated.__getitem__, weeks), self.standing]
+        ratings = [rated[week] for week in weeks] + [self.standing]
         # The ratings that go into one week are listed under the week that they follow.
         week_before = pl.col("week").shift().over("season").fill_null(pl.col("week") - 1)
         labels = pl.DataFrame([*weeks, fixtures.now]).select(week_before).to_series()
@@ -186,6 +186,7 @@ class Tracking:
         return sorted([*begun, *after_last.values()])
 
     def _run(self, rated_weeks: Collection[Week], progress: Progress = silent) -> Filtered:
+        """Run the filter, keeping the ratings that go into these weeks."""
         inputs = Inputs(self._fixtures, self._drives, self._options, rated_weeks)
 
         def run(*, past_lines: bool) -> Filtered:
@@ -195,13 +196,15 @@ class Tracking:
         lines_from = inputs.lines_from
         filtered = run(past_lines=bool(lines_from))
         if lines_from and lines_from != min(self._fixtures.weeks):
-            # Until there is a line to learn from, nothing may depend on there being one later.
+            # Lines have their own settings. Until the first line, a forecast must not depend on
+            # there being one later, so that part is run again with the other settings.
             before_lines = run(past_lines=False)
             end = self._fixtures.weeks[lines_from].stop
             filtered.forecasts[:, :end] = before_lines.forecasts[:, :end]
             for week in rated_weeks:
                 if week <= lines_from:
                     filtered.ratings[week] = before_lines.ratings[week]
-            if lines_from >= (self._fixtures.last_finished or lines_from):
+            last_finished = self._fixtures.last_finished
+            if last_finished and last_finished <= lines_from:
                 filtered.before = before_lines.before
         return filtered
