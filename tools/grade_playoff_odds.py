@@ -7,7 +7,6 @@ graded with weights that were fitted to it.
 """
 
 import sys
-from dataclasses import astuple, replace
 from functools import cache
 
 import numpy as np
@@ -20,7 +19,6 @@ from playfit import football, metrics
 from playfit.football.data.leagues import SHORT_COLLEGE_SEASON
 from playfit.football.season.college import CollegePlayoffPrizes
 from playfit.football.season.committee import FITTED, CommitteeWeights, latest_list
-from playfit.football.season.conferences import play_titles
 from playfit.football.season.sampler import GameSampler
 from playfit.football.season.simulation import play_out
 from playfit.football.seeding.games import SeasonGames
@@ -51,18 +49,17 @@ def title_week(season):
 def committee_view(season, week):
     """A season's games after this week, and the committee's model with those results."""
     past, outlook = replay(season, week)
-    games = SeasonGames.of(past).narrowed()
-    sampler = GameSampler(games, outlook)
-    return games, sampler.as_it_stands(), CollegePlayoffPrizes(games, sampler, None, FITTED)
+    games = SeasonGames.of(past)
+    return games, CollegePlayoffPrizes(games, GameSampler(games, outlook), None, FITTED)
 
 
 @cache
 def selection_day(season):
     """The FBS teams, their features and their final ranks. Unranked teams share the last place."""
-    games, today, prizes = committee_view(season, title_week(season))
+    games, prizes = committee_view(season, title_week(season))
     committee = prizes.committee
-    titles = play_titles(prizes.conferences, today)
-    features = committee.features(today.outcomes, titles, committee.counted)
+    titles = prizes.conferences.play(prizes.today)
+    features = committee.features(prizes.today, titles, committee.counted)
     ranked = latest_list(final_lists, games).teams
     ranks = np.full(len(games.teams), len(ranked) + 1)
     ranks[ranked] = 1 + np.arange(len(ranked))
@@ -94,11 +91,11 @@ def fit_persistence(weights):
     cases = []
     for season in set(SEASONS) - {SHORT_COLLEGE_SEASON}:
         teams, features, ranks = selection_day(season)
-        scores = features @ [1, *astuple(weights)[:3]]
+        scores = features @ [1, *weights[:3]]
         for week in rankings.filter(~pl.col("final"), season=season)["week"].unique():
-            games, today, prizes = committee_view(season, week - 1)
+            games, prizes = committee_view(season, week - 1)
             prizes.committee.weights = weights
-            departures = prizes.committee.departures(latest_list(rankings, games), today.outcomes)
+            departures = prizes.committee.departures(latest_list(rankings, games), prizes.today)
             departures = departures[[games.teams.index(name) for name in teams]]
             cases.append((title_week(season) + 1 - week, scores, departures, ranks))
 
@@ -115,7 +112,7 @@ def fit_persistence(weights):
 
 def top_twelve(season, weights):
     _, features, ranks = selection_day(season)
-    scores = features @ [1, *astuple(weights)[:3]]
+    scores = features @ [1, *weights[:3]]
     return (ranks[np.argsort(-scores)[:12]] <= 12).sum()
 
 
@@ -191,7 +188,7 @@ def grade_odds():
 
 if __name__ == "__main__":
     fitted = fit(tuple(SEASONS))
-    print(replace(fitted, persistence=fit_persistence(fitted)), end="\n\n")
+    print(fitted._replace(persistence=fit_persistence(fitted)), end="\n\n")
     grade_title_games()
     grade_selection_day()
     grade_odds()

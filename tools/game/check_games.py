@@ -18,7 +18,7 @@ from playfit.football.game.drive_model import Outcome, style_of
 from playfit.football.game.engine import play_games
 from playfit.football.game.market import Weights, given_market
 from playfit.football.game.matchup import game_ratings
-from playfit.football.game.score_table import score_table
+from playfit.football.game.score_table import Rules, score_table
 from playfit.football.game.seeds import generator
 from playfit.metrics import brier_scores, slope
 from playfit.pages.figures import BLUE, INK, label, new_figure, save_figure
@@ -101,7 +101,7 @@ def todays_drives(folder):
 
         rng = generator(0)
         margins, totals = rng.normal([[1.7], [45.5]], [[6], [4]], (2, 20_000))
-        log = logged_games(margins, totals, NFL.overtime(season), rng, season=season)
+        log = logged_games(margins, totals, Rules.of(NFL, season), rng)
         after_score = (pl.col("points").shift() >= 3) & (pl.col("game").diff() == 0)
         received = log.filter(after_score, pl.col("note").is_null(), pl.col("quarter") <= 4)
         counts = [(log["result"] == each).sum() / len(totals) for each in ("Punt", "Downs")]

@@ -155,7 +155,7 @@ def game(
         _print_prices(prices)
     else:
         print_frame(_with_prices(results, prices), style)
-    note(*results.notes, f"Overtime: {results.rules}.", *_price_notes(prices))
+    note(*results.notes, f"Overtime: {results.rules.overtime}.", *_price_notes(prices))
 
 
 def _summary(games: "Games") -> list[str]:
@@ -166,7 +166,7 @@ def _summary(games: "Games") -> list[str]:
     edge = games.matchup.home_edge
     venue = f"{away} at {home} (home edge {edge:.1f})" if edge else f"{home} v {away} (neutral)"
     scores = games.likeliest_scores().iter_rows()
-    tie = f", tie {games.tie_probability:.1%}" if games.rules.allows_ties else ""
+    tie = f", tie {games.tie_probability:.1%}" if games.rules.overtime.allows_ties else ""
     mean_home = (games.mean_total + games.home_margin) / 2
     return [
         f"{venue}, {counted(len(games), 'simulated game')}",

@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import polars as pl
 
-from playfit.football.data.leagues import GENERAL, Overtime
+from playfit.football.data.leagues import GENERAL
 from playfit.football.data.teams import spellings
 from playfit.football.game.bets import possible_means
 from playfit.football.game.drive_log import NOTES, RESULTS, logged_games
@@ -25,7 +25,6 @@ from playfit.football.game.score_table import (
     ScoreDistributions,
     final_margins,
     game_sd,
-    score_distributions,
     score_table,
 )
 from playfit.football.game.seeds import generator
@@ -64,13 +63,7 @@ def rated_teams(played: GameRatings, listed: Collection[str]) -> list[RatedTeam]
     """Every team: the listed ones, and then the others, each from the best down."""
     net = {name: played.offense[name] + played.defense[name] for name in played.offense}
     names = sorted(net, key=lambda name: (name not in listed, -round(net[name], 9), name))
-    chances = score_distributions(
-        [net[name] for name in names],
-        played.mean_total,
-        margin_sd=played.margin_sd,
-        league=played.league,
-        luck=played.luck,
-    )
+    chances = played.distributions([net[name] for name in names], played.mean_total)
     return [
         RatedTeam(
             name,
@@ -125,7 +118,7 @@ def explorer_data(
             "totals": pack(rules.table.total[home_favoured], np.float32),
         },
         "games": list(games),
-        "replays": _replays(played, rules.overtime, season, seed),
+        "replays": _replays(played, rules, seed),
     }
 
 
@@ -148,7 +141,7 @@ def scheduled_game(game: Json, name: str, forecasts: ScoreDistributions, row: in
     }
 
 
-def _replays(played: GameRatings, rules: Overtime, season: int | None, seed: int) -> Json:
+def _replays(played: GameRatings, rules: Rules, seed: int) -> Json:
     """Games from all over the league's range of matchups, most of them close."""
     rng = generator(seed)
     reach = played.reach()
@@ -156,7 +149,7 @@ def _replays(played: GameRatings, rules: Overtime, season: int | None, seed: int
     widest = min(reach.margin, table.mean_margins[-1]) + 2 * played.margin_sd
     margin = rng.triangular(0, 0, max(widest, 1), REPLAYS)
     total = rng.uniform(reach.low_total, reach.high_total, REPLAYS)
-    drives = logged_games(margin, total, rules, rng, league=played.league, season=season)
+    drives = logged_games(margin, total, rules, rng)
     drives = drives.with_columns(pl.col("result", "note").to_physical().cast(pl.Int8).fill_null(-1))
     finals = drives.group_by("game", maintain_order=True).agg(
         pl.last("home_points", "away_points"), pl.len()

@@ -18,7 +18,6 @@ from playfit.football.forecasting.tracking import Tracking
 from playfit.football.game.lines import spread_text
 from playfit.football.game.market import no_vig_share
 from playfit.football.game.matchup import game_ratings
-from playfit.football.season.nfl import CLINCHES
 from playfit.football.season.odds import LEAST_IMPORTANCE, SeasonOdds
 from playfit.football.season.simulation import RUNS, play_out
 from playfit.football.seeding.replay import schedule_as_of
@@ -136,7 +135,6 @@ def write_report(
         record_notes=[_FOLDERS.sub("", note) for note in record_notes],
         notes=[_FOLDERS.sub("", note) for note in odds.notes],
         round_names=_ROUNDS,
-        clinches=CLINCHES,
         spread_text=spread_text,
         data={
             "explorer": explorer,
@@ -145,7 +143,7 @@ def write_report(
         },
     )
     write_whole(path, page)
-    return (*odds.notes, *record_notes, *ratings.reach().notes)
+    return (*odds.notes, *record_notes, *ratings.note_on_reach())
 
 
 def _slates(

@@ -7,6 +7,7 @@ import pytest
 from playfit.football.data.leagues import COLLEGE, NFL
 from playfit.football.game.drive_log import NOTES, RESULTS, logged_games
 from playfit.football.game.drive_model import Outcome, drive_tables
+from playfit.football.game.score_table import Rules
 from playfit.football.game.seeds import generator
 
 c = pl.col
@@ -48,7 +49,7 @@ def log():
     rng, parts = generator(7), []
     for league, playoff, setback in [(NFL, False, 8), (NFL, True, 8), (COLLEGE, False, 0)]:
         margins, totals = rng.normal([[0], [league.mean_total]], 10, (2, 6_000))
-        drives = logged_games(margins, totals, league.overtime(None, playoff), rng, league=league)
+        drives = logged_games(margins, totals, Rules.of(league, None, playoff), rng)
         period = ((c("quarter") + 1) // 2).clip(upper_bound=3)
         goes_on = (c("game").diff(-1) == 0) & (period.diff(-1) == 0) & (c("clock") > 0)
         again, next_start = c("at_home") == c("at_home").shift(-1), start.shift(-1)

@@ -9,7 +9,7 @@ import pytest
 from playfit.football.data.leagues import COLLEGE, NFL, Reply, TimedOvertime
 from playfit.football.game.drive_log import logged_games
 from playfit.football.game.engine import play_games
-from playfit.football.game.score_table import score_table
+from playfit.football.game.score_table import Rules, score_table
 from playfit.football.game.seeds import generator
 
 c = pl.col
@@ -18,7 +18,8 @@ GAMES = 15_000
 
 @cache
 def drives(rules):
-    return logged_games(np.zeros(GAMES), np.full(GAMES, 45.0), rules, generator(1))
+    played_by = Rules.of(NFL)._replace(overtime=rules)
+    return logged_games(np.zeros(GAMES), np.full(GAMES, 45.0), played_by, generator(1))
 
 
 def overtimes(rules):
@@ -79,8 +80,8 @@ def test_overtime_ends_when_the_rules_say(rules):
     ("season", "two_from", "tries_from"), [(2018, 3, 99), (2019, 3, 5), (2021, 2, 3)]
 )
 def test_college_overtime_alternates_from_the_25_until_someone_leads(season, two_from, tries_from):
-    even, rules = np.zeros(GAMES), COLLEGE.overtime(season)
-    log = logged_games(even, even + 40, rules, generator(1), league=COLLEGE)
+    even = np.zeros(GAMES)
+    log = logged_games(even, even + 40, Rules.of(COLLEGE, season), generator(1))
     margin = c("home_points") - c("away_points")
     assert log.group_by("game").last().filter(margin == 0).is_empty()
     extra = log.filter(c("quarter") > 4).with_columns(round=c("quarter") - 4)
@@ -147,7 +148,7 @@ def test_the_log_tells_the_same_games_as_the_scores():
 )
 def test_drives_start_after_a_kickoff_where_they_really_did_that_season(season, start):
     even = np.zeros(3_000)
-    log = logged_games(even, even + 45, NFL.overtime(season), generator(1), season=season)
+    log = logged_games(even, even + 45, Rules.of(NFL, season), generator(1))
     received = log.filter(c("points").shift() >= 3, c("note").is_null(), c("quarter").is_in([1, 3]))
     assert 100 - received["start_yards_to_goal"].mean() == pytest.approx(start, abs=0.8)
     totals = log.group_by("game").agg(c("points").abs().sum())["points"]

@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from playfit import InputError
-from playfit.football.game.distribution import Distribution
+from playfit.football.game.distribution import Distribution, Quantity
 from playfit.football.game.lines import (
     Bet,
     moneyline,
@@ -36,7 +38,7 @@ def test_lines_are_written_as_books_write_them():
         ("spread", "Team 12 -3\u00bd (+120)", "Team 12 -3.5", 1.2),
         ("spread", "team 12 by 3.5", "Team 12 -3.5", None),
         ("spread", "Texas A&M-Commerce +7@1,91", "Texas A&M-Commerce +7", 0.91),
-        ("spread", "Texas A&M-Commerce PK even", "Texas A&M-Commerce +0", 1),
+        ("spread", "Texas A&M-Commerce PK even", "Texas A&M-Commerce PK", 1),
         ("spread", "Team 12 -3-110", "Team 12 -3", 10 / 11),
         ("moneyline", "Team 12 ML +130", "Team 12 to win", 1.3),
         ("total", "O/U 47.5 ev", "over 47.5", 1),
@@ -78,8 +80,9 @@ def test_a_total_that_could_mean_two_things_is_refused(typed):
 @given(st.integers(-40, 40), st.sampled_from(["spread", "total", "team total"]), st.booleans())
 def test_a_bets_own_text_reads_back_as_that_bet(half_points, market, over):
     line = half_points / 2 if market == "spread" else abs(half_points) / 2
-    bet = Bet(market, line, over, "KC" if market == "team total" else None)
-    assert parse_bet(market, bet.text("NE", "KC"), "NE", "KC") == bet
+    quantity = {"total": Quantity.TOTAL, "team total": Quantity.AWAY_POINTS}.get(market)
+    bet = Bet(market, line, over, quantity or Quantity.MARGIN)
+    assert replace(parse_bet(market, bet.text("NE", "KC"), "NE", "KC"), team=None) == bet
 
 
 @pytest.mark.parametrize("typed", ["-50", "+1.5", "0.5", "1", "0/1", "nan", "lots", ""])

@@ -53,11 +53,8 @@ def test_college_lines_give_the_real_key_numbers_and_spreads(data):
     table = football.score_distributions(margin, total, league="college", season=2023)
     shares = [np.mean(table.push_probability(k) + table.push_probability(-k)) for k in (3, 7)]
     assert shares == pytest.approx([0.105, 0.089], abs=0.012)  # two standard errors
-    for chances, errors, sd in [
-        (table.margin_chances, table.margins - margin[:, None], 15.3),
-        (table.total_chances, table.totals - total[:, None], 15.8),
-    ]:
-        assert np.sqrt((chances * errors**2).sum(axis=1).mean()) == pytest.approx(sd, abs=0.45)
+    for points, sd in [(table.margin_distribution, 15.3), (table.total_distribution, 15.8)]:
+        assert np.sqrt(np.mean(points.sd**2)) == pytest.approx(sd, abs=0.45)
 
 
 def test_closing_lines_give_the_real_share_of_each_margin(data, games):

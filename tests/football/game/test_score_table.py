@@ -3,7 +3,8 @@ import pytest
 
 from playfit import InputError, football
 from playfit.football.data.leagues import COLLEGE, NFL
-from playfit.football.game.score_table import game_sd, score_distributions, win_curve
+from playfit.football.game.distribution import Quantity
+from playfit.football.game.score_table import game_sd, score_distributions
 
 
 @pytest.mark.parametrize(
@@ -48,8 +49,9 @@ def test_the_table_agrees_with_the_simulator(margin, total, margin_sd, luck, rul
         assert table.over_probability(line) == pytest.approx(
             games.over_probability(line), abs=0.004
         )
-    for home, points in ((True, games.home_points), (False, games.away_points)):
-        team = table.points_distribution(home=home)
+    for quantity in (Quantity.HOME_POINTS, Quantity.AWAY_POINTS):
+        points = getattr(games, quantity.name.lower())
+        team = table.distribution(quantity)
         assert team.above(20) == pytest.approx(
             np.mean(points > 20), abs=0.004 if luck >= 1 else 0.03
         )
@@ -63,10 +65,14 @@ def test_distributions_sum_to_one_and_have_the_means_asked_for():
     margins, totals = np.random.default_rng(0).uniform([[-20], [35]], [[20], [65]], (2, 500))
     table = score_distributions(margins, totals, margin_sd=2)
     results = table.home_win_probability + table.tie_probability + table.away_win_probability
-    for ones in (results, table.margin_chances.sum(axis=1), table.total_chances.sum(axis=1)):
+    for ones in (
+        results,
+        table.margin_distribution.chances.sum(axis=1),
+        table.total_distribution.chances.sum(axis=1),
+    ):
         np.testing.assert_allclose(ones, 1)
-    np.testing.assert_allclose(table.margin_chances @ table.margins, margins, atol=0.1)
-    np.testing.assert_allclose(table.total_chances @ table.totals, totals, atol=0.15)
+    np.testing.assert_allclose(table.margin_distribution.mean, margins, atol=0.1)
+    np.testing.assert_allclose(table.total_distribution.mean, totals, atol=0.15)
 
 
 @pytest.mark.parametrize("league", [NFL, COLLEGE])
@@ -74,7 +80,10 @@ def test_distributions_sum_to_one_and_have_the_means_asked_for():
 def test_any_luck_sets_the_spread_and_keeps_the_mean_and_the_key_numbers(league, luck):
     means = luck * np.array([-14, 0, 2.5, 8])
     table = score_distributions(means, league=league, luck=luck)
-    chances, errors = table.margin_chances, table.margins - means[:, None]
+    chances, errors = (
+        table.margin_distribution.chances,
+        table.margin_distribution.points - means[:, None],
+    )
     np.testing.assert_allclose((chances * errors).sum(axis=1), 0, atol=0.6)
     sds = np.sqrt((chances * errors**2).sum(axis=1))
     np.testing.assert_allclose(sds, luck * game_sd(league), rtol=0.08)
@@ -87,9 +96,9 @@ def test_any_luck_sets_the_spread_and_keeps_the_mean_and_the_key_numbers(league,
 @pytest.mark.parametrize(("margin", "total"), [(60, 70), (-85.5, 100), (4, 210), (300, 400)])
 def test_means_past_the_grid_are_kept(margin, total):
     table = score_distributions(margin, total, margin_sd=6)
-    assert table.margin_chances @ table.margins == pytest.approx(margin, abs=0.2)
+    assert table.margin_distribution.mean == pytest.approx(margin, abs=0.2)
     assert table.spread == pytest.approx(margin, abs=1.5)
-    assert table.total_chances @ table.totals == pytest.approx(total, abs=1)
+    assert table.total_distribution.mean == pytest.approx(total, abs=1)
 
 
 @pytest.mark.parametrize("luck", [0.3, 1.3])
@@ -104,7 +113,9 @@ def test_luck_leaves_an_ordinary_games_total_alone(luck):
 @pytest.mark.parametrize("luck", [0.6, 1, 1.7])
 def test_a_matchup_is_a_linear_blend_of_the_grids_points(luck):
     margins, totals = [2, 4, 2, 4, 2.5], [45, 45, 50, 50, 47]
-    chances = score_distributions(margins, totals, margin_sd=3.3, luck=luck).margin_chances
+    chances = score_distributions(
+        margins, totals, margin_sd=3.3, luck=luck
+    ).margin_distribution.chances
     weights = np.outer([0.6, 0.4], [0.75, 0.25]).ravel()
     np.testing.assert_allclose(weights @ chances[:4], chances[4], atol=1e-12)
 
@@ -114,14 +125,14 @@ def test_a_matchup_is_a_linear_blend_of_the_grids_points(luck):
 def test_no_game_is_tied_where_the_rules_allow_none_however_far_past_the_grid(rules, luck):
     table = score_distributions(np.arange(-120, 121, 1.5), margin_sd=12, luck=luck, **rules)
     assert not table.tie_probability.any() and not table.push_probability(0).any()
-    assert table.margin_chances.sum(axis=1) == pytest.approx(1)
+    assert table.margin_distribution.chances.sum(axis=1) == pytest.approx(1)
     assert table.home_win_probability == pytest.approx(table.away_win_probability[::-1])
 
 
 def test_college_games_are_never_tied_and_reach_the_widest_real_lines():
     table = score_distributions([0, 60, -62], [55, 70, 90], margin_sd=4, league="college")
     assert not table.tie_probability.any()
-    np.testing.assert_allclose(table.margin_chances @ table.margins, [0, 60, -62], atol=0.3)
+    np.testing.assert_allclose(table.margin_distribution.mean, [0, 60, -62], atol=0.3)
 
 
 def test_an_interval_holds_about_its_share():
@@ -134,7 +145,9 @@ def test_an_interval_holds_about_its_share():
 
 def test_the_table_is_its_own_mirror_image():
     one, other = (score_distributions(sign * np.array([0, 3.7, 49]), 44) for sign in (1, -1))
-    np.testing.assert_allclose(one.margin_chances, other.margin_chances[:, ::-1], atol=1e-12)
+    np.testing.assert_allclose(
+        one.margin_distribution.chances, other.margin_distribution.chances[:, ::-1], atol=1e-12
+    )
     assert np.array_equal(one.spread, -other.spread)
 
 
@@ -145,16 +158,9 @@ def test_each_matchup_gets_its_own_rules_whatever_its_neighbours():
         return score_distributions(margin, total, margin_sd=sd, playoff=playoff, season=season)
 
     together = chances(*zip(*matchups, strict=True))
-    alone = np.vstack([chances(*matchup).margin_chances for matchup in matchups])
-    np.testing.assert_allclose(together.margin_chances, alone, atol=1e-12)
+    alone = np.vstack([chances(*matchup).margin_distribution.chances for matchup in matchups])
+    np.testing.assert_allclose(together.margin_distribution.chances, alone, atol=1e-12)
     assert together.tie_probability[1] == 0 < together.tie_probability[0]
-
-
-def test_the_win_curve_rises_and_matches_the_table():
-    curve = win_curve(44.0, season=2018)
-    assert (np.diff(curve.home_win) >= 0).all()
-    table = score_distributions(curve.margins, 44.0, season=2018)
-    np.testing.assert_allclose(curve.home_win, table.home_win_probability, atol=1e-4)
 
 
 def test_no_matchups_give_no_results():

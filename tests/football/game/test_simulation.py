@@ -192,7 +192,8 @@ def test_single_games_and_small_runs_follow_the_ratings_luck(luck):
     ratings = rated(4, luck=luck)
     games = football.simulate(ratings, "A", "B", games=300, seed=0)
     sd = np.std(games.home_points - games.away_points)
-    assert sd == pytest.approx(12.7 * max(luck, 0.1), rel=0.2)
+    # Margins are whole and crowd onto 3 and 7, so their sd goes no lower than about 1.5.
+    assert sd == pytest.approx(max(12.7 * luck, 1.5), rel=0.15)
     played = football.play_game(ratings, "A", "B", seed=0)
     assert abs(played.home_points - played.away_points - 5.7) < 4 * sd
 

@@ -9,9 +9,11 @@ import pytest
 from playfit import InputError, football
 from playfit.football.season.college_field import Selection
 from playfit.football.season.college_rules import FORMATS
-from playfit.football.season.conferences import conferences_of
+from playfit.football.season.conditioning import ConditionalSampler
+from playfit.football.season.conferences import Conferences
 from playfit.football.season.sampler import GameSampler
 from playfit.football.season.simulation import play_out
+from playfit.football.season.what_if import FixedResults
 from playfit.football.seeding.games import SeasonGames
 
 FIELD_OF_2024 = (
@@ -126,23 +128,26 @@ def ladder(teams, games, ratings):
 def test_simulated_title_games_follow_the_written_ladder(replay):
     schedule, outlook = replay(2024, 3)
     season = SeasonGames.of(schedule)
-    runs = GameSampler(season, outlook).draw(np.random.default_rng(0), 60)
+    sampler = GameSampler(season, outlook)
+    runs = ConditionalSampler(sampler, FixedResults(season, ())).draw(np.random.default_rng(0), 60)
+    conferences = Conferences(season, np.ones(len(season.teams), bool), sampler.ratings)
+    plays = conferences.play(runs.outcomes, runs.play).opponent >= 0
     within = season.slots_where(
         pl.col("conference_game") & (pl.col("home_conference") == pl.col("away_conference"))
     )
-    for conference in conferences_of(season, np.ones(len(season.teams), bool)):
-        if season.members["conference"][int(conference.teams[0])] not in ("ACC", "Big 12", "SEC"):
+    for conference in conferences.each:
+        if conference.name not in ("ACC", "Big 12", "SEC"):
             continue
-        finalists = np.transpose(conference.play_title(runs))
-        for run, pair in enumerate(finalists):
+        for run in range(60):
+            pair = conference.teams[plays[conference.teams, run]]
             games = {}
             for team in conference.teams:
                 won = (runs.outcomes[team, within[team], run] // 2).tolist()
                 games[team] = list(
                     zip(season.slots.opponents[team, within[team]], won, strict=True)
                 )
-            first = ladder(games, games, runs.ratings)
-            assert {*pair} == {first, ladder(set(games) - {first}, games, runs.ratings)}
+            first = ladder(games, games, sampler.ratings)
+            assert {*pair} == {first, ladder(set(games) - {first}, games, sampler.ratings)}
 
 
 @pytest.mark.parametrize(
@@ -182,7 +187,9 @@ def test_each_format_fills_its_field_by_its_own_rules(replay, year, expected):
     scores = [[-ranking.index(team) if team in ranking else -99.0] for team in season.teams]
     format_ = FORMATS[max(first for first in FORMATS if first <= year)]
     is_champion = np.isin(season.teams, champions)[:, None]
-    seeds = Selection(season, format_).seeds(np.array(scores), is_champion)
+    seeds = Selection(season, format_, season.members["top"].to_numpy()).field(
+        np.array(scores), is_champion
+    )
     assert ", ".join(season.teams[team] for team in seeds.flat) == expected
 
 
@@ -339,6 +346,10 @@ def test_bowl_eligibility_follows_the_rules_of_the_day(odds, replay):
     assert proved(odds(2022, 13), "bowl_eligible")["Rice"] is None
     # In 2022 App State went 6-6 with two wins over the FCS.
     assert proved(odds(2022), "bowl_eligible")["App State"] is False
+    # In 2024 it went 5-6, since a hurricane cancelled a game that the file does not list.
+    assert proved(odds(2024, 14), "bowl_eligible")["App State"] is None
+    assert odds(2024).proved["bowl_eligible"].null_count() == 0
+    assert proved(odds(2024), "bowl_eligible")["App State"] is False
     for year in (2020, 2022):
         bowls = replay(year)[0].games().filter("playoff")
         eligible = proved(odds(year), "bowl_eligible")

@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 from playfit import InputError, football, metrics
+from playfit.football.season.conditioning import ConditionalSampler
 from playfit.football.season.sampler import GameSampler
 from playfit.football.season.tally import win_ranges
 from playfit.football.season.what_if import FixedResults
@@ -149,8 +150,7 @@ def test_runs_given_fixed_results_are_like_the_runs_with_those_results(
     slots = season.slots_where(pl.col("week").is_in(weeks))[team]
 
     def sample(results, count):
-        sampler.fix(FixedResults(season, results))
-        runs = sampler.draw(random, count)
+        runs = ConditionalSampler(sampler, FixedResults(season, results)).draw(random, count)
         wins = runs.outcomes[team] / 2
         return wins[~slots].sum(axis=0), wins[slots]
 
@@ -162,9 +162,14 @@ def test_runs_given_fixed_results_are_like_the_runs_with_those_results(
     assert ours.mean() == pytest.approx(oracle.mean(), abs=0.12 * float(oracle.std()))
     assert ours.std() == pytest.approx(oracle.std(), rel=0.1)
     assert our_games.mean(axis=1) == pytest.approx(games[:, happened].mean(axis=1), abs=0.04)
+
+    class Spy(GameSampler):
+        def play(self, random, errors, *_):
+            return errors
+
     for rare in ("JAX wins out", "JAX goes 14-1"):
-        sampler.fix(FixedResults(season, [rare]))
-        assert len(np.unique(sampler.draw(random, 1000).open_outcomes.T, axis=0)) > 400
+        strengths = ConditionalSampler(Spy(season, sampler.outlook), FixedResults(season, [rare]))
+        assert len(np.unique(strengths.draw(random, 1000)[0, 0])) > 400
 
 
 def test_records_and_single_results_hold_together(nfl_games):
@@ -188,8 +193,8 @@ def test_a_record_may_have_ties_in_any_of_its_games(real_schedule):
     team = season.teams.index("KC")
     slots = season.slots_where(pl.col("week").is_between(3, 6))[team]
     fixed = FixedResults(season, ["KC goes 2-1-1"])
-    sampler.fix(fixed)
-    half_wins = sampler.draw(np.random.default_rng(0), 2000).outcomes[team, slots]
+    runs = ConditionalSampler(sampler, fixed).draw(np.random.default_rng(0), 2000)
+    half_wins = runs.outcomes[team, slots]
     assert (np.sort(half_wins, axis=0).T == [0, 1, 2, 2]).all()
     assert (half_wins == 1).mean(axis=1) == pytest.approx(0.25, abs=0.12)
     assert fixed.notes == ["What if: KC goes 2-1-1 in its next 4 games."]

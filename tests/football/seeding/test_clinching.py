@@ -6,22 +6,32 @@ import polars as pl
 import pytest
 
 from playfit import football
+from playfit.football.seeding.bracket import nfl_bracket
 from playfit.football.seeding.clinching import seed_bounds
 from playfit.football.seeding.games import SeasonGames
 from playfit.football.seeding.stakes import last_week_stakes
-from playfit.football.seeding.tiebreakers import FinishedSeasons, seed_teams
+from playfit.football.seeding.tiebreakers import (
+    FinishedSeasons,
+    places_in,
+    rank_conferences,
+    rank_divisions,
+)
 
 
 def seeds_in(season, outcomes, random):
     """Each team's seed in each completion; one past the last for missing out."""
     runs = outcomes.shape[1]
-    finished = FinishedSeasons(
-        season.slots, season.slots.outcomes(outcomes), random.random((runs, 32))
-    )
-    seeds = np.full((runs, 32), season.seeds + 1)
-    seeded = seed_teams(finished, season.seeds).seeds
-    seeds[np.arange(runs)[:, None, None], seeded] = np.arange(1, season.seeds + 1)
-    return seeds
+    slots = season.slots
+    size = nfl_bracket(season.year).size
+    finished = FinishedSeasons(slots.opponents, slots.outcomes(outcomes), random.random((32, runs)))
+    field = rank_conferences(finished, rank_divisions(finished), np.arange(runs), size)
+    return places_in(field, unplaced=size + 1).T
+
+
+def bounds(season, fixed=(), seen=None):
+    size = nfl_bracket(season.year).size
+    nothing_seen = (np.full(32, size + 1), np.full(32, 1))
+    return seed_bounds(season.slots, size, dict(fixed), seen or nothing_seen)
 
 
 def completions(season, random, runs):
@@ -44,7 +54,7 @@ def test_no_completion_leaves_the_bounds_and_nearly_all_are_reached(nfl_games, s
     season = replace(season, games=games.filter((row != chosen[7]) | (seed % 4 > 0)))
 
     seeds = seeds_in(season, np.array([*itertools.product(range(3), repeat=7)]).T, random)
-    best, worst = seed_bounds(season.slots, season.seeds, {})
+    best, worst = bounds(season)
     assert (best <= seeds).all() and (seeds <= worst).all()
     assert (best < seeds.min(axis=0)).sum() + (worst > seeds.max(axis=0)).sum() <= 1
 
@@ -58,9 +68,9 @@ def test_no_completion_of_any_real_week_contradicts_a_status(real_schedule, year
         season = replace(whole, games=cut)
         seeds = seeds_in(season, completions(season, random, 200), random)
         # Taking the other seeds as seen leaves the search only the playoff places.
-        out = season.seeds + 1
+        out = nfl_bracket(year).size + 1
         seen = np.where(seeds.min(axis=0) < out, 1, out), seeds.max(axis=0).clip(min=out - 1)
-        best, worst = seed_bounds(season.slots, season.seeds, {}, seen)
+        best, worst = bounds(season, seen=seen)
         assert (best <= seeds).all() and (seeds <= worst).all()
         assert (best <= real).all() and (real <= worst).all()
 
@@ -75,7 +85,7 @@ def test_no_completion_of_any_real_week_contradicts_a_status(real_schedule, year
 )
 def test_the_real_clinches_are_proved(real_schedule, year, week, clinched, eliminated):
     season = SeasonGames.of(real_schedule.through(year, week))
-    best, worst = seed_bounds(season.slots, season.seeds, {})
+    best, worst = bounds(season)
     assert {*np.array(season.teams)[worst <= 7]} == {*clinched.split()}
     assert {*np.array(season.teams)[best > 7]} == {*eliminated.split()}
 
@@ -84,7 +94,7 @@ def test_a_place_that_hangs_on_a_tie_is_not_given_up(real_schedule):
     # Tampa Bay's last hope in 2016 needed seven results, among them a tie in NYG at WAS.
     season = SeasonGames.of(real_schedule.through(2016, 16))
     game = season.open_games["home_team"].index_of("WAS")
-    best = [seed_bounds(season.slots, 6, {game: each})[0] for each in (0, 1, 2)]
+    best = [bounds(season, {game: each})[0] for each in (0, 1, 2)]
     assert [each[season.teams.index("TB")] for each in best] == [7, 6, 7]
 
 

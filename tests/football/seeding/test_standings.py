@@ -8,11 +8,11 @@ import pytest
 from playfit import InputError, football
 from playfit.football.data.leagues import NFL_ROUNDS
 from playfit.football.data.teams import NFL_DIVISIONS, franchise
-from playfit.football.seeding.bracket import nfl_bracket
+from playfit.football.seeding.bracket import Playoffs, nfl_bracket
 from playfit.football.seeding.draft import draft_order
 from playfit.football.seeding.games import SeasonGames
 from playfit.football.seeding.replay import schedule_as_of
-from playfit.football.seeding.tiebreakers import FinishedSeasons, seed_teams
+from playfit.football.seeding.tiebreakers import FinishedSeasons, rank_conferences, rank_divisions
 
 DIVISION = {team: name for name, teams in NFL_DIVISIONS.items() for team in teams}
 
@@ -120,23 +120,23 @@ def test_seeds_and_picks_follow_the_rulebook(nfl_games, seed):
     season = replace(season, games=season.games.sample(fraction=[1, 1, 0.6][seed % 3], seed=seed))
     random, runs = np.random.default_rng(seed), 5 if season.open_games.height else 1
     outcomes = random.choice([0, 1, 2], (season.open_games.height, runs), p=[0.49, 0.02, 0.49])
-    finished = FinishedSeasons(
-        season.slots, season.slots.outcomes(outcomes), random.random((runs, 32))
-    )
-    seeding = seed_teams(finished, 7)
-    reached = nfl_bracket(2020).play(
-        seeding.seeds, lambda _, hosts, __: random.random(hosts.shape) < 0.5, 32
-    )
-    picks, names = draft_order(finished, seeding, reached), np.array(season.teams)
+    coins = random.random((32, runs))
+    finished = FinishedSeasons(season.slots.opponents, season.slots.outcomes(outcomes), coins)
+    divisions = rank_divisions(finished)
+    field = rank_conferences(finished, divisions, np.arange(runs), 7)
+    playoffs = Playoffs(nfl_bracket(2020), season)
+    reached, _ = playoffs.play(field, lambda _, games: random.random(games.shape[1:]) < 0.5)
+    picks = draft_order(finished, divisions, reached).T
+    names = np.array(season.teams)
     for run in range(runs):
         played = season.games
         if season.open_games.height:
             played = played.with_columns(home_score=outcomes[:, run], away_score=1)
-        rulebook = Rulebook(played, finished.coins[run])
+        rulebook = Rulebook(played, coins[:, run])
         expected = [rulebook.conference(name)[:7] for name in ("AFC", "NFC")]
-        assert names[seeding.seeds[run]].tolist() == expected
+        assert names[field.T[run]].tolist() == expected
         assert names[picks[run]].tolist() == rulebook.draft(
-            dict(zip(names, reached[run], strict=True))
+            dict(zip(names, reached[:, run], strict=True))
         )
 
 
@@ -160,7 +160,9 @@ def test_the_real_drafts_order(real_schedule, season, first):
         )
         reached[game["home_team"]] = stage + 1 + home_won
         reached[game["away_team"]] = stage + 2 - home_won
-    assert order == Rulebook(games.filter(~pl.col("playoff")), standings.coins).draft(reached)
+    assert order == Rulebook(games.filter(~pl.col("playoff")), standings.coins.ravel()).draft(
+        reached
+    )
 
 
 def test_ties_break_alike_where_integers_have_32_bits(nfl_games, monkeypatch):

@@ -12,16 +12,10 @@ import numpy as np
 
 from playfit.errors import InputError
 from playfit.football.data.leagues import GENERAL, League
-from playfit.football.game.distribution import Distribution
+from playfit.football.game.distribution import Distribution, Quantity
 from playfit.football.game.lines import Bet, Market
-from playfit.football.game.market import (
-    Quantity,
-    Weights,
-    at_prices,
-    given_market,
-    no_vig_chance,
-    varying_about_line,
-)
+from playfit.football.game.market import at_prices, given_market, varying_about_line
+from playfit.football.game.matchup import Matchup
 from playfit.football.game.score_table import (
     FEWEST_POINTS,
     ScoreDistributions,
@@ -36,54 +30,38 @@ class Pricer:
     """The distributions that one game's bets are priced from.
 
     Args:
-        ours: Our own forecast of the game.
-        weights: How much its disagreement with the prices counts.
-        teams: The home team and the away team.
+        matchup: The game.
+        ours: Our own forecast of it.
         market: The market's spreads and totals. One without odds is an even bet.
         bets: The bets to price. Their odds count where the market says nothing.
     """
 
     def __init__(
-        self,
-        ours: ScoreDistributions,
-        weights: Weights,
-        teams: tuple[str, str],
-        market: Sequence[Bet],
-        bets: Sequence[Bet],
+        self, matchup: Matchup, ours: ScoreDistributions, market: list[Bet], bets: list[Bet]
     ) -> None:
-        self._teams = teams
-        self._quotes = [bet for bet in bets if bet.profit is not None]
-        for bet in (*market, *self._quotes):
+        self._teams = (matchup.home, matchup.away)
+        for bet in market + [bet for bet in bets if bet.profit]:
             if bet.line % 0.5:
-                raise InputError(f"Round {bet.text(*teams)} to a whole or half point.")
-        self._bases: dict[Quantity, str] = {}
-        self._lines: dict[Quantity, float] = {}
-        chances = {Quantity.MARGIN: 0.5, Quantity.TOTAL: 0.5}
+                raise InputError(f"Round {bet.text(*self._teams)} to a whole or half point.")
+        # Each quantity is priced from the market's quotes on it, or else from the bets' own.
+        self._anchored = {bet.quantity for bet in market}
+        self._quotes = market + [
+            bet for bet in bets if bet.profit and bet.quantity not in self._anchored
+        ]
         self._given = ours
+        self._lines = {Quantity.MARGIN: np.nan, Quantity.TOTAL: np.nan}
+        chances = dict.fromkeys(self._lines, 0.5)
         # The total goes first, because it decides how far apart two spreads are.
-        for quantity in (Quantity.TOTAL, Quantity.MARGIN):
-            anchors = self._on(quantity, market)
-            quotes = anchors or self._on(quantity, self._quotes)
-            if not quotes:
-                continue
-            self._bases[quantity] = "market" if anchors else "quotes"
-            self._lines[quantity], chances[quantity] = self._consensus(
-                quantity, quotes, bool(anchors)
-            )
-            self._given = given_market(
-                ours,
-                self._lines.get(Quantity.MARGIN, np.nan),
-                self._lines.get(Quantity.TOTAL, np.nan),
-                home_cover_chance=chances[Quantity.MARGIN],
-                over_chance=chances[Quantity.TOTAL],
-                weights=weights,
-            )
-
-    def quantity(self, bet: Bet) -> Quantity:
-        """What a bet is on."""
-        if bet.team is not None:
-            return Quantity.HOME_POINTS if bet.team == self._teams[0] else Quantity.AWAY_POINTS
-        return Quantity.TOTAL if bet.market == "total" else Quantity.MARGIN
+        for quantity in reversed(self._lines):
+            if self._on(quantity):
+                self._lines[quantity], chances[quantity] = self._consensus(quantity)
+                self._given = given_market(
+                    ours,
+                    *self._lines.values(),
+                    home_cover_chance=chances[Quantity.MARGIN],
+                    over_chance=chances[Quantity.TOTAL],
+                    weights=matchup.ratings.market_weights,
+                )
 
     def distribution(self, quantity: Quantity) -> tuple[str, Distribution]:
         """What a quantity is priced from, and its distribution.
@@ -92,60 +70,46 @@ class Pricer:
         for a team's points when something, but not the whole market, is known.
         """
         given = self._given
-        if quantity in (Quantity.MARGIN, Quantity.TOTAL):
-            return self._bases.get(quantity, "forecast"), quantity.of(given)
-        bases = list(self._bases.values())
-        if bases == ["market", "market"]:
-            return "market", quantity.of(given)
-        quotes = self._on(quantity, self._quotes)
-        if quotes:
-            price = self._consensus(quantity, quotes, is_market=False)
-            return "quotes", quantity.of(at_prices(given, {quantity: price}))
-        return "mixed" if bases else "forecast", quantity.of(given)
+        is_team_total = quantity not in self._lines
+        if quantity in self._anchored or self._anchored == self._lines.keys():
+            basis = "market"
+        elif self._on(quantity):
+            basis = "quotes"
+            if is_team_total:
+                given = at_prices(given, {quantity: self._consensus(quantity)})
+        else:
+            basis = "mixed" if is_team_total and any(map(self._on, self._lines)) else "forecast"
+        return basis, given.distribution(quantity)
 
-    def moved_lines(self, points: float) -> list[Bet]:
-        """Both sides of the market's spread and total, moved this far in the bettor's favour."""
+    def moved_lines(self, moves: Sequence[tuple[float, bool]]) -> list[Bet]:
+        """The market's spread and total, each moved by these points and backed `over` or not."""
+        markets: dict[Quantity, Market] = {Quantity.MARGIN: "spread", Quantity.TOTAL: "total"}
         return [
-            self._at_market(quantity, -points if over else points, over)
-            for quantity in self._anchored()
-            for over in (True, False)
+            Bet(markets[quantity], line + points, over, quantity)
+            for quantity, line in self._lines.items()
+            if quantity in self._anchored
+            for points, over in moves
         ]
 
     def usual_bets(self) -> list[Bet]:
         """Alternate spreads and totals around the market's, team totals and moneylines."""
-        bets = [
-            self._at_market(quantity, offset, over=True)
-            for quantity in self._anchored()
-            for offset in _ALTERNATE_LINES
-        ]
-        for team, quantity in zip(
-            self._teams, (Quantity.HOME_POINTS, Quantity.AWAY_POINTS), strict=True
-        ):
-            bets.append(Bet("team total", quantity.of(self._given).fair_line.item(), True, team))
+        bets = self.moved_lines([(points, True) for points in _ALTERNATE_LINES])
+        for quantity in (Quantity.HOME_POINTS, Quantity.AWAY_POINTS):
+            fair_line = self._given.distribution(quantity).fair_line.item()
+            bets.append(Bet("team total", fair_line, True, quantity))
         return [*bets, Bet("moneyline", 0.0, True), Bet("moneyline", 0.0, False)]
 
-    def _anchored(self) -> list[Quantity]:
-        return [quantity for quantity in Quantity if self._bases.get(quantity) == "market"]
+    def _on(self, quantity: Quantity) -> list[Bet]:
+        return [quote for quote in self._quotes if quote.quantity is quantity]
 
-    def _at_market(self, quantity: Quantity, offset: float, over: bool) -> Bet:
-        line = self._lines[quantity] + offset
-        return Bet("total" if quantity is Quantity.TOTAL else "spread", line, over)
-
-    def _on(self, quantity: Quantity, bets: Sequence[Bet]) -> list[Bet]:
-        return [bet for bet in bets if self.quantity(bet) is quantity]
-
-    def _consensus(
-        self, quantity: Quantity, quotes: Sequence[Bet], is_market: bool
-    ) -> tuple[float, float]:
-        """The quotes' most even line, and their chance that the quantity is above it."""
-        lines = np.array([quote.line for quote in quotes])
-        backs_over = np.array([quote.over for quote in quotes])
-        wins = np.array([no_vig_chance(quote.profit) if quote.profit else 0.5 for quote in quotes])
-        chances = np.where(backs_over, wins, 1 - wins)
-
+    def _consensus(self, quantity: Quantity) -> tuple[float, float]:
+        """The most even of the lines quoted, and the quotes' chance of ending above it."""
+        quotes = self._on(quantity)
+        lines, chances, backs_over = np.transpose(
+            [(quote.line, quote.chance_above, quote.over) for quote in quotes]
+        )
         copies = self._given.only(np.zeros(len(quotes), np.int64))
-        if quantity is Quantity.MARGIN:
-            copies = varying_about_line(copies, True)
+        copies = varying_about_line(copies, quantity is Quantity.MARGIN)
         implied = at_prices(copies, {quantity: (lines, chances)})
         lows, highs = np.transpose(list(possible_means(implied.league).values()))
         for quote, *means in zip(quotes, implied.mean_margin, implied.mean_total, strict=True):
@@ -153,12 +117,12 @@ class Pricer:
                 text = quote.text(*self._teams)
                 raise InputError(f"No real game would have {text} at that price. Check the line.")
 
-        line = lines[np.abs(chances - 0.5).argmin()]
-        at_line = quantity.of(implied).share_above(line)
-        if not is_market:
+        line = lines[abs(chances - 0.5).argmin()]
+        at_line = implied.distribution(quantity).share_above(line)
+        if quantity not in self._anchored:
             # The best price on the over implies the lowest chance of it. A side may have no quote.
-            best_over = np.sort(at_line[backs_over])[:1]
-            best_under = np.sort(at_line[~backs_over])[-1:]
+            best_over = np.sort(at_line[backs_over == 1])[:1]
+            best_under = np.sort(at_line[backs_over == 0])[-1:]
             at_line = np.append(best_over, best_under)
         return float(line), float(np.median(at_line))
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from playfit.arrays import Floats
-from playfit.football.data.leagues import NFL, League, Overtime, TimedOvertime
+from playfit.football.data.leagues import League, TimedOvertime
 from playfit.football.game.drive_model import (
     QUARTER,
     TOUCHBACK,
@@ -19,32 +19,22 @@ from playfit.football.game.drive_model import (
     Period,
     Style,
     drive_tables,
-    style_of,
 )
 from playfit.football.game.engine import TRY, PlayedDrives, play_games
 from playfit.football.game.matchup import Matchup, game_ratings
 from playfit.football.game.sampling import MatchupSampler
-from playfit.football.game.score_table import score_table
+from playfit.football.game.score_table import Rules
 from playfit.football.game.seeds import generator
 from playfit.football.ratings.model import Ratings
 from playfit.notebook import Tabular
 
-_USUAL_RESULTS = {
-    Outcome.TOUCHDOWN: "Touchdown",
-    Outcome.FIELD_GOAL: "Field goal",
-    Outcome.MISSED_FIELD_GOAL: "Missed field goal",
-    Outcome.OUT_OF_TIME: "Out of time",
-    Outcome.PUNT: "Punt",
-    Outcome.DOWNS: "Downs",
-    Outcome.FUMBLE: "Fumble",
-    Outcome.INTERCEPTION: "Interception",
-    Outcome.SAFETY: "Safety",
-    Outcome.KICK_RETURN_TOUCHDOWN: "Punt return TD",
-    Outcome.TURNOVER_RETURN_TOUCHDOWN: "Defensive TD",
-    TRY: "Two-point try",
-}
+_USUAL_RESULTS = (
+    *("Touchdown", "Field goal", "Missed field goal", "Out of time", "Punt", "Downs", "Fumble"),
+    *("Interception", "Safety", "Punt return TD", "Defensive TD", "Two-point try"),
+)
+"""What each `Outcome` is called, in their order, and then `TRY`."""
 RESULTS = pl.Enum(
-    [*_USUAL_RESULTS.values(), "Failed try", "Muffed punt", "Blocked field goal", "Blocked kick TD"]
+    [*_USUAL_RESULTS, "Failed try", "Muffed punt", "Blocked field goal", "Blocked kick TD"]
 )
 NOTES = pl.Enum(
     [
@@ -121,25 +111,18 @@ def play_game(
     sampler = MatchupSampler(matchup, season, playoff)
     rng = generator(seed)
     margins, totals = sampler.draw_means(_CANDIDATES if sampler.narrows else 1, rng)
-    rules = matchup.league.overtime(season, playoff)
-    drives = logged_games(margins, totals, rules, rng, league=matchup.league, season=season)
+    drives = logged_games(margins, totals, sampler.rules, rng)
     finals = drives.group_by("game", maintain_order=True).last()
-    home_points, away_points = finals.select("home_points", "away_points").to_numpy().T
-    chosen = sampler.resample(home_points - away_points, home_points + away_points, 1, rng)
+    home_points, away_points = finals["home_points", "away_points"].to_numpy().T
+    chosen = sampler.resample(home_points - away_points, home_points + away_points, 1, rng).item()
     offense = pl.when("at_home").then(pl.lit(matchup.home)).otherwise(pl.lit(matchup.away))
-    drives = drives.filter(game=chosen.item())
+    drives = drives.filter(game=chosen)
     drives = drives.select(offense.alias("offense"), pl.exclude("game", "at_home"))
     return PlayedGame(matchup, drives["home_points"][-1], drives["away_points"][-1], drives)
 
 
 def logged_games(
-    home_margin: Floats,
-    total: Floats,
-    rules: Overtime,
-    rng: np.random.Generator,
-    *,
-    league: League = NFL,
-    season: int | None = None,
+    home_margin: Floats, total: Floats, rules: Rules, rng: np.random.Generator
 ) -> pl.DataFrame:
     """Play one game for each mean margin and total, and list the drives in order.
 
@@ -147,22 +130,18 @@ def logged_games(
     seconds left at the start), `seconds` taken, `start_yards_to_goal` (0 for a kickoff returned
     all the way), `end_yards_to_goal`, `result`, `points` (negative for the defense's),
     `home_points` and `away_points` after the drive, and a `note` if it began unusually. An
-    alternating overtime has a quarter for each round, and its clock and seconds are 0. `season`
-    chooses the kickoffs.
+    alternating overtime has a quarter for each round, and its clock and seconds are 0.
     """
-    style = style_of(league, season)
-    steps = list[PlayedDrives]()
-    tilts = score_table(league, season).tilt([home_margin, -home_margin], total)
-    play_games(tilts[0], tilts[1], rules, rng, style=style, log=steps)
-    columns = {
-        name: np.concatenate([getattr(step, name) for step in steps]).astype(np.int64)
-        for name in ("game", "possession", "yards", "outcome", "seconds", "points", "length_draw")
-    }
+    style = rules.style
+    steps: list[PlayedDrives] = []
+    home_tilt, away_tilt = rules.table.tilt([home_margin, -home_margin], total)
+    play_games(home_tilt, away_tilt, rules.overtime, rng, style=style, log=steps)
+    values = np.hstack([np.broadcast_arrays(*step) for step in steps], dtype=np.int64)
+    columns = dict(zip(PlayedDrives._fields, values, strict=True))
     drawn = (columns["outcome"] % TRY, ZONE_OF[columns["yards"]], columns["length_draw"])
     columns["drawn_end"] = drive_tables(style).end[drawn].astype(np.int64)
-    columns["period"] = np.concatenate([np.full(len(step.game), step.period) for step in steps])
 
-    overtime_length = rules.seconds if isinstance(rules, TimedOvertime) else 0
+    overtime_length = rules.overtime.seconds if isinstance(rules.overtime, TimedOvertime) else 0
     overtime = c("period") >= Period.OVERTIME
     timed = ~overtime | (overtime_length > 0)
     next_in_same_period = (c("game").diff(-1) == 0) & (c("period").diff(-1) == 0)
@@ -202,7 +181,7 @@ def logged_games(
 
 
 def _is(*outcomes: int) -> pl.Expr:
-    return c("outcome").is_in([int(outcome) for outcome in outcomes])
+    return c("outcome").is_in(outcomes)
 
 
 def _kicked_from(style: Style) -> pl.Expr:
@@ -228,19 +207,27 @@ def _last_spot(style: Style) -> pl.Expr:
     ahead = (c("points") * c("possession")).cum_sum().over("game") * c("possession") > 0
     running_out = (start - (c("seconds") - 90) // 5).clip(1, start)
     hurried = (start - c("seconds") // 3).clip(lower_bound=start.clip(upper_bound=40))
-    cases = [
-        (_is(TRY), pl.when(c("points") > 0).then(0).otherwise(start)),
-        (_is(Outcome.TOUCHDOWN), pl.lit(0)),
-        (_is(Outcome.SAFETY), pl.lit(100)),
-        (_is(Outcome.FIELD_GOAL), kick),
-        (_is(Outcome.MISSED_FIELD_GOAL), _kicked_from(style).fill_null(kick)),
-        (_is(Outcome.PUNT) & c("kept_ball"), muffed),
-        (_is(Outcome.PUNT), carried.clip(lower_bound=NEAREST_PUNT)),
-        (_is(Outcome.FUMBLE, Outcome.INTERCEPTION), carried),
-        (_is(Outcome.DOWNS), next_spot),
-        (_is(Outcome.OUT_OF_TIME), pl.min_horizontal(running_out, pl.when(~ahead).then(hurried))),
-    ]
-    return pl.coalesce(*(pl.when(case).then(spot) for case, spot in cases), drawn)
+    return (
+        pl.when(_is(TRY) & (c("points") == 0))
+        .then(start)
+        .when(_is(Outcome.TOUCHDOWN, TRY))
+        .then(0)
+        .when(_is(Outcome.SAFETY))
+        .then(100)
+        .when(_is(Outcome.FIELD_GOAL))
+        .then(kick)
+        .when(_is(Outcome.MISSED_FIELD_GOAL))
+        .then(_kicked_from(style).fill_null(kick))
+        .when(_is(Outcome.PUNT))
+        .then(pl.when("kept_ball").then(muffed).otherwise(carried.clip(lower_bound=NEAREST_PUNT)))
+        .when(_is(Outcome.FUMBLE, Outcome.INTERCEPTION))
+        .then(carried)
+        .when(_is(Outcome.DOWNS))
+        .then(next_spot)
+        .when(_is(Outcome.OUT_OF_TIME))
+        .then(pl.min_horizontal(running_out, pl.when(~ahead).then(hurried)))
+        .fill_null(drawn)
+    )
 
 
 def _result(style: Style) -> pl.Expr:
@@ -251,10 +238,9 @@ def _result(style: Style) -> pl.Expr:
         "Blocked field goal": _is(Outcome.MISSED_FIELD_GOAL) & blocked,
         "Blocked kick TD": _is(Outcome.KICK_RETURN_TOUCHDOWN) & (c("end") < NEAREST_PUNT),
     }
-    usual = {int(outcome): name for outcome, name in _USUAL_RESULTS.items()}
     return pl.coalesce(
         *(pl.when(case).then(pl.lit(name, RESULTS)) for name, case in unusual.items()),
-        c("outcome").replace_strict(usual, return_dtype=RESULTS),
+        c("outcome").replace_strict(dict(enumerate(_USUAL_RESULTS)), return_dtype=RESULTS),
     )
 
 
@@ -275,9 +261,8 @@ def _with_fitting_times(drives: pl.DataFrame) -> pl.DataFrame:
     room_to_grow = pl.min_horizontal(most - fitting, fitting)
     room = pl.when(surplus > 0).then(room_to_grow).otherwise(fitting - least)
     # Rounding the running sum, rather than each drive's part, loses no second.
-    handed_out = (
-        c("surplus") * c("room").cum_sum() // pl.max_horizontal(c("room").sum(), surplus.abs(), 1)
-    )
+    all_room = pl.max_horizontal(c("room").sum(), surplus.abs(), 1)
+    handed_out = surplus * c("room").cum_sum() // all_room
     part = (handed_out - handed_out.shift(fill_value=0)).over(period)
     return (
         drives.with_columns(fitting=c("seconds").clip(least, most))

@@ -10,14 +10,16 @@ Everything else about a drive is drawn from the tables as fitted.
 McCullagh (1980), "Regression models for ordinal data", JRSS B 42.
 """
 
-from dataclasses import dataclass, replace
-from typing import Any
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from playfit.arrays import Bools, Floats
-from playfit.errors import PlayfitError
 from playfit.football.data.leagues import AlternatingOvertime, Overtime, Reply, TimedOvertime
 from playfit.football.game.drive_model import (
     DRAWS,
@@ -65,7 +67,6 @@ TRY = len(Outcome)
 TRY_YARDS = 3
 OVERTIME_YARDS = 25
 _TWO_POINT_RATE = 0.48  # the NFL's, in 2019-2021
-_MOST_OVERTIME_DRIVES = 2_000  # each has a fair chance to end the game, so this is never met
 
 Array = NDArray[Any]
 
@@ -76,30 +77,31 @@ class GameStates:
 
     Attributes:
         game: Its index among all the games played.
+        possession: 1 if the home team has the ball, and -1 if the away team has.
+        yards: The offense's distance to the goal.
+        clock: The seconds left in the period.
         mean_tilt: The mean of the two teams' tilts.
         home_tilt_gap: How far the home team's tilt is above that mean.
         margin: Home points minus away points.
         total: Their sum.
-        possession: 1 if the home team has the ball, and -1 if the away team has.
-        yards: The offense's distance to the goal.
-        clock: The seconds left in the period.
     """
 
     game: Array
+    possession: Array
+    yards: Array
+    clock: Array
     mean_tilt: Array
     home_tilt_gap: Array
     margin: Array
     total: Array
-    possession: Array
-    yards: Array
-    clock: Array
 
-    def only(self, rows: Array) -> "GameStates":
-        return GameStates(*(look_up(values, rows) for values in vars(self).values()))
+    def keep(self, rows: Array) -> None:
+        """Drop all the other games."""
+        for name, values in vars(self).items():
+            setattr(self, name, look_up(values, rows))
 
 
-@dataclass(frozen=True)
-class PlayedDrives:
+class PlayedDrives(NamedTuple):
     """One drive of each game in progress. `points` are the offense's, or minus the defense's."""
 
     period: int
@@ -118,7 +120,7 @@ def play_drive(
     live: GameStates,
     period: Period,
     tables: DriveTables,
-    rng: np.random.Generator,
+    rng: Generator,
     *,
     unhurried: bool = False,
 ) -> PlayedDrives:
@@ -159,7 +161,7 @@ def play_drive(
         row += (live.clock <= QUARTER) * np.int16(_LEAD_VALUES)
     points = look_up(tables.points, row * DRAWS + points_draw)
     live.margin += points * live.possession
-    live.total += np.abs(points)
+    live.total += abs(points)
 
     handover = outcome
     if period is Period.SECOND_HALF:
@@ -196,7 +198,7 @@ def play_games(
     home_tilt: Floats,
     away_tilt: Floats,
     rules: Overtime,
-    rng: np.random.Generator,
+    rng: Generator,
     *,
     style: Style = NFL_STYLE,
     log: list[PlayedDrives] | None = None,
@@ -211,115 +213,99 @@ def play_games(
     mean_tilt += style.level_sd * rng.standard_normal(count, np.float32)
     home_tilt_gap += style.gap_sd * rng.standard_normal(count, np.float32)
 
-    def kick_off(games: Array, possession: Array, seconds: int) -> GameStates:
-        yards = tables.kickoff.take(rng.integers(DRAWS, size=len(games), dtype=np.uint8))
-        clock = np.full(len(games), seconds, np.int16)
-        margin = scores.margin[games]
-        total = scores.total[games]
-        return GameStates(
-            games, mean_tilt[games], home_tilt_gap[games], margin, total, possession, yards, clock
-        )
-
     def toss(games: int) -> Array:
         return 2 * rng.integers(2, size=games, dtype=np.int8) - 1
 
-    if not overtime_only:
-        everyone = np.arange(count)
-        receiver = toss(count)
-        for period, possession in ((Period.FIRST_HALF, receiver), (Period.SECOND_HALF, -receiver)):
-            live = kick_off(everyone, possession, HALF)
-            while len(live.game):
-                step = play_drive(live, period, tables, rng)
-                if log is not None:
-                    log.append(step)
-                live = _settle(live, live.clock == 0, scores)
+    def play_period(period: Period, games: Array, possession: Array) -> None:
+        yards = tables.kickoff.take(rng.integers(DRAWS, size=len(games), dtype=np.uint8))
+        clock = np.full(len(games), HALF, np.int16)
+        carried = (each[games] for each in (mean_tilt, home_tilt_gap, scores.margin, scores.total))
+        live = GameStates(games, possession, yards, clock, *carried)
+        if period is not Period.OVERTIME:
+            drives = _half(live, period, tables, rng)
+        elif isinstance(rules, TimedOvertime):
+            drives = _timed_overtime(live, rules, tables, rng)
+        else:
+            drives = _alternating_overtime(live, rules, tables, rng)
+        while len(live.game):
+            step, over = next(drives)
+            if log is not None:
+                log.append(step)
+            done = np.flatnonzero(over)
+            if len(done):
+                ended = look_up(live.game, done)
+                scores.margin[ended] = look_up(live.margin, done)
+                scores.total[ended] = look_up(live.total, done)
+                live.keep(np.flatnonzero(~over))
 
+    if not overtime_only:
+        receiver = toss(count)
+        play_period(Period.FIRST_HALF, np.arange(count), receiver)
+        play_period(Period.SECOND_HALF, np.arange(count), -receiver)
     scores.overtime[:] = scores.margin == 0
     tied = np.flatnonzero(scores.overtime)
-    log = [] if log is None else log
-    if isinstance(rules, TimedOvertime):
-        live = kick_off(tied, toss(len(tied)), rules.seconds)
-        _play_timed_overtime(live, rules, tables, rng, scores, log)
-    else:
-        live = kick_off(tied, toss(len(tied)), QUARTER)
-        _play_alternating_overtime(live, rules, tables, rng, scores, log)
+    play_period(Period.OVERTIME, tied, toss(len(tied)))
     return scores
 
 
-def _play_timed_overtime(
-    live: GameStates,
-    rules: TimedOvertime,
-    tables: DriveTables,
-    rng: np.random.Generator,
-    scores: Scores,
-    log: list[PlayedDrives],
-) -> None:
-    answerable = {Reply.NONE: 0, Reply.FIELD_GOAL: 3, Reply.ANY: 8}[rules.reply]
-    for drive in range(_MOST_OVERTIME_DRIVES):
-        if not len(live.game):
-            return
-        # While a score could be answered, teams play as they do early in a game.
-        can_be_answered = drive == 0 and answerable > 0
+_Drives = Iterator[tuple[PlayedDrives, Bools]]
+"""Plays each live game's next drive, and says whether its period is over after that."""
+
+
+def _half(live: GameStates, period: Period, tables: DriveTables, rng: Generator) -> _Drives:
+    while True:
+        yield play_drive(live, period, tables, rng), live.clock == 0
+
+
+def _timed_overtime(
+    live: GameStates, rules: TimedOvertime, tables: DriveTables, rng: Generator
+) -> _Drives:
+    live.clock[:] = rules.seconds
+    # While a score could be answered, teams play as they do early in a game.
+    can_be_answered = rules.reply is not Reply.NONE
+    while True:
         step = play_drive(live, Period.OVERTIME, tables, rng, unhurried=can_be_answered)
-        log.append(step)
         if rules.minutes is None:
-            live.clock = np.full_like(live.clock, rules.seconds)
+            live.clock[:] = rules.seconds
         over = live.margin != 0
         if can_be_answered:
+            is_answerable = step.points > 0 if rules.reply is Reply.ANY else step.points == 3
             # A kickoff that the kicking team recovers uses up the other's chance to answer.
-            answerable_score = (step.points > 0) & (step.points <= answerable)
-            ball_changed_hands = live.possession != step.possession
-            over &= ~(answerable_score & ball_changed_hands)
+            over &= ~is_answerable | (live.possession == step.possession)
         over |= live.clock == 0
         _skip_needless_conversions(live, step, over)
-        live = _settle(live, over, scores)
-    raise PlayfitError(f"An overtime had not ended after {_MOST_OVERTIME_DRIVES:,} drives.")
+        yield step, over
+        can_be_answered = False
 
 
-def _play_alternating_overtime(
-    live: GameStates,
-    rules: AlternatingOvertime,
-    tables: DriveTables,
-    rng: np.random.Generator,
-    scores: Scores,
-    log: list[PlayedDrives],
-) -> None:
-    for drive in range(_MOST_OVERTIME_DRIVES):
-        if not len(live.game):
-            return
+def _alternating_overtime(
+    live: GameStates, rules: AlternatingOvertime, tables: DriveTables, rng: Generator
+) -> _Drives:
+    for drive in itertools.count():
         round_number = drive // 2 + 1
-        second = bool(drive % 2)
-        possession = live.possession
-        zeros = np.zeros(len(live.game), np.int16)
-        two_points = 2 * (rng.random(len(possession)) < _TWO_POINT_RATE)
+        goes_second = drive % 2
+        zeros = np.zeros_like(live.clock)
+        two_points = 2 * (rng.random(len(zeros)) < _TWO_POINT_RATE)
+        # There is no clock. With a whole quarter to go, teams play to the score alone.
+        live.yards = zeros + OVERTIME_YARDS
+        live.clock = zeros + QUARTER
+        step = play_drive(live, Period.OVERTIME, tables, rng, unhurried=not goes_second)
         if rules.tries_only_from and round_number >= rules.tries_only_from:
-            yards = zeros + TRY_YARDS
-            outcome = zeros + TRY
-            step = PlayedDrives(
-                0, live.game, possession, yards, outcome, zeros, zeros.copy(), zeros
-            )
+            step = step._replace(yards=zeros + TRY_YARDS, outcome=zeros + TRY)
             _change_points(live, step, two_points)
-        else:
-            # There is no clock. With a whole quarter to go, teams play to the score alone.
-            live.yards = zeros + OVERTIME_YARDS
-            live.clock = zeros + QUARTER
-            step = play_drive(live, Period.OVERTIME, tables, rng, unhurried=not second)
-            if round_number >= rules.two_points_from:
-                touchdown = step.points >= 6
-                _change_points(live, step, np.where(touchdown, 6 + two_points, step.points))
-        log.append(replace(step, period=Period.OVERTIME + round_number - 1, seconds=zeros))
-        over = (live.margin != 0) if second else (step.points < 0)
+        elif round_number >= rules.two_points_from:
+            _change_points(live, step, np.where(step.points >= 6, 6 + two_points, step.points))
+        over = live.margin != 0 if goes_second else step.points < 0
         _skip_needless_conversions(live, step, over)
         # The team that goes second in one round goes first in the next.
-        live.possession = possession if second else -possession
-        live = _settle(live, over, scores)
-    raise PlayfitError(f"An overtime had not ended after {_MOST_OVERTIME_DRIVES:,} drives.")
+        live.possession = step.possession if goes_second else -step.possession
+        yield step._replace(period=Period.OVERTIME + round_number - 1, seconds=zeros), over
 
 
 def _skip_needless_conversions(live: GameStates, step: PlayedDrives, over: Bools) -> None:
     """A touchdown that wins the game is not converted."""
     scorer = np.sign(step.points)
-    conversion = np.maximum(np.abs(step.points) - 6, 0)
+    conversion = np.maximum(abs(step.points) - 6, 0)
     scorers_lead = live.margin * step.possession * scorer
     needless = over & (scorers_lead > conversion)
     _change_points(live, step, step.points - scorer * conversion * needless)
@@ -328,16 +314,5 @@ def _skip_needless_conversions(live: GameStates, step: PlayedDrives, over: Bools
 def _change_points(live: GameStates, step: PlayedDrives, points: Array) -> None:
     """Make the drives just played worth `points`."""
     live.margin += (points - step.points) * step.possession
-    live.total += np.abs(points) - np.abs(step.points)
+    live.total += abs(points) - abs(step.points)
     step.points[:] = points
-
-
-def _settle(live: GameStates, over: Bools, scores: Scores) -> GameStates:
-    """Record the score of each game whose period is over, and return the others."""
-    done = np.flatnonzero(over)
-    if not len(done):
-        return live
-    games = look_up(live.game, done)
-    scores.margin[games] = look_up(live.margin, done)
-    scores.total[games] = look_up(live.total, done)
-    return live.only(np.flatnonzero(~over))

@@ -13,6 +13,8 @@ from typing import Literal
 
 from playfit.errors import InputError
 from playfit.football.data.teams import match_team
+from playfit.football.game.distribution import Distribution, Quantity
+from playfit.football.game.market import no_vig_chance
 
 Market = Literal["spread", "total", "team total", "moneyline"]
 
@@ -48,20 +50,37 @@ class Bet:
     """One side of one market.
 
     Attributes:
-        market: What is bet on: the home margin for a spread or a moneyline, or else points.
-        line: What that must be over or under. A moneyline's is 0.
+        market: The kind of bet.
+        line: What its `quantity` must be over or under. A moneyline's is 0.
         over: Whether the bet wins above the line: for a margin, whether it backs the home team.
-        team: Whose points count in a team total.
+        quantity: What it is on.
         profit: What a stake of 1 wins, if odds were quoted.
+        team: The team that its text named, as it was typed.
         names_a_side: Whether its text named a team, or over or under.
     """
 
     market: Market
     line: float
     over: bool
-    team: str | None = None
+    quantity: Quantity = Quantity.MARGIN
     profit: float | None = None
+    team: str | None = None
     names_a_side: bool = True
+
+    @property
+    def chance_above(self) -> float:
+        """The chance of ending above the line that its odds imply, pushes aside."""
+        wins = no_vig_chance(self.profit) if self.profit else 0.5
+        return wins if self.over else 1 - wins
+
+    def chances(self, points: Distribution) -> list[float]:
+        """The chances that it wins, pushes and loses, given one distribution of what it is on."""
+        results = [side(self.line).item() for side in (points.above, points.exactly, points.below)]
+        return results if self.over else results[::-1]
+
+    def value(self, win: float, loss: float) -> float | None:
+        """The mean gain on a stake of 1 at these chances, if it has odds."""
+        return self.profit and win * self.profit - loss
 
     def text(self, home: str, away: str) -> str:
         """As a bookmaker lists it: `NE -3.5`, `NE under 24.5`."""
@@ -69,9 +88,9 @@ class Bet:
         handicap = -self.line if self.over else self.line
         points = f"{'over' if self.over else 'under'} {self.line:g}"
         return {
-            "spread": f"{backed} {handicap:+zg}",
+            "spread": f"{backed} {handicap:+zg}" if handicap else f"{backed} PK",
             "total": points,
-            "team total": f"{self.team} {points}",
+            "team total": f"{home if self.quantity is Quantity.HOME_POINTS else away} {points}",
             "moneyline": f"{backed} to win",
         }[self.market]
 
@@ -83,41 +102,49 @@ class Bet:
         return [replace(self, over=over, profit=profit) for over in sides]
 
 
-def parse_bet(market: Market, typed: str | float, home: str, away: str) -> Bet:
-    """A bet from its text. One that names no side is on the home team, or the over."""
+def read_bet(market: Market, typed: str | float) -> Bet | None:
+    """A bet from its text, or None. Any `team` that it names is taken to be at home."""
     text = _plain_signs(typed)
-    found = re.fullmatch(BET_FORMS[market], text[:_LONGEST_TEXT], re.IGNORECASE)
-    example = _EXAMPLES[market].format(home)
-    if found is None or len(text) > _LONGEST_TEXT:
-        raise InputError(f"Give a {market} as {example}, not {text!r}.")
+    found = len(text) <= _LONGEST_TEXT and re.fullmatch(BET_FORMS[market], text, re.IGNORECASE)
+    if not found:
+        return None
     parts = {name: part for name, part in found.groupdict().items() if part}
-    team = match_team(parts["team"], [home, away]) if "team" in parts else None
-    if team is None and "team" in parts:
-        raise InputError(
-            f"{parts['team']!r} is not in this game, or a sign is missing. Name {home} or {away}. "
-            f"Give a {market} as {example}."
-        )
+    team = parts.get("team")
     odds = parts.get("odds") or parts.get("american")
-    profit = None if odds is None else parse_odds(odds)
     written = parts.get("line", "pk").lower()
     decimal = re.sub(r"\s(1/2|\.5)", ".5", written).replace(",", ".")
     line = 0.0 if written.startswith("p") else float(decimal)
-    if market == "spread" and line >= _LEAST_ODDS:
+    # "KC +3" makes KC the underdog, but a bare margin is the other way round.
+    if parts.get("sign") == ("+" if team else "-"):
+        line = 0 - line  # Unlike -line, this is never -0.0.
+    direction = parts.get("direction") or parts.get("suffix", "")
+    names_a_side = direction if market.endswith("total") else team
+    profit = parse_odds(odds) if odds else None
+    over = not direction.startswith(("u", "U"))
+    return Bet(market, line, over, profit=profit, team=team, names_a_side=bool(names_a_side))
+
+
+def parse_bet(market: Market, typed: str | float, home: str, away: str) -> Bet:
+    """A bet on one game. One that names no side is on the home team, or the over."""
+    bet = read_bet(market, typed)
+    advice = f"Give a {market} as {_EXAMPLES[market].format(home)}"
+    if bet is None:
+        raise InputError(f"{advice}, not {str(typed)[:_LONGEST_TEXT]!r}.")
+    team = bet.team and match_team(bet.team, [home, away])
+    if bet.team and not team:
         raise InputError(
-            f"{text!r} looks like odds, not a spread. For a team to win, give a moneyline, or "
+            f"{bet.team!r} is not in this game, or a sign is missing. Name {home} or {away}. "
+            f"{advice}."
+        )
+    if market.endswith("total"):
+        whose = {None: Quantity.TOTAL, home: Quantity.HOME_POINTS, away: Quantity.AWAY_POINTS}
+        return replace(bet, quantity=whose[team])
+    if abs(bet.line) >= _LEAST_ODDS:
+        raise InputError(
+            f"{typed!r} looks like odds, not a spread. For a team to win, give a moneyline, or "
             f'write "{team or home} PK at -150".'
         )
-    if market in ("total", "team total"):
-        direction = parts.get("direction") or parts.get("suffix", "")
-        over = not direction.lower().startswith("u")
-        return Bet(market, line, over, team, profit, names_a_side=bool(direction))
-    if team is None:
-        margin = -line if parts.get("sign") == "-" else line
-        # Adding 0.0 turns -0.0 into 0.0.
-        return Bet(market, margin + 0.0, True, None, profit, names_a_side=False)
-    favoured_by = -line if parts.get("sign") == "+" else line
-    margin = favoured_by if team == home else -favoured_by
-    return Bet(market, margin + 0.0, team == home, None, profit)
+    return replace(bet, line=0 - bet.line, over=False) if team == away else bet
 
 
 def parse_odds(typed: str | float) -> float:
@@ -155,12 +182,6 @@ def spread_text(home_margin: float, home: str, away: str) -> str:
     if home_margin == 0:
         return "even"
     return f"{home if home_margin > 0 else away} by {abs(home_margin):g}"
-
-
-def check_line(line: float) -> float:
-    if not math.isfinite(line):
-        raise InputError(f"A line must be a number of points, not {line}.")
-    return line
 
 
 def _plain_signs(typed: str | float) -> str:

@@ -19,7 +19,6 @@ Journal of Sports Science 5.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from enum import Enum
 from statistics import NormalDist
 
 import numpy as np
@@ -28,24 +27,8 @@ from numpy.typing import ArrayLike
 
 from playfit.arrays import Floats
 from playfit.football.data.leagues import COLLEGE, GENERAL, NFL
-from playfit.football.game.distribution import Distribution
+from playfit.football.game.distribution import Quantity
 from playfit.football.game.score_table import ScoreDistributions, game_sd
-
-
-class Quantity(Enum):
-    """What can be bet on. Each value is what one more point adds to the margin and the total."""
-
-    MARGIN = (1, 0)
-    TOTAL = (0, 1)
-    HOME_POINTS = (1, 1)
-    AWAY_POINTS = (-1, 1)
-
-    def of(self, scores: ScoreDistributions) -> Distribution:
-        if self is Quantity.MARGIN:
-            return scores.margin_distribution
-        if self is Quantity.TOTAL:
-            return scores.total_distribution
-        return scores.points_distribution(home=self is Quantity.HOME_POINTS)
 
 
 @dataclass(frozen=True)
@@ -106,12 +89,11 @@ def given_market(
         weights: By default, those of the league's forecaster. `Weights()` is the market alone.
     """
     weights = weights or FORECAST_WEIGHTS[ours.league.name]
-    our_means = _means(ours)
-    lines = np.empty_like(our_means)
-    lines[0] = spread_line
-    lines[1] = total_line
+    lines = np.broadcast_arrays(spread_line, total_line, ours.luck)[:2]
     has_line = ~np.isnan(lines)
-    start = _with_means(varying_about_line(ours, has_line[0]), np.where(has_line, lines, our_means))
+    start = _with_means(
+        varying_about_line(ours, has_line[0]), np.where(has_line, lines, _means(ours))
+    )
     prices = {
         Quantity.MARGIN: (lines[0], home_cover_chance),
         Quantity.TOTAL: (lines[1], over_chance),
@@ -119,7 +101,7 @@ def given_market(
     market = _means(at_prices(start, prices))
 
     limit = MOST_DISAGREEMENT * game_sd(ours.league)
-    disagreement = (our_means - market).clip(-limit, limit)
+    disagreement = (_means(ours) - market).clip(-limit, limit)
     means = market + np.array([[weights.margin], [weights.total]]) * disagreement
     # Rounding keeps a matchup's result from depending on which others are priced with it.
     return _with_means(start, means.round(8))
@@ -150,20 +132,17 @@ def at_prices(
         step = np.zeros((2, len(rows)))
         for quantity, price in prices.items():
             line, chance = (np.broadcast_to(each, start.luck.shape)[rows] for each in price)
-            step += np.outer(quantity.value, _points_short(quantity.of(trial), line, chance))
+            points = trial.distribution(quantity)
+            now = points.share_above(line).clip(1e-9, 1 - 1e-9)
+            points_short = np.where(np.isnan(line), 0, points.sd * (_probit(chance) - _probit(now)))
+            # One team's extra point adds one to the total, and one to its own margin.
+            step += np.outer(np.sign(quantity.value), points_short)
         # Beside a very common score, whole steps can overshoot for ever, so late ones are shorter.
         means[:, rows] += step * min(1, _WHOLE_STEPS / attempt)
         rows = rows[np.abs(step).max(axis=0) > _SETTLED]
         if not len(rows):
             break
     return _with_means(start, means)
-
-
-def _points_short(points: Distribution, line: Floats, chance: Floats) -> Floats:
-    """How far the mean is below the one that would pass `line` with this chance."""
-    now = points.share_above(np.nan_to_num(line)).clip(1e-9, 1 - 1e-9)
-    sd = np.sqrt(points.chances @ points.points**2 - points.mean**2)
-    return np.where(np.isnan(line), 0, sd * (_probit(chance) - _probit(now)))
 
 
 def _means(scores: ScoreDistributions) -> Floats:

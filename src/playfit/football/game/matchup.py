@@ -4,6 +4,10 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from playfit.errors import InputError, check_range
 from playfit.football.data.leagues import League, league_named
@@ -42,10 +46,7 @@ class Matchup:
         home_margin: The mean of home points minus away points, with the home edge.
         total: The mean of both teams' points, unless a note says that it is out of reach.
         home_edge: The home advantage that `home_margin` includes.
-        margin_sd: The ratings' own uncertainty about `home_margin`.
-        league: Whose rules and style the game is played by.
-        luck: The sd of a game's margin, as a multiple of that style's.
-        market_weights: How much its disagreement with a price counts.
+        ratings: The ratings that it is played from.
         notes: What was assumed.
     """
 
@@ -54,49 +55,24 @@ class Matchup:
     home_margin: float
     total: float
     home_edge: float
-    margin_sd: float
-    league: League
-    luck: float
-    market_weights: Weights
+    ratings: "GameRatings"
     notes: tuple[str, ...]
 
     def distribution(self, season: int | None = None, playoff: bool = False) -> ScoreDistributions:
         """What endless games would give, from the table of scores."""
-        return score_distributions(
-            self.home_margin,
-            score_table(self.league).playable_total(self.home_margin, self.total),
-            margin_sd=self.margin_sd,
-            playoff=playoff,
-            season=season,
-            league=self.league,
-            luck=self.luck,
-        )
+        total = score_table(self.ratings.league).playable_total(self.home_margin, self.total)
+        return self.ratings.distributions(self.home_margin, total, season, playoff)
 
 
-@dataclass(frozen=True)
-class MatchupRange:
+class MatchupRange(NamedTuple):
     """A league's widest mean margin, and its lowest and highest mean totals."""
 
     margin: float
     low_total: float
     high_total: float
-    league: League
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        table = score_table(self.league)
-        widest = table.mean_margins[-1]
-        low, high = table.mean_totals[[0, -1]]
-        totals_in_reach = low <= self.low_total and self.high_total <= high
-        if self.margin <= widest and totals_in_reach:
-            return ()
-        return (
-            f"Some matchups are past the simulator's reach. It plays margins of up to "
-            f"{widest:.0f} points and totals of {low:.0f} to {high:.0f}, on average.",
-        )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class GameRatings:
     """Ratings as they are played: in points a game, about the top division's average.
 
@@ -139,6 +115,20 @@ class GameRatings:
         """How much their disagreement with a price counts. Only the forecaster's has earned any."""
         return FORECAST_WEIGHTS[self.league.name] if self.from_forecaster else Weights()
 
+    def distributions(
+        self, margin: ArrayLike, total: ArrayLike, season: int | None = None, playoff: bool = False
+    ) -> ScoreDistributions:
+        """The scores of games with these means, and with these ratings' uncertainty and luck."""
+        return score_distributions(
+            margin,
+            total,
+            margin_sd=self.margin_sd,
+            playoff=playoff,
+            season=season,
+            league=self.league,
+            luck=self.luck,
+        )
+
     def reach(self) -> MatchupRange:
         """The range of all its matchups, before the simulator's limits."""
         nets = [self.offense[team] + self.defense[team] for team in self.offense]
@@ -147,7 +137,19 @@ class GameRatings:
             self._eased(max(nets) - min(nets) + abs(self.home_edge)),
             self.mean_total + self.total_share * sum(scoring[:2]),
             self.mean_total + self.total_share * sum(scoring[-2:]),
-            self.league,
+        )
+
+    def note_on_reach(self) -> tuple[str, ...]:
+        """A note, if any of its matchups is past the simulator's limits."""
+        margin, low_total, high_total = self.reach()
+        table = score_table(self.league)
+        widest = table.mean_margins[-1]
+        low, high = table.mean_totals[[0, -1]]
+        if margin <= widest and low <= low_total and high_total <= high:
+            return ()
+        return (
+            f"Some matchups are past the simulator's reach. It plays margins of up to "
+            f"{widest:.0f} points and totals of {low:.0f} to {high:.0f}, on average.",
         )
 
     def matchup(self, home: str, away: str, *, neutral: bool = False) -> Matchup:
@@ -159,34 +161,20 @@ class GameRatings:
         away_gain = self.offense[away] - self.defense[home]
         edge = 0.0 if neutral else self.home_edge
         margin = self._eased(home_gain - away_gain + edge)
-        notes = self.notes
-        table = score_table(self.league)
-        widest = float(table.mean_margins[-1])
-        if abs(margin) > widest:
-            notes += (
-                f"The ratings imply a margin of {abs(margin):,.1f} points. It is played as "
-                f"{widest:.0f}, the most that the simulator reaches.",
-            )
-            margin = math.copysign(widest, margin)
         total = self.mean_total + self.total_share * (home_gain + away_gain)
-        playable = table.playable_total(margin, total)
-        if playable != total:
-            notes += (
-                f"The ratings imply a total of {total:,.1f} points. It is played as "
-                f"{playable:.1f}, the nearest that the simulator reaches.",
-            )
-        return Matchup(
-            home,
-            away,
-            margin,
-            total,
-            edge,
-            self.margin_sd,
-            self.league,
-            self.luck,
-            self.market_weights,
-            notes,
+        table = score_table(self.league)
+        played_margin = float(np.clip(margin, *table.mean_margins[[0, -1]]))
+        limits = (
+            ("margin", abs(margin), abs(played_margin)),
+            ("total", total, table.playable_total(played_margin, total)),
         )
+        notes = [
+            f"The ratings imply a {name} of {implied:,.1f} points. It is played as {played:.1f}, "
+            "the nearest that the simulator reaches."
+            for name, implied, played in limits
+            if implied != played
+        ]
+        return Matchup(home, away, played_margin, total, edge, self, (*self.notes, *notes))
 
     def _eased(self, margin: float) -> float:
         past = 0 if self.easing_from is None else max(abs(margin) - self.easing_from, 0)

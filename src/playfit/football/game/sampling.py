@@ -26,24 +26,24 @@ class MatchupSampler:
     """Plays one matchup.
 
     Attributes:
+        rules: What its games are played by.
         narrows: Whether its margins vary less than the simulator's, so that games are resampled.
     """
 
     def __init__(self, matchup: Matchup, season: int | None, playoff: bool) -> None:
-        self._rules = Rules.of(matchup.league, season, playoff)
+        self.rules = Rules.of(matchup.ratings.league, season, playoff)
         # The favourite is played as the home team, so that a swap mirrors every game exactly.
         away_is_favourite = (matchup.home_margin, matchup.home) < (0, matchup.away)
         self._sign = -1 if away_is_favourite else 1
         favourite_at_home = replace(matchup, home_margin=abs(matchup.home_margin))
         self._expected = favourite_at_home.distribution(season, playoff)
-        self.narrows = bool((self._expected.excess_variance < 0).any())
+        margins, columns, weights, percents = self._expected.mixture
+        self.narrows = percents.min() < 100
 
-        table = self._rules.table
-        column_totals = table.mean_totals[self._expected.columns]
-        margins, totals = np.meshgrid(self._expected.row_margins, column_totals)
-        self._margins = margins.ravel()
-        self._totals = totals.ravel()
-        self._weights = self._expected.weights.ravel()
+        table = self.rules.table
+        grid = np.meshgrid(margins, table.mean_totals[columns])
+        self._margins, self._totals = np.array(grid, np.float64).reshape(2, -1)
+        self._weights = weights.ravel()
         self._tilts = table.tilt([self._margins, -self._margins], self._totals)
         on_grid = self._margins.clip(*table.mean_margins[[0, -1]])
         self._extra_points = (self._margins - on_grid).astype(np.int16)
@@ -57,7 +57,7 @@ class MatchupSampler:
         """The scores of `count` games, which are at most a `BATCH`."""
         points = self._draw_grid_points(BATCH if self.narrows else count, rng)
         favourite, underdog = self._tilts.take(points, axis=1)
-        scores = play_games(favourite, underdog, self._rules.overtime, rng, style=self._rules.style)
+        scores = play_games(favourite, underdog, self.rules.overtime, rng, style=self.rules.style)
         # Past the grid's edge, the rest of the mean margin is added to the winner's score.
         extra = self._extra_points[points]
         extra *= np.sign(extra) == np.sign(scores.margin)

@@ -21,18 +21,18 @@ Lindeberg (1990), "Scale-space for discrete signals", IEEE Transactions on PAMI 
 """
 
 import math
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from playfit.arrays import Floats, Ints
 from playfit.errors import InputError, counted
 from playfit.football.data.leagues import NFL, League, Overtime, league_named
-from playfit.football.game.distribution import Distribution
+from playfit.football.game.distribution import Distribution, Quantity
 from playfit.football.game.drive_model import Style, style_of
 
 MARGIN_STEP = 2
@@ -49,13 +49,13 @@ _TAIL_SDS = 5.5  # the kernel wraps round, so the grid must hold all but 1e-7 of
 
 
 def _between(values: ArrayLike, grid: Floats) -> tuple[Ints, Floats]:
-    """The point of an even grid below each value, and how far the value is toward the next.
+    """The two points of an even grid around each value, and their weights, on a new last axis.
 
     Values beyond the grid count as its ends.
     """
-    steps = (np.clip(values, grid[0], grid[-1]) - grid[0]) / (grid[1] - grid[0])
-    below = np.minimum(steps.astype(np.int64), len(grid) - 2)
-    return below, steps - below
+    place = np.interp(np.asarray(values), grid, np.arange(len(grid)))[..., None]
+    around = np.minimum(place.astype(np.int64), len(grid) - 2) + np.arange(2)
+    return around, 1 - abs(place - around)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,15 +111,10 @@ class ScoreTable(MatchupGrid):
 
     def tilt(self, margin: ArrayLike, total: ArrayLike) -> Floats:
         """The tilt of a team that should win by `margin`, in a game of `total` points."""
-        row, row_share = _between(margin, self.mean_margins)
-        column, column_share = _between(total, self.mean_totals)
-
-        def along_totals(rows: Ints) -> Floats:
-            low: Floats = self.home_tilt[rows, column]
-            high: Floats = self.home_tilt[rows, column + 1]
-            return low + column_share * (high - low)
-
-        return (1 - row_share) * along_totals(row) + row_share * along_totals(row + 1)
+        rows, row_weights = _between(margin, self.mean_margins)
+        columns, column_weights = _between(total, self.mean_totals)
+        corners = self.home_tilt[rows[..., None], columns[..., None, :]]
+        return np.asarray(np.einsum("...ij,...i,...j", corners, row_weights, column_weights))
 
 
 def table_path(style: Style) -> Path:
@@ -140,13 +135,10 @@ def _load(style: Style) -> ScoreTable:
             rounded /= rounded.sum(axis=-1, keepdims=True)
             return rounded
 
-        def mirrored(name: str, *, signed: bool) -> Floats:
+        def mirrored(name: str, direction: int) -> Floats:
             """Only matchups that favour the home team are stored, so the mirror image is exact."""
             home_favoured = chances(name)
-            away_favoured = home_favoured[:0:-1]
-            if signed:
-                away_favoured = away_favoured[..., ::-1]
-            return np.concatenate([away_favoured, home_favoured])
+            return np.concatenate([home_favoured[:0:-1, ..., ::direction], home_favoured])
 
         return ScoreTable(
             stored["mean_margins"],
@@ -154,9 +146,9 @@ def _load(style: Style) -> ScoreTable:
             float(stored["most_points"]),
             stored["home_tilt"],
             chances("home_points"),
-            mirrored("regulation", signed=True),
-            mirrored("overtime", signed=True),
-            mirrored("total", signed=False),
+            mirrored("regulation", direction=-1),
+            mirrored("overtime", direction=-1),
+            mirrored("total", direction=1),
         )
 
 
@@ -167,8 +159,7 @@ def game_sd(league: League = NFL, total: float | None = None) -> float:
     return float(np.interp(total, table.mean_totals, table.game_sds))
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(NamedTuple):
     """What a game is played by: a style, which includes the kickoffs, and an overtime."""
 
     league: League
@@ -229,15 +220,15 @@ class ScoreDistributions:
     @property
     def home_win_probability(self) -> Floats:
         """The chance that the home team wins. A tie is not a win."""
-        return self._results[:, 2]
+        return self._results.above(0)
 
     @property
     def tie_probability(self) -> Floats:
-        return self._results[:, 1]
+        return self._results.exactly(0)
 
     @property
     def away_win_probability(self) -> Floats:
-        return self._results[:, 0]
+        return self._results.below(0)
 
     @property
     def spread(self) -> Floats:
@@ -248,27 +239,6 @@ class ScoreDistributions:
     def total(self) -> Floats:
         """The fair line on the total, to the half point."""
         return self.total_distribution.fair_line
-
-    @property
-    def margins(self) -> Ints:
-        """The whole home margins that `margin_chances` covers."""
-        widest = self._table.margins[-1] + MARGIN_STEP * self._rows_past_edge
-        return np.arange(-widest, widest + 1)
-
-    @property
-    def margin_chances(self) -> Floats:
-        """For each matchup, the chance of each of `margins`."""
-        return self.margin_distribution.chances
-
-    @property
-    def totals(self) -> Ints:
-        """The whole totals that `total_chances` covers."""
-        return self.total_distribution.points
-
-    @property
-    def total_chances(self) -> Floats:
-        """For each matchup, the chance of each of `totals`."""
-        return self.total_distribution.chances
 
     def margin_interval(self, share: float) -> tuple[Ints, Ints]:
         """The lowest and highest margins of the middle `share` of games."""
@@ -288,146 +258,135 @@ class ScoreDistributions:
 
     @cached_property
     def margin_distribution(self) -> Distribution:
-        return Distribution(self.margins, self._blend(self._column_of_margins, len(self.margins)))
-
-    @cached_property
-    def _results(self) -> Floats:
-        """The chances of an away win, a tie and a home win. Summing first is much quicker."""
-        result_of_margin = np.eye(3)[np.sign(self.margins) + 1]
-        return self._blend(lambda *part: self._column_of_margins(*part) @ result_of_margin, 3)
-
-    def _column_of_margins(self, column: int, percent: int, rules: Rules) -> Floats:
-        table = self._table
-        on_grid = final_margins(rules)[:, column]
-        if percent < 100:
-            errors = table.margins - table.mean_margins[:, None]
-            on_grid = _narrowed(on_grid, errors / table.game_sds[column], percent / 100)
-        room = MARGIN_STEP * self._rows_past_edge
-        home_past_edge = _widened(self._past_edge(on_grid[-1]), left=room)
-        away_past_edge = np.flip(home_past_edge)
-        chances = np.vstack([away_past_edge, _widened(on_grid, room, room), home_past_edge])
-        if not rules.overtime.allows_ties:
-            # A game that the extra points moved onto a tie is won or lost by a point.
-            tie = chances.shape[1] // 2
-            chances[:, [tie - 1, tie + 1]] += chances[:, [tie]] / 2
-            chances[:, tie] = 0
-        return chances
+        return self._blend(Quantity.MARGIN)
 
     @cached_property
     def total_distribution(self) -> Distribution:
-        table = self._table
-
-        def column_of_totals(column: int, _: int, rules: Rules) -> Floats:
-            chances = rules.table.total[:, column]
-            wider = self._past_edge(chances[-1])
-            return np.vstack([wider[::-1], self._padded(chances), wider])
-
-        width = table.total.shape[-1] + MARGIN_STEP * self._rows_past_edge
-        return self._with_unplayed(self._blend(column_of_totals, width), share=1)
-
-    def points_distribution(self, *, home: bool) -> Distribution:
-        """One team's score."""
-        table = self._table
-
-        def column_of_points(column: int, percent: int, rules: Rules) -> Floats:
-            chances = rules.table.home_points[:, column]
-            points = np.arange(chances.shape[1])
-            # A score is half the margin plus half the total, and only the margin is narrowed.
-            factor = math.sqrt((1 + (percent / 100) ** 2) / 2)
-            errors = points - (chances @ points)[:, None]
-            chances = _narrowed(chances, errors / (table.game_sds[column] / math.sqrt(2)), factor)
-            as_underdog = chances[[0] * self._rows_past_edge]
-            on_grid = self._padded(np.vstack([as_underdog, chances]))
-            chances = np.vstack([on_grid, self._past_edge(chances[-1])])
-            return chances if home else chances[::-1]
-
-        width = table.home_points.shape[-1] + MARGIN_STEP * self._rows_past_edge
-        return self._with_unplayed(self._blend(column_of_points, width), share=0.5)
+        return self.distribution(Quantity.TOTAL)
 
     @cached_property
-    def row_margins(self) -> Floats:
-        """The grid's mean margins, continued past its edges as far as any matchup reaches."""
-        last = len(self._table.mean_margins) // 2 + self._rows_past_edge
-        return MARGIN_STEP * np.arange(-last, last + 1.0)
+    def _results(self) -> Distribution:
+        return self._blend(Quantity.MARGIN, signs_only=True)
+
+    def distribution(self, quantity: Quantity) -> Distribution:
+        """Where a mean total cannot be played, the points are moved to make up the difference."""
+        played = self._blend(quantity)
+        table = score_table(self.league)
+        on_grid = self.mean_margin.clip(*table.mean_margins[[0, -1]])
+        total = table.playable_total(on_grid, self.mean_total) + abs(self.mean_margin - on_grid)
+        _, share_of_total = quantity.value
+        shifts = share_of_total * (self.mean_total - total)
+        rows = np.flatnonzero(shifts)
+        if not rows.size:
+            return played
+        whole, fraction = np.divmod(shifts[rows, None], 1)
+        chances = np.pad(played.chances, [(0, 0), (0, int(whole.max(initial=0)) + 1)])
+        width = chances.shape[1]
+        lower = _moved((1 - fraction) * chances[rows], whole, width)
+        chances[rows] = lower + _moved(fraction * chances[rows], whole + 1, width)
+        return Distribution(np.arange(width), chances)
 
     @cached_property
-    def columns(self) -> Ints:
-        """The index of the grid's mean total below each matchup's, and of the one above."""
-        below, _ = _between(self.mean_total, self._table.mean_totals)
-        return np.stack([below, below + 1])
-
-    @cached_property
-    def weights(self) -> Floats:
-        """For each of `columns` and each matchup, its weight on each of `row_margins`."""
-        _, share = _between(self.mean_total, self._table.mean_totals)
-        # At a luck of 1 both columns have the same variance, which halves the work.
-        variance = self.excess_variance[: 1 if (self.luck == 1).all() else 2].clip(min=0)
-        by_row = _spread_over(self.row_margins, self.mean_margin, variance)
-        return np.asarray(by_row * np.stack([1 - share, share])[..., None])
-
-    @cached_property
-    def excess_variance(self) -> Floats:
-        """How much more than the table's the margin varies, in each of `columns`."""
-        return self.margin_sd**2 + (self.luck**2 - 1) * self._table.game_sds[self.columns] ** 2
-
-    @property
-    def _table(self) -> ScoreTable:
-        return score_table(self.league)
-
-    @cached_property
-    def _rows_past_edge(self) -> int:
-        sd = np.sqrt(self.excess_variance.max(axis=0).clip(min=0))
+    def mixture(self) -> "Mixture":
+        """Each matchup as a mixture of the grid's."""
+        table = score_table(self.league)
+        columns, column_weights = _between(self.mean_total, table.mean_totals)
+        game_variance = table.game_sds[columns] ** 2
+        excess = self.margin_sd[:, None] ** 2 + (self.luck[:, None] ** 2 - 1) * game_variance
+        widening = excess.clip(min=0)
+        sd = np.sqrt(widening.max(axis=1))
         # A narrow kernel has longer tails than a normal curve, so it gets three rows to spare.
-        tail = _TAIL_SDS * sd + 3 * MARGIN_STEP * (sd > 0)
-        edge = self._table.mean_margins[-1]
-        furthest = (np.abs(self.mean_margin) + tail).max(initial=edge)
-        return math.ceil(float(furthest - edge) / MARGIN_STEP)
+        reach = abs(self.mean_margin) + _TAIL_SDS * sd + 3 * MARGIN_STEP * (sd > 0)
+        last_row = math.ceil(reach.max(initial=table.mean_margins[-1]) / MARGIN_STEP)
+        margins = MARGIN_STEP * np.arange(-last_row, last_row + 1)
+        weights = (1 - abs(margins - self.mean_margin[:, None, None]) / MARGIN_STEP).clip(min=0)
+        if sd.any():
+            # The kernel's Fourier transform is exp(v (cos w - 1)).
+            decay = (np.cos(2 * np.pi * np.fft.rfftfreq(len(margins))) - 1) / MARGIN_STEP**2
+            spectrum = np.fft.rfft(weights) * np.exp(widening[..., None] * decay)
+            weights = np.fft.irfft(spectrum, len(margins)).clip(min=0)
+        percents = (100 * np.sqrt(1 + excess.clip(max=0) / game_variance)).round().astype(np.int64)
+        return Mixture(margins, columns, weights * column_weights[..., None], percents)
 
-    def _past_edge(self, last_row: Floats) -> Floats:
-        """The chances in each row past the grid's edge: the last row's, a step higher each time."""
-        rows = self._rows_past_edge
-        chances = np.zeros((rows, len(last_row) + MARGIN_STEP * rows))
-        for steps, row in enumerate(chances, 1):
-            row[MARGIN_STEP * steps :][: len(last_row)] = last_row
-        return chances
+    def _blend(self, quantity: Quantity, signs_only: bool = False) -> Distribution:
+        """Interpolate, with one product for all matchups that share their part of the table."""
+        margins, columns, weights, percents = self.mixture
+        column_of = partial(_column, quantity, signs_only, margins[-1])
+        points = column_of(Rules.of(self.league), 0, 100).points
+        blended = np.empty((len(weights), len(points)))
+        # These are all whole numbers below 128, so this tells their combinations apart.
+        part = np.column_stack([self.rules_index, columns, percents]) @ 128.0 ** np.arange(5)
+        for first in np.unique(part, return_index=True)[1]:
+            rules = self.all_rules[self.rules_index[first]]
+            both = map(column_of, [rules] * 2, columns[first], percents[first])
+            rows = np.flatnonzero(part == part[first])
+            blended[rows] = weights[rows].reshape(len(rows), -1) @ np.vstack(
+                [each.chances for each in both]
+            )
+        return Distribution(points, blended)
 
-    def _padded(self, chances: Floats) -> Floats:
-        """Rows of the table, made as wide as the rows past its edge."""
-        return _widened(chances, right=MARGIN_STEP * self._rows_past_edge)
 
-    def _with_unplayed(self, chances: Floats, share: float) -> Distribution:
-        """Where a mean total cannot be played, move the points by this share of the difference."""
-        on_grid = self.mean_margin.clip(*self._table.mean_margins[[0, -1]])
-        past_edge = np.abs(self.mean_margin - on_grid)
-        unplayed = (
-            self.mean_total - self._table.playable_total(on_grid, self.mean_total) - past_edge
-        )
-        rows = np.flatnonzero(unplayed)
-        if len(rows):
-            whole, fraction = np.divmod(share * unplayed[rows], 1)
-            moves = whole.astype(int)
-            chances = _widened(chances, right=moves.max(initial=0) + 1)
-            lower = _moved(chances[rows], moves, chances.shape[1])
-            higher = _moved(chances[rows], moves + 1, chances.shape[1])
-            chances[rows] = lower + fraction[:, None] * (higher - lower)
-        return Distribution(np.arange(chances.shape[1]), chances)
+class Mixture(NamedTuple):
+    """The grid's matchups that some others are blended from.
 
-    def _blend(self, column_of: Callable[[int, int, Rules], Floats], width: int) -> Floats:
-        """Interpolate, with one product for all matchups that share their part of the table.
+    Attributes:
+        margins: The grid's mean margins, continued past its edges as far as any matchup reaches.
+        columns: For each matchup, the indexes of the two mean totals around its own.
+        weights: Its weight on each of those two, and each of `margins`.
+        percents: For each of those two, the percentage that the margin's sd is narrowed to.
+    """
 
-        `column_of` takes a column, the percentage to narrow its sd to, and the rules. It
-        gives the chances in each of `row_margins`.
-        """
-        column_of = cache(column_of)
-        variance_ratio = 1 + self.excess_variance / self._table.game_sds[self.columns] ** 2
-        percents = np.round(100 * np.sqrt(variance_ratio.clip(max=1))).astype(np.int64)
-        blended = np.empty((len(self.rules_index), width))
-        groups = _alike(self.columns[0], *percents, self.rules_index)
-        for (column, percent_below, percent_above, rules), rows in groups:
-            below = column_of(column, percent_below, self.all_rules[rules])
-            above = column_of(column + 1, percent_above, self.all_rules[rules])
-            blended[rows] = self.weights[0, rows] @ below + self.weights[1, rows] @ above
-        return blended
+    margins: Ints
+    columns: Ints
+    weights: Floats
+    percents: Ints
+
+
+@lru_cache(256)
+def _column(
+    quantity: Quantity, signs_only: bool, widest: int, rules: Rules, column: int, percent: int
+) -> Distribution:
+    """A quantity at one of the grid's mean totals, and at each mean margin out to `widest`.
+
+    With `signs_only`, the points are just -1, 0 and 1, which are much quicker to blend.
+    """
+    table = rules.table
+    chances = {
+        Quantity.MARGIN: final_margins(rules),
+        Quantity.TOTAL: table.total,
+        Quantity.HOME_POINTS: table.home_points,
+        Quantity.AWAY_POINTS: table.home_points[::-1],
+    }[quantity][:, column]
+    points = table.margins if quantity is Quantity.MARGIN else np.arange(chances.shape[1])
+    if percent < 100:
+        # Margins and totals vary about equally, and only the margin's part is narrowed.
+        parts = (score_table(rules.league).game_sds[column] * np.array(quantity.value)) ** 2
+        precision = 1 / (parts @ [(percent / 100) ** 2, 1]) - 1 / parts.sum()
+        errors = points - (chances @ points)[:, None]
+        chances = chances * np.exp(-precision * errors**2 / 2)
+        chances /= chances.sum(axis=1, keepdims=True)
+
+    margins = np.arange(-widest, widest + 1, MARGIN_STEP)
+    row = table.mean_margins.searchsorted(margins).clip(max=len(chances) - 1)
+    extra = margins - table.mean_margins[row]
+    moves = quantity.of(extra, abs(extra))[:, None]
+    points = np.arange(points[0] + moves.min(), points[-1] + moves.max() + 1)
+    chances = _moved(chances[row], moves - moves.min(), len(points))
+    if quantity is Quantity.MARGIN and not rules.overtime.allows_ties:
+        # A game that the extra points moved onto a tie is won or lost by a point.
+        chances[:, abs(points) == 1] += chances[:, points == 0] / 2
+        chances[:, points == 0] = 0
+    if signs_only:
+        return Distribution(np.arange(-1, 2), chances @ np.eye(3)[np.sign(points) + 1])
+    return Distribution(points, chances)
+
+
+def _moved(chances: Floats, moves: NDArray[Any], width: int) -> Floats:
+    """Each row moved to the right, within `width` cells. What passes an end stays there."""
+    rows, cells = np.ogrid[: len(chances), : chances.shape[1]]
+    flat = rows * width + (cells + moves.astype(np.int64)).clip(0, width - 1)
+    moved = np.bincount(flat.ravel(), chances.ravel(), len(chances) * width)
+    return np.asarray(moved, np.float64).reshape(-1, width)
 
 
 def score_distributions(
@@ -477,70 +436,3 @@ def score_distributions(
         np.array([all_rules.index(each) for each in rules], np.int64)[kind],
         all_rules,
     )
-
-
-@dataclass(frozen=True)
-class WinCurve:
-    """The home team's chances at each of `margins`, an even grid of mean margins."""
-
-    margins: Floats
-    home_win: Floats
-    tie: Floats
-
-
-def win_curve(
-    total: float | None = None,
-    *,
-    playoff: bool = False,
-    season: int | None = None,
-    league: League = NFL,
-    luck: float = 1.0,
-) -> WinCurve:
-    """Win and tie chances alone, to interpolate in for millions of games."""
-    margins = score_table(league).mean_margins * max(luck, 1)
-    grid = score_distributions(
-        margins, total, playoff=playoff, season=season, league=league, luck=luck
-    )
-    return WinCurve(margins, np.maximum.accumulate(grid.home_win_probability), grid.tie_probability)
-
-
-def _spread_over(grid: Floats, mean: Floats, variance: Floats) -> Floats:
-    """Each matchup's weights on a grid of mean margins: the hat, spread by the kernel."""
-    weights = np.maximum(1 - np.abs(grid - mean[:, None]) / MARGIN_STEP, 0)
-    if not variance.any():
-        return weights
-    # The kernel's Fourier transform is exp(v (cos w - 1)).
-    decay = (np.cos(2 * np.pi * np.fft.rfftfreq(len(grid))) - 1) / MARGIN_STEP**2
-    spectrum = np.fft.rfft(weights) * np.exp(variance[..., None] * decay)
-    return np.asarray(np.fft.irfft(spectrum, len(grid)).clip(min=0))
-
-
-def _narrowed(chances: Floats, errors: Floats, factor: float) -> Floats:
-    """Each row with its sd multiplied by `factor`. `errors` are the points' distances in sds."""
-    narrowed: Floats = chances * np.exp(-0.5 * (factor**-2 - 1) * errors**2)
-    narrowed /= narrowed.sum(axis=1, keepdims=True)
-    return narrowed
-
-
-def _widened(chances: Floats, left: int = 0, right: int = 0) -> Floats:
-    """With columns of zeros on either side. `np.pad` takes several times as long."""
-    rows, width = chances.shape
-    widened = np.zeros((rows, left + width + right))
-    widened[:, left : left + width] = chances
-    return widened
-
-
-def _moved(chances: Floats, moves: Ints, width: int) -> Floats:
-    """Each row moved to the right, within `width` cells. What passes an end stays there."""
-    rows, cells = np.indices(chances.shape)
-    flat = rows * width + (cells + moves[:, None]).clip(0, width - 1)
-    moved = np.bincount(flat.ravel(), chances.ravel(), len(chances) * width)
-    return np.asarray(moved, np.float64).reshape(-1, width)
-
-
-def _alike(*keys: Ints) -> Iterator[tuple[tuple[int, ...], Ints]]:
-    """Each combination of small whole numbers that occurs, and the rows that have it."""
-    shape = [key.max(initial=0) + 1 for key in keys]
-    flat = np.ravel_multi_index(keys, shape)
-    for each in np.unique(flat):
-        yield tuple(map(int, np.unravel_index(each, shape))), np.flatnonzero(flat == each)

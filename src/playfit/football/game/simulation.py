@@ -1,32 +1,31 @@
 """Playing one matchup many times, and everything that its scores say."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from playfit.arrays import Floats, Ints
+from playfit.arrays import Ints
 from playfit.errors import InputError, argument, check_range
-from playfit.football.data.leagues import League, Overtime
+from playfit.football.data.leagues import League
 from playfit.football.data.teams import find_team
 from playfit.football.game.bets import Pricer
-from playfit.football.game.distribution import Distribution
+from playfit.football.game.distribution import Distribution, Quantity
 from playfit.football.game.engine import BATCH
 from playfit.football.game.lines import (
     Bet,
     Market,
-    check_line,
     moneyline,
     parse_bet,
     parse_odds,
 )
-from playfit.football.game.market import Quantity
 from playfit.football.game.matchup import Matchup, game_ratings
 from playfit.football.game.sampling import MatchupSampler
-from playfit.football.game.score_table import ScoreDistributions
+from playfit.football.game.score_table import Rules, ScoreDistributions
 from playfit.football.game.seeds import DEFAULT_SEED, generator
 from playfit.football.ratings.model import Ratings
 from playfit.notebook import Tabular
@@ -49,13 +48,12 @@ _FIGURES = (
     "margin_error",
 )
 _PRICE_COLUMNS = {
-    "market": pl.String,
-    "bet": pl.String,
-    "bet_line": pl.Float64,
-    **dict.fromkeys(["win", "push", "loss", "fair_odds", "odds", "expected_value"], pl.Float64),
-    "side": pl.String,
-    "basis": pl.String,
-    "forecast_win": pl.Float64,
+    **dict.fromkeys(["market", "bet"], str),
+    **dict.fromkeys(
+        ["bet_line", "win", "push", "loss", "fair_odds", "odds", "expected_value"], float
+    ),
+    **dict.fromkeys(["side", "basis"], str),
+    "forecast_win": float,
 }
 _WIDEST_TEASER = 30
 
@@ -75,6 +73,7 @@ class Games(Tabular):
         home_points: Each game's home score.
         away_points: Each game's away score.
         overtime_probability: The share of games that went to overtime.
+        rules: What they were played by.
         expected: What endless games would give, from the table of scores.
     """
 
@@ -82,12 +81,11 @@ class Games(Tabular):
     home_points: NDArray[np.int32]
     away_points: NDArray[np.int32]
     overtime_probability: float
+    rules: Rules
     expected: ScoreDistributions
 
     def __repr__(self) -> str:
-        home = self.matchup.home
-        away = self.matchup.away
-        return f"<Games: {away} at {home}, simulated {len(self):,} times>"
+        return f"<Games: {self.matchup.away} at {self.matchup.home}, simulated {len(self):,} times>"
 
     def __len__(self) -> int:
         return len(self.home_points)
@@ -95,10 +93,6 @@ class Games(Tabular):
     @property
     def notes(self) -> tuple[str, ...]:
         return self.matchup.notes
-
-    @property
-    def rules(self) -> Overtime:
-        return self.expected.all_rules[0].overtime
 
     @property
     def spread(self) -> float:
@@ -145,37 +139,33 @@ class Games(Tabular):
     def win_probability_error(self) -> float:
         """The Monte Carlo standard error of `home_win_probability`."""
         wins = self.home_win_probability
-        return float(np.sqrt(wins * (1 - wins) / len(self)))
+        return math.sqrt(wins * (1 - wins) / len(self))
 
     @property
     def margin_error(self) -> float:
         """The Monte Carlo standard error of `home_margin`."""
-        variance = self._margins.chances @ (self._margins.points - self.home_margin) ** 2
-        return float(np.sqrt(variance.item() / len(self)))
+        return float(self._margins.sd.item() / len(self) ** 0.5)
 
     def cover_probability(self, line: float) -> float:
         """The chance that the home margin is more than `line`, which has `spread`'s sign."""
-        return self._counted(self._margins.above(check_line(line)))
+        return self._counted(self._margins.above(_checked(line)))
 
     def push_probability(self, line: float) -> float:
         """The chance that the home margin is exactly `line`."""
-        return self._counted(self._margins.exactly(check_line(line)))
+        return self._counted(self._margins.exactly(_checked(line)))
 
     def over_probability(self, line: float) -> float:
         """The chance that the total is more than `line`."""
-        return self._counted(self._totals.above(check_line(line)))
+        return self._counted(self._totals.above(_checked(line)))
 
     def under_probability(self, line: float) -> float:
         """The chance that the total is less than `line`."""
-        return self._counted(self._totals.below(check_line(line)))
+        return self._counted(self._totals.below(_checked(line)))
 
     def team_total(self, team: str) -> float:
         """The fair line on one team's points, to the half point."""
-        teams = [self.matchup.home, self.matchup.away]
-        at_home = find_team(team, teams) == self.matchup.home
-        return self._counted_points(
-            Quantity.HOME_POINTS if at_home else Quantity.AWAY_POINTS
-        ).fair_line.item()
+        whose = {self.matchup.home: Quantity.HOME_POINTS, self.matchup.away: Quantity.AWAY_POINTS}
+        return float(self._counted_points(whose[find_team(team, whose)]).fair_line.item())
 
     def price(
         self,
@@ -222,8 +212,7 @@ class Games(Tabular):
             )
         market += self._parsed("total", market_total)
 
-        teams = (self.matchup.home, self.matchup.away)
-        pricer = Pricer(self.expected, self.matchup.market_weights, teams, market, bets)
+        pricer = Pricer(self.matchup, self.expected, market, bets)
         if teaser is not None:
             check_range("A teaser's points", teaser, 0, _WIDEST_TEASER)
             if not market:
@@ -231,7 +220,7 @@ class Games(Tabular):
                     f"A teaser moves the market's lines. Give {argument('market_line')}, "
                     f"{argument('market_total')} or both."
                 )
-            bets += pricer.moved_lines(teaser)
+            bets += pricer.moved_lines([(-teaser, True), (teaser, False)])
         if market and not bets:
             bets = pricer.usual_bets()
         rows = [self._price(bet, pricer) for bet in bets]
@@ -268,12 +257,10 @@ class Games(Tabular):
         return [parse_bet(market, quote, self.matchup.home, self.matchup.away) for quote in quotes]
 
     def _price(self, bet: Bet, pricer: Pricer) -> dict[str, object]:
-        quantity = pricer.quantity(bet)
-        ours = [self._counted(chance) for chance in _results(bet, self._counted_points(quantity))]
-        basis, points = pricer.distribution(quantity)
-        given = [chance.item() for chance in _results(bet, points)]
-        win, push, loss = ours if basis == "forecast" else given
-        sides = ("away", "home") if quantity is Quantity.MARGIN else ("under", "over")
+        ours = [self._counted(chance) for chance in bet.chances(self._counted_points(bet.quantity))]
+        basis, points = pricer.distribution(bet.quantity)
+        win, push, loss = ours if basis == "forecast" else bet.chances(points)
+        sides = ("away", "home") if bet.quantity is Quantity.MARGIN else ("under", "over")
         return {
             "market": bet.market,
             "bet": bet.text(self.matchup.home, self.matchup.away),
@@ -284,7 +271,7 @@ class Games(Tabular):
             "fair_odds": moneyline(win, loss),
             # The quoted odds are the fair ones for a bet that loses `profit` times for each win.
             "odds": bet.profit and round(moneyline(1, bet.profit), 6),
-            "expected_value": bet.profit and win * bet.profit - loss,
+            "expected_value": bet.value(win, loss),
             "side": sides[bet.over],
             "basis": basis,
             "forecast_win": ours[0],
@@ -309,26 +296,21 @@ class Games(Tabular):
     def _totals(self) -> Distribution:
         return self._counted_points(Quantity.TOTAL)
 
-    def _counted(self, mean: Floats) -> float:
+    def _counted(self, mean: ArrayLike) -> float:
         """A mean over the games as a whole count gives it, free of rounding error."""
-        return round(float(mean[0]) * len(self)) / len(self)
+        return round(float(np.sum(mean)) * len(self)) / len(self)
 
     def _counted_points(self, quantity: Quantity) -> Distribution:
         home, away = np.indices(self._counts.shape)
-        points = {
-            Quantity.MARGIN: home - away,
-            Quantity.TOTAL: home + away,
-            Quantity.HOME_POINTS: home,
-            Quantity.AWAY_POINTS: away,
-        }[quantity]
+        points = quantity.of(home - away, home + away)
         counts = np.bincount((points - points.min()).ravel(), self._counts.ravel())
         return Distribution(np.arange(points.min(), points.max() + 1), counts[None] / len(self))
 
 
-def _results(bet: Bet, points: Distribution) -> tuple[Floats, Floats, Floats]:
-    """The chances that a bet wins, pushes and loses."""
-    results = (points.above(bet.line), points.exactly(bet.line), points.below(bet.line))
-    return results if bet.over else results[::-1]
+def _checked(line: float) -> float:
+    if not math.isfinite(line):
+        raise InputError(f"A line must be a number of points, not {line}.")
+    return line
 
 
 def simulate(
@@ -371,4 +353,4 @@ def simulate(
     home_points.flags.writeable = False
     away_points.flags.writeable = False
     expected = matchup.distribution(season, playoff)
-    return Games(matchup, home_points, away_points, overtimes / games, expected)
+    return Games(matchup, home_points, away_points, overtimes / games, sampler.rules, expected)

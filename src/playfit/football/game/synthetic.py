@@ -12,6 +12,7 @@ from playfit.football.data.teams import NFL_TEAMS
 from playfit.football.game.drive_log import logged_games
 from playfit.football.game.drive_model import QUARTER
 from playfit.football.game.matchup import game_ratings
+from playfit.football.game.score_table import Rules
 from playfit.football.game.seeds import generator
 from playfit.football.ratings.model import Ratings
 
@@ -58,7 +59,7 @@ def synthetic_league(seed: int, *, seasons: int = 2) -> SyntheticLeague:
 
     c = pl.col
     so_far = (c("season") < c("season").max()) | (c("week") <= WEEKS_PLAYED)
-    drives = logged_games(margins, totals, NFL.overtime(), rng)
+    drives = logged_games(margins, totals, Rules.of(NFL), rng)
     drives = drives.join(games.filter(so_far), on="game", maintain_order="left")
     finals = drives.group_by("game").agg(
         home_score=c("home_points").last(), away_score=c("away_points").last()

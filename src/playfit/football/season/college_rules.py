@@ -53,9 +53,10 @@ class PlayoffFormat:
     champions_get_byes: bool = False
 
 
-_FOUR_TEAMS = Bracket(4, {"semifinal": "semifinal", "championship": "final"}, hosted_rounds=0)
+_FOUR_TEAMS = Bracket(4, 0, {"semifinal": "semifinal", "championship": "final"}, hosted_rounds=0)
 _TWELVE_TEAMS = Bracket(
     12,
+    4,
     {"first_round": "playoffs", "quarterfinal": "quarterfinal", **_FOUR_TEAMS.rounds},
     hosted_rounds=1,
 )

@@ -16,8 +16,7 @@ come, a share persistence^k of it is kept, and the noise's variance is 1 - persi
 whole. The final list is taken as it stands.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -26,6 +25,7 @@ from playfit.arrays import Bools, Floats
 from playfit.errors import InputError
 from playfit.football.data.teams import find_team
 from playfit.football.season.conferences import Titles, title_week_is_over
+from playfit.football.season.sampler import GameSampler
 from playfit.football.seeding.games import (
     BEFORE_TITLE_GAMES,
     IS_TITLE_GAME,
@@ -42,9 +42,11 @@ _FIRST_LIST_WEEK = 10  # No list has come out sooner.
 _ONE_RANK_APART = 100.0  # in wins: far more than any difference of scores
 
 
-@dataclass(frozen=True)
-class CommitteeWeights:
-    """The model's constants. `tools/grade_playoff_odds.py` fits them to 2018-2024, less 2020."""
+class CommitteeWeights(NamedTuple):
+    """The model's constants. `tools/grade_playoff_odds.py` fits them to 2018-2024, less 2020.
+
+    The first three are the weights of `Committee.features` after the first, in that order.
+    """
 
     per_point: float = 0.11
     per_loss: float = -0.49
@@ -56,8 +58,7 @@ class CommitteeWeights:
 FITTED = CommitteeWeights()
 
 
-@dataclass(frozen=True)
-class PublishedList:
+class PublishedList(NamedTuple):
     """One of the committee's lists.
 
     Attributes:
@@ -77,64 +78,52 @@ class Committee:
     Attributes:
         weights: The model's constants.
         counted: The slots of the games that it judges teams on, besides the title games.
-        published: The list that it has published last, if that is known.
     """
 
     def __init__(
-        self,
-        season: SeasonGames,
-        ratings: Floats,
-        win_chance: Callable[[Floats], Floats],
-        home_edge: float,
-        weights: CommitteeWeights,
+        self, season: SeasonGames, sampler: GameSampler, weights: CommitteeWeights
     ) -> None:
-        """`ratings` are today's, and `win_chance` gives the chance to win at a mean margin."""
         self.weights = weights
-        self.published: PublishedList | None = None
         self._season = season
-        self._ratings = ratings
-        self._offsets = np.zeros(len(ratings))
+        self._ratings = sampler.ratings[:, None]
+        self._offsets = np.zeros_like(sampler.ratings)
         self._noise_sd = weights.noise_sd
-
-        bubble = np.sort(ratings)[-_BUBBLE_RANK]
-        edge = home_edge * ~season.games["neutral"].fill_null(False).to_numpy()
-        margins = bubble - ratings[season.slots.opponents] + season.slots.by_team(edge, -edge)
-        self._bubble_wins = win_chance(margins)
-        self._bubble_wins_title = win_chance(bubble - ratings)
         self.counted = season.slots_where(BEFORE_TITLE_GAMES)
 
-    def features(
-        self, outcomes: Outcomes, titles: Titles | None, games: Bools
-    ) -> tuple[Floats, Floats, Floats, Floats]:
+        bubble_leads = np.sort(sampler.ratings)[-_BUBBLE_RANK] - sampler.ratings
+        edge = sampler.outlook.home_edge * ~season.games["neutral"].fill_null(False).to_numpy()
+        margins = bubble_leads[season.slots.opponents] + season.slots.by_team(edge, -edge)
+        self._bubble_wins = sampler.win_chance(margins)
+        self._bubble_wins_title = sampler.win_chance(bubble_leads)
+
+    def features(self, outcomes: Outcomes, titles: Titles | None, games: Bools) -> list[Floats]:
         """Wins above bubble in these `games` and the `titles`, ratings, losses, and champions."""
         wins = half_wins_in(outcomes, games) / WIN
         losses = games.sum(axis=1, keepdims=True) - wins
-        above_bubble = wins - (self._bubble_wins * games).sum(axis=1, keepdims=True)
-        is_champion = np.zeros(above_bubble.shape)
-        if titles:
-            is_champion += titles.is_champion
-            team, run = np.nonzero(titles.opponent >= 0)
-            expected = self._bubble_wins_title[titles.opponent[team, run]]
-            won = titles.is_champion[team, run]
-            above_bubble[team, run] += np.where(won, 1 - expected, -_TITLE_LOSS_SHARE * expected)
-        return above_bubble, self._ratings[:, None], losses, is_champion
+        above_bubble = wins - self._bubble_wins.sum(axis=1, keepdims=True, where=games)
+        if titles is None:
+            return [above_bubble, self._ratings, losses]
+        team, run = np.nonzero(titles.opponent >= 0)
+        expected = self._bubble_wins_title[titles.opponent[team, run]]
+        won = titles.is_champion[team, run]
+        above_bubble[team, run] += np.where(won, 1 - expected, -_TITLE_LOSS_SHARE * expected)
+        return [above_bubble, self._ratings, losses, titles.is_champion.astype(np.float64)]
 
     def scores(
         self, outcomes: Outcomes, titles: Titles | None, games: Bools | None = None
     ) -> Floats:
         """Each team's score in each run, before the noise."""
-        games = self.counted if games is None else games
-        above_bubble, ratings, losses, is_champion = self.features(outcomes, titles, games)
-        weights = self.weights
-        score = above_bubble + weights.per_point * ratings + weights.per_loss * losses
-        return score + weights.for_title * is_champion + self._offsets[:, None]
+        scores, *others = self.features(outcomes, titles, self.counted if games is None else games)
+        for weight, feature in zip(self.weights, others, strict=False):
+            scores += weight * feature
+        scores += self._offsets[:, None]
+        return scores
 
     def with_noise(self, random: np.random.Generator, scores: Floats) -> Floats:
         return scores + self._noise_sd * random.standard_normal(scores.shape, dtype=np.float32)
 
     def learn(self, published: PublishedList, outcomes_so_far: Outcomes) -> None:
         """Take a published list as evidence of how the committee sees each team."""
-        self.published = published
         departures = self.departures(published, outcomes_so_far)
         if departures.max() > _MOST_DEPARTURE:
             team = self._season.teams[departures.argmax()]
@@ -164,7 +153,7 @@ class Committee:
 
     def _leads(self, published: PublishedList) -> Floats:
         """What to add to any scores to put the list's teams first, and in its order."""
-        leads = np.zeros(len(self._ratings))
+        leads = np.zeros_like(self._offsets)
         leads[published.teams] = _ONE_RANK_APART * np.arange(len(published.teams), 0, -1)
         return leads
 
@@ -191,7 +180,7 @@ def latest_list(rankings: pl.DataFrame, season: SeasonGames) -> PublishedList | 
     if lists.is_empty():
         return None
 
-    names = [find_team(name, season.teams) for name in lists["team"]]
+    teams = [season.teams.index(find_team(name, season.teams)) for name in lists["team"]]
     week = lists["week"][0]
     if week < _FIRST_LIST_WEEK:
         raise InputError(
@@ -199,9 +188,9 @@ def latest_list(rankings: pl.DataFrame, season: SeasonGames) -> PublishedList | 
             f"cannot be those of week {week}. In a column week, give the week of the season that "
             "they precede."
         )
-    skipped = (lists["rank"] > pl.Series(1 + np.arange(len(lists)))).arg_true()
-    if skipped.len():
-        raise InputError(f"The rankings have no team at rank {skipped[0] + 1}. Add it.")
+    for place, rank in enumerate(lists["rank"], 1):
+        if rank > place:
+            raise InputError(f"The rankings have no team at rank {place}. Add it.")
     follows_titles = (played.filter(IS_TITLE_GAME, home_division="FBS")["week"] < week).all()
     is_final = titles_are_decided and (lists["final"].any() or follows_titles)
-    return PublishedList(week, [season.teams.index(name) for name in names], is_final)
+    return PublishedList(week, teams, is_final)

@@ -5,10 +5,8 @@ conference winning percentage are split by:
 
 1. the games among them, if all have met; otherwise only by beating, or losing to, all the others;
 2. their records against the conference opponents that they all played;
-3. the mean conference record of their conference opponents;
+3. the combined conference record of their conference opponents;
 4. their ratings.
-
-One team is placed at a time. Whenever a step drops a team, the rest start again.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,232 +14,213 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from playfit.arrays import Bools, Floats, Ints
 from playfit.football.data.leagues import COLLEGE, in_force
 from playfit.football.data.members import ARMY_NAVY
 from playfit.football.data.teams import match_team
 from playfit.football.season import college_rules as rules
-from playfit.football.season.prizes import Proof, only_one_left
-from playfit.football.season.sampler import Runs
+from playfit.football.season.prizes import (
+    DOES_NOT_APPLY,
+    IMPOSSIBLE,
+    POSSIBLE,
+    Proofs,
+    only_one_left,
+    proof,
+)
+from playfit.football.season.sampler import PlayGames
+from playfit.football.seeding import tiebreakers
 from playfit.football.seeding.games import (
     BEFORE_TITLE_GAMES,
-    IS_INDEPENDENT,
+    INDEPENDENT,
     IS_TITLE_GAME,
     LOSS,
     WIN,
     Outcomes,
     SeasonGames,
 )
+from playfit.football.seeding.tiebreakers import FinishedSeasons, Ladder, Ties
 
-_ROUNDING = 1e-5  # below any real difference of two records, and above single precision's error
-_OUT = -1.0  # the record of a team that is not in a race
-
-
-class Titles(NamedTuple):
-    """How the conferences' titles went in a batch of runs.
-
-    Attributes:
-        is_champion: Whether each team won its conference, of shape (teams, runs).
-        opponent: The team that it met in its title game, or -1, in the same shape.
-    """
-
-    is_champion: Bools
-    opponent: Ints
+_WITHIN_CONFERENCE = pl.col("home_conference") == pl.col("away_conference")
 
 
-class Conference:
-    """One conference's season. Its own arrays number its teams from 0, in the order of `teams`.
+def _head_to_head(ties: Ties) -> Floats:
+    all_have_met = ties.across(np.logical_and, ties.has_met_all())
+    return tiebreakers.sweep_unless(all_have_met, ties)
+
+
+_LADDER: Ladder = {
+    "head-to-head": _head_to_head,
+    "common opponents": tiebreakers.common_games,
+    "opponents' records": tiebreakers.strength_of_schedule,
+    "rating": tiebreakers.coin,
+}
+
+
+class Conference(NamedTuple):
+    """How one conference finds its champion in one season.
 
     Attributes:
         name: As the schedule spells it.
-        teams: Its teams' numbers in the season.
-        has_title: Whether we know how it finds a champion.
-        lacks_title_game: Whether it should have played a title game by now, and none is listed.
+        teams: Its teams' numbers.
+        races: The groups of teams that finalists come from, such as its divisions. There are none
+            if we don't know how it finds a champion.
+        places: The finalists from each race. One finalist in all is the champion.
+        is_hosted: Whether the finalist with the better record hosts the title game.
+        is_listed: Whether the schedule lists that game. Its teams are then the only race.
+        lacks_title_game: Whether it should have played one by now, and none is listed.
     """
 
-    def __init__(
-        self, season: SeasonGames, name: str, teams: Ints, games: Bools, eligible: Bools
-    ) -> None:
-        """`games` and `eligible` have a row for each of the season's teams.
+    name: str
+    teams: Ints
+    races: Sequence[Ints] = ()
+    places: int = 1
+    is_hosted: bool = False
+    is_listed: bool = False
+    lacks_title_game: bool = False
 
-        `games` marks the slots that hold conference games, and `eligible` the teams that may win.
-        """
-        self.name = name
-        self.teams = teams
-        # A conference game has two entries, one for each of its teams.
-        team, self._slot = np.nonzero(games[teams])
-        self._team = teams[team]
-        self._opponent = np.searchsorted(teams, season.slots.opponents[self._team, self._slot])
-        one_hot = np.eye(len(teams), dtype=np.float32)
-        self._sum_by_team = one_hot[team]
-        self._meetings = one_hot[team].T @ one_hot[self._opponent]
-        self._games: Floats = self._meetings.sum(axis=0)
-
-        standard_name = COLLEGE.conference_named(name) or name
-        declared = rules.TITLE_GAMES.get(standard_name)
-        is_declared = bool(declared) and rules.is_playoff_era(season.year)
-        self.has_title = is_declared and len(teams) >= rules.FEWEST_MEMBERS
-        pairing = in_force(declared, season.year) if declared and self.has_title else None
-        self._is_hosted = season.year >= rules.HOSTED_TITLE_GAMES.get(standard_name, np.inf)
-        self._listed = _listed_title_game(season, teams, games)
-        is_due = pairing is not rules.NO_TITLE_GAME and not self._listed
-        self.lacks_title_game = is_due and title_week_is_over(season)
-        self._plays_title_game = is_due and not self.lacks_title_game
-
-        # Each finalist comes from a race: its division, or else the whole conference.
-        division = named_teams(season, pairing or "")[teams]
-        self._has_divisions = self._plays_title_game and 0 < division.sum() < len(teams)
-        races = np.array([division, ~division]) if self._has_divisions else np.ones((2, 1), bool)
-        self._races = races & eligible[teams]
-
-    def records(self, outcomes: Outcomes) -> Floats:
-        """Each team's winning percentage in the conference, of shape (runs, teams)."""
-        return self._records(self._results(outcomes))
-
-    def play_title(self, runs: Runs) -> tuple[Ints, Ints | None]:
-        """The champion in each run, and the runner-up if there is a title game."""
-        if self._listed:
-            one, slot, other = self._listed[0]
-            won = runs.outcomes[one, slot] == WIN
-            return np.where(won, one, other), np.where(won, other, one)
-
-        results = self._results(runs.outcomes)
-        records = self._records(results)
-        ratings = runs.ratings[self.teams]
-        run = np.arange(len(records))
-        first = self._leader(np.where(self._races[0], records, _OUT), results, records, ratings)
-        if not self._plays_title_game:
-            return self.teams[first], None
-        standing = np.where(self._races[1], records, _OUT)
-        standing[run, first] = _OUT
-        second = self._leader(standing, results, records, ratings)
-
-        first_hosts = records[run, first] >= records[run, second]
-        hosts = self.teams[np.where(first_hosts, first, second)]
-        visitors = self.teams[np.where(first_hosts, second, first)]
-        won = runs.play(0, hosts, visitors, self._is_hosted)
-        return np.where(won, hosts, visitors), np.where(won, visitors, hosts)
-
-    def prove(self, extremes: Outcomes, *, by_records: bool) -> dict[str, Proof]:
-        """What is proved of the conference's prizes, for its own teams.
-
-        Args:
-            extremes: Two runs, in which every team loses its games left, and wins them.
-            by_records: Whether conference records prove anything. They don't if games are missing.
-        """
-        worst, best = self.records(extremes)
-        # For each team, the rivals that must finish ahead of it, and those that may be level.
-        must_trail = (best[:, None] < worst - _ROUNDING) & by_records
-        may_trail = ~must_trail.T & ~np.eye(len(best), dtype=bool)
-        proofs = {"conference_best": only_one_left(must_trail.any(axis=1))}
-        if not self.has_title:
-            return proofs
-        if self.lacks_title_game:  # It may have been played, and be missing from the schedule.
-            unproved = Proof(*np.zeros((2, len(best)), dtype=bool))
-            return proofs | {"title_game": unproved, "conference_title": unproved}
-        if self._listed:
-            team, slot, _ = np.transpose(self._listed)
-            plays = np.isin(self.teams, team)
-            is_out = ~np.isin(self.teams, team[extremes[team, slot, 1] != LOSS])
-            title_game = Proof(plays, ~plays)
-        else:
-            places = 2 if self._plays_title_game and not self._has_divisions else 1
-            same_race = self._races.T @ self._races
-            is_in_a_race = same_race.diagonal()
-            is_out = ~is_in_a_race | ((must_trail & same_race).sum(axis=1) >= places)
-            is_in = is_in_a_race & ((may_trail & same_race).sum(axis=1) < places)
-            title_game = Proof(
-                is_in & self._plays_title_game, is_out | (not self._plays_title_game)
-            )
-        return proofs | {"title_game": title_game, "conference_title": only_one_left(is_out)}
-
-    def _results(self, outcomes: Outcomes) -> Floats:
-        """For each run and entry, 1 for a win and 0 for a loss."""
-        return np.asarray(outcomes[self._team, self._slot].T / np.float32(WIN))
-
-    def _records(self, results: Floats) -> Floats:
-        return results @ self._sum_by_team / self._games
-
-    def _record_against(self, results: Floats, opponents: Bools) -> Floats:
-        """Each team's winning percentage against each run's `opponents`. No games count as even."""
-        wins = (results * opponents[:, self._opponent]) @ self._sum_by_team
-        games = opponents @ self._meetings
-        return np.where(games > 0, wins / games.clip(min=1), 0.5)
-
-    def _leader(self, standing: Floats, results: Floats, records: Floats, ratings: Floats) -> Ints:
-        """The team with the best `standing` in each run, with ties broken by the ladder."""
-        met = (self._meetings > 0).astype(np.float32)
-
-        def head_to_head(rows: Ints, tied: Bools) -> Floats:
-            record = self._record_against(results[rows], tied)
-            met_all = tied @ met == tied.sum(axis=1, keepdims=True) - 1
-            all_have_met = (met_all | ~tied).all(axis=1, keepdims=True)
-            swept = met_all & ((record == 0) | (record == 1))
-            return np.where(all_have_met | swept, record, 0.5)
-
-        def common_opponents(rows: Ints, tied: Bools) -> Floats:
-            common = tied @ met == tied.sum(axis=1, keepdims=True)
-            return self._record_against(results[rows], common)
-
-        def opponents_records(rows: Ints, _: Bools) -> Floats:
-            return np.asarray(records[rows] @ self._meetings / self._games)
-
-        def rating(rows: Ints, _: Bools) -> Floats:
-            # Places in the order of ratings are never equal, so this step always settles a tie.
-            return ratings.argsort().argsort().astype(np.float64)
-
-        tied = highest(standing)
-        while (tied.sum(axis=1) > 1).any():
-            rows = np.flatnonzero(tied.sum(axis=1) > 1)
-            for step in (head_to_head, common_opponents, opponents_records, rating):
-                before = tied[rows]
-                kept = highest(np.where(before, step(rows, before), _OUT))
-                is_unchanged = (kept == before).all(axis=1)
-                tied[rows] = kept
-                rows = rows[is_unchanged]
-        return np.asarray(tied.argmax(axis=1))
+    @property
+    def plays_title_game(self) -> bool:
+        return len(self.races) * self.places == 2
 
 
-def _listed_title_game(season: SeasonGames, teams: Ints, games: Bools) -> list[Ints]:
-    """For each of these teams that is listed in a title game: its number, slot and opponent."""
-    opponents = season.slots.opponents
-    # An independent may be in one too, as Notre Dame was in the ACC's in 2020.
-    may_meet = np.isin(opponents, teams) | ~games.max(axis=1)[opponents]
-    found = np.argwhere(season.slots_where(IS_TITLE_GAME) & may_meet)
-    return [np.array([team, slot, opponents[team, slot]]) for team, slot in found if team in teams]
+class Titles(NamedTuple):
+    """How the conferences' races went in a batch of runs. Each array is of shape (teams, runs).
+
+    Attributes:
+        best_record: Each team's share of the best record in its conference.
+        is_champion: Whether it won its conference.
+        opponent: The team that it met in its title game, or -1.
+    """
+
+    best_record: NDArray[np.float32]
+    is_champion: Bools
+    opponent: NDArray[np.int16]
 
 
-def play_titles(conferences: Sequence[Conference], runs: Runs) -> Titles:
-    teams, _, count = runs.outcomes.shape
-    run = np.arange(count)
-    titles = Titles(np.zeros((teams, count), dtype=bool), np.full((teams, count), -1, np.int16))
-    for conference in conferences:
-        if conference.has_title:
-            champion, runner_up = conference.play_title(runs)
-            titles.is_champion[champion, run] = True
-            if runner_up is not None:
-                titles.opponent[champion, run] = runner_up
-                titles.opponent[runner_up, run] = champion
-    return titles
+class Conferences:
+    """A season's conferences.
+
+    Attributes:
+        each: Every conference, with those of its teams that have conference games.
+    """
+
+    def __init__(self, season: SeasonGames, eligible: Bools, ratings: Floats) -> None:
+        """Only the `eligible` teams may win a title."""
+        # Some games between members are not conference games, and the schedule may say so.
+        counts = pl.col("conference_game").fill_null(True) & BEFORE_TITLE_GAMES
+        games = season.slots_where(counts & _WITHIN_CONFERENCE)
+        self._teams = np.array(season.teams)
+        self._opponents = np.where(games, season.slots.opponents, -1)
+        self._title_slots = season.slots_where(IS_TITLE_GAME).argmax(axis=1)
+        # Places in the order of ratings are never equal, so they always settle a tie.
+        self._rating_order = ratings.argsort().argsort()[:, None]
+        members = season.members.with_row_index().filter(games.max(axis=1))
+        members = members.remove(pl.col("conference").str.contains(INDEPENDENT))
+        groups = members.group_by("conference", maintain_order=True).agg("index").rows()
+        self.each = [_conference(season, name, np.array(teams), eligible) for name, teams in groups]
+
+    def play(self, outcomes: Outcomes, play_games: PlayGames | None = None) -> Titles:
+        """Once the title games are over, there is no need for `play_games`."""
+        finished = FinishedSeasons(self._opponents, outcomes, self._rating_order)
+        shape = finished.percentage.shape
+        run = np.arange(shape[1])
+        titles = Titles(
+            np.zeros(shape, np.float32), np.zeros(shape, bool), np.full(shape, -1, np.int16)
+        )
+        for conference in self.each:
+            records = finished.percentage[conference.teams]
+            leaders = records == records.max(axis=0)
+            titles.best_record[conference.teams] = leaders / leaders.sum(axis=0)
+            if not conference.races:
+                continue
+            finalists = _finalists(conference, finished)
+            hosts, visitors = finalists[[0, -1]]
+            hosts_win = outcomes[hosts, self._title_slots[hosts], run] == WIN
+            if conference.plays_title_game:
+                titles.opponent[finalists, run] = finalists[::-1]
+                if play_games and not conference.is_listed:
+                    hosts_win = play_games(0, finalists, conference.is_hosted)
+            titles.is_champion[np.where(hosts_win, hosts, visitors), run] = True
+        return titles
+
+    def unlisted_title_games(self, outcomes: Outcomes) -> Iterator[tuple[str, str, bool]]:
+        """For one run, the home and away team of each, and whether its site is neutral."""
+        finished = FinishedSeasons(self._opponents, outcomes, self._rating_order)
+        for conference in self.each:
+            if conference.plays_title_game and not conference.is_listed:
+                home, away = self._teams[_finalists(conference, finished)].ravel().tolist()
+                yield home, away, not conference.is_hosted
+
+    def prove(self, extremes: Outcomes, is_complete: Bools) -> Proofs:
+        """What conference records prove. They prove nothing if a team's games are not complete."""
+        worst, best = FinishedSeasons(self._opponents, extremes).percentage.T
+        loses_title_game = extremes[np.arange(len(best)), self._title_slots, 1] == LOSS
+        best_record, title_game, title = np.full((3, len(best)), DOES_NOT_APPLY)
+        for conference in self.each:
+            teams = conference.teams
+            # For each team, the rivals that must finish ahead of it.
+            must_trail = (best[:, None] < worst) & is_complete[teams].all()
+            best_record[teams] = only_one_left(~must_trail[np.ix_(teams, teams)].any(axis=1))
+            if not conference.races:
+                continue
+            title_game[teams] = IMPOSSIBLE
+            for race in conference.races:
+                trails = must_trail[np.ix_(race, race)]
+                leads_enough = trails.sum(axis=0) >= len(race) - conference.places
+                title_game[race] = proof(leads_enough, trails.sum(axis=1) < conference.places)
+            has_lost = loses_title_game[teams] & conference.is_listed
+            title[teams] = only_one_left((title_game[teams] != IMPOSSIBLE) & ~has_lost)
+            if conference.lacks_title_game:  # It may have been played, and be missing.
+                title_game[teams] = title[teams] = POSSIBLE
+            elif not conference.plays_title_game:
+                title_game[teams] = IMPOSSIBLE
+        return {"conference_best": best_record, "title_game": title_game, "conference_title": title}
 
 
-def conferences_of(season: SeasonGames, eligible: Bools) -> Iterator[Conference]:
-    """The season's conferences, each with those of its teams that have conference games."""
-    # Some games between members are not conference games, and the schedule may say so.
-    counts = pl.col("conference_game").fill_null(True) & BEFORE_TITLE_GAMES
-    within = pl.col("home_conference") == pl.col("away_conference")
-    games = season.slots_where(counts & within)
-    members = season.members.with_row_index().filter(games.max(axis=1))
-    members = members.remove(IS_INDEPENDENT)
-    for name, teams in members.group_by("conference").agg("index").sort("conference").rows():
-        yield Conference(season, name, np.array(teams), games, eligible)
+def _conference(season: SeasonGames, name: str, teams: Ints, eligible: Bools) -> Conference:
+    standard_name = COLLEGE.conference_named(name) or name
+    declared = rules.TITLE_GAMES.get(standard_name)
+    if not (declared and rules.is_playoff_era(season.year) and len(teams) >= rules.FEWEST_MEMBERS):
+        return Conference(name, teams)
+
+    # An independent may be in a title game too, as Notre Dame was in the ACC's in 2020.
+    conferences = pl.col("home_conference", "away_conference")
+    may_meet = _WITHIN_CONFERENCE | pl.any_horizontal(conferences.str.contains(INDEPENDENT))
+    listed = season.games.filter(IS_TITLE_GAME, may_meet, pl.any_horizontal(conferences == name))
+    if listed.height:
+        pair = listed["home", "away"].to_numpy()[0]
+        return Conference(name, np.union1d(teams, pair), [pair], places=2, is_listed=True)
+
+    contenders = teams[eligible[teams]]
+    pairing = in_force(declared, season.year)
+    if pairing is rules.NO_TITLE_GAME or title_week_is_over(season):
+        return Conference(name, teams, [contenders], lacks_title_game=pairing is not None)
+    is_hosted = season.year >= rules.HOSTED_TITLE_GAMES.get(standard_name, np.inf)
+    division = named_teams(season, pairing)[contenders]
+    if division.any() and not division.all():
+        return Conference(name, teams, [contenders[division], contenders[~division]], 1, is_hosted)
+    return Conference(name, teams, [contenders], 2, is_hosted)
+
+
+def _finalists(conference: Conference, finished: FinishedSeasons) -> Ints:
+    """Of shape (finalists, runs), with the better record first."""
+    run = np.arange(finished.outcomes.shape[2])
+    places = range(conference.places)
+    teams = np.vstack(
+        [
+            tiebreakers.rank(finished, race[None, :, None], run, _LADDER, places)
+            for race in conference.races
+        ]
+    )
+    records = finished.percentage[teams, run]
+    return np.where(records[0] >= records[-1], teams, teams[::-1])
 
 
 def title_week_is_over(season: SeasonGames) -> bool:
     """Whether all the title games that will be played have been, so that the committee can meet."""
-    in_fbs = pl.col("home_division") == "FBS"
-    games = pl.concat([season.games, season.playoff_games]).filter(in_fbs)
+    games = pl.concat([season.games, season.playoff_games]).filter(home_division="FBS")
     has_begun = games.filter(IS_TITLE_GAME | pl.col("playoff")).height > 0
     # Army and Navy meet after the committee does.
     waiting = games.filter(~ARMY_NAVY, playoff=False, status="scheduled")
@@ -252,9 +231,3 @@ def named_teams(season: SeasonGames, names: str) -> Bools:
     """Which of the season's teams are in a list of names, however the schedule spells them."""
     spelled = [match_team(name, season.teams) for name in names.split(", ") if name]
     return np.array([team in spelled for team in season.teams])
-
-
-def highest(scores: Floats) -> Bools:
-    """Which teams share each run's highest score."""
-    by_team = np.ascontiguousarray(scores.T)  # NumPy is slow to reduce along a short last axis.
-    return np.asarray(by_team >= by_team.max(axis=0) - _ROUNDING).T

@@ -39,6 +39,8 @@ class SeasonOdds(Tabular):
             come first. Until then, college has the likeliest field here, and the NFL none.
         bracket: The games of that `field` whose teams are known, with their seeds and any scores.
         contenders: Once the field is chosen, its teams that have not been beaten.
+        title_games: Once college's title games are all that is left before the bowls, those that
+            are not listed: `home_team`, `away_team` and `neutral`, as the standings pair them.
         notes: What was assumed.
     """
 
@@ -56,6 +58,7 @@ class SeasonOdds(Tabular):
     field: tuple[str, ...]
     bracket: pl.DataFrame
     contenders: frozenset[str]
+    title_games: pl.DataFrame
     notes: tuple[str, ...]
 
     def __repr__(self) -> str:
@@ -111,21 +114,15 @@ class SeasonOdds(Tabular):
 
     def chances_as_text(self) -> pl.DataFrame:
         """As `to_frame`, with probabilities for people. Only a proved one is "yes" or "no"."""
+        return self.table.with_columns(
+            pl.Series(name, map(_as_text, self.table[name], self.proved[name]), pl.String)
+            for name in self.chances
+        )
 
-        def text(name: str) -> pl.Expr:
-            chance = pl.col(name)
-            proved = pl.lit(self.proved[name])
-            return (
-                pl.when(proved)
-                .then(pl.lit("yes"))
-                .when(~proved)
-                .then(pl.lit("no"))
-                .when(chance < 0.01)
-                .then(pl.lit("<1%"))
-                .when(chance > 0.99)
-                .then(pl.lit(">99%"))
-                .otherwise(pl.format("{}%", (100 * chance).round().cast(pl.Int64)))
-                .alias(name)
-            )
 
-        return self.table.with_columns(map(text, self.chances))
+def _as_text(chance: float | None, proved: bool | None) -> str | None:
+    if chance is None:
+        return None
+    if proved is not None:
+        return "yes" if proved else "no"
+    return "<1%" if chance < 0.01 else ">99%" if chance > 0.99 else f"{chance:.0%}"

@@ -1,11 +1,9 @@
 """Counting runs batch by batch, so that memory doesn't grow with their number."""
 
-from collections.abc import Collection
-
 import numpy as np
 import polars as pl
 
-from playfit.arrays import Bools, Floats
+from playfit.arrays import Floats
 from playfit.football.season.prizes import Awards
 from playfit.football.season.sampler import Runs
 from playfit.football.seeding.games import IS_TITLE_GAME, LOSS, WIN, SeasonGames, half_wins_in
@@ -13,7 +11,7 @@ from playfit.football.seeding.games import IS_TITLE_GAME, LOSS, WIN, SeasonGames
 _RANGE_HOLDS = 0.8
 # A game's effect on a team counts only if it is this many standard errors from none. Without that,
 # the sampling error of a whole league's teams would add up to more than most real effects.
-_LEAST_STANDARD_ERRORS = 3
+_LEAST_STANDARD_ERRORS = 3.5
 
 
 class Tally:
@@ -27,7 +25,7 @@ class Tally:
         self._goal = goal
         self._runs = 0
         self._counts_as_win = season.slots_where(~IS_TITLE_GAME)
-        self._half_wins = np.zeros((teams, WIN * season.slots.games.max() + 1))
+        self._half_wins = np.zeros((teams, WIN * self._counts_as_win.shape[1] + 1))
         self._sums: dict[str, Floats] = {}
         # For home wins and then away wins: their number, and how often each team met the goal.
         self._results = np.zeros((2, games))
@@ -68,17 +66,17 @@ class Tally:
             }
         )
 
-    def swings(self, shown: Collection[str]) -> pl.DataFrame:
-        """As `SeasonOdds.swings`, for the games that the `shown` teams play in or depend on."""
+    def swings(self) -> pl.DataFrame:
+        """As `SeasonOdds.swings`, for the games that the teams shown play in or depend on."""
         season = self._season
-        is_shown: Bools = np.isin(season.teams, list(shown))
+        is_shown = np.isin(season.teams, season.shown)
         home_wins, away_wins = self._results[:, :, None].clip(min=1)
         if_home_wins = self._goals[0] / home_wins
         if_away_wins = self._goals[1] / away_wins
         overall = self._goals.sum(axis=0) / (home_wins + away_wins)
-        effects = abs(if_home_wins - if_away_wins)
+        gain = if_home_wins - if_away_wins
         standard_errors = np.sqrt(overall * (1 - overall) * (1 / home_wins + 1 / away_wins))
-        effects *= is_shown & (effects > _LEAST_STANDARD_ERRORS * standard_errors)
+        effects = abs(gain) * (is_shown & (abs(gain) > _LEAST_STANDARD_ERRORS * standard_errors))
         # A result of chance p moves a team's odds by (1 - p) of the effect, and the other by p.
         home_chance, away_chance = self._results / self._runs
         importance = 2 * home_chance * away_chance * effects.sum(axis=1)
@@ -86,11 +84,9 @@ class Tally:
         game = np.arange(len(effects))
         home = season.slots.home
         away = season.slots.away
-        effects[game, home] = 0
-        effects[game, away] = 0
+        effects[game, [home, away]] = 0
         other = effects.argmax(axis=1)
         has_other = pl.when(pl.Series(effects.any(axis=1)))
-        gain = if_home_wins - if_away_wins
         table = season.open_games.select(
             "game_id",
             "week",
@@ -119,19 +115,15 @@ def win_ranges(shares: Floats) -> tuple[Floats, Floats]:
     Wins come whole, so the range between two quantiles would hold far more than it says. This finds
     the likeliest range of each width that holds the mean, and takes the one nearest to 80%.
     """
-    half_wins = np.arange(shares.shape[1])
+    # The axes are the teams, the widths in whole wins, and the low ends in half wins.
+    low = np.arange(shares.shape[1])
+    high = low + low[::WIN, None]
     at_most = shares.cumsum(axis=1)
-    mean = (shares @ half_wins).round(1)[:, None]
+    holds = at_most.take(high, axis=1, mode="clip") - (at_most - shares)[:, None]
+    mean = (shares @ low).round(1)[:, None, None]
     # The ends are whole wins, unless the team has a tie to its name.
-    in_step = half_wins % WIN == shares.argmax(axis=1)[:, None] % WIN
-    lows = []
-    misses = []
-    for width in half_wins[::WIN]:
-        holds = at_most.take(half_wins + width, axis=1, mode="clip") - at_most + shares
-        holds_mean = (half_wins <= mean) & (mean <= half_wins + width)
-        holds = np.where(in_step & holds_mean, holds, -1)
-        lows.append(holds.argmax(axis=1))
-        misses.append(abs(holds.max(axis=1) - _RANGE_HOLDS))
-    width_in_wins = np.round(misses, 9).argmin(axis=0)
-    low = np.array(lows)[width_in_wins, np.arange(len(shares))] / WIN
-    return low, low + width_in_wins
+    in_step = (low - shares.argmax(axis=1)[:, None, None]) % WIN == 0
+    holds = np.where(in_step & (low <= mean) & (mean <= high), holds, -1)
+    width = abs(holds.max(axis=2) - _RANGE_HOLDS).round(9).argmin(axis=1)
+    fewest = holds[np.arange(len(shares)), width].argmax(axis=1) / WIN
+    return fewest, fewest + width

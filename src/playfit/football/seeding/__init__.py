@@ -1,1 +1,1 @@
-"""A season's games as arrays, and what the NFL's rules make of them: places, seeds, playoffs."""
+"""A season's games as arrays, and what the rules make of them: places, seeds and playoffs."""

@@ -1,26 +1,34 @@
 """Playing a playoff bracket, the NFL's or college's, in many runs at once.
 
-`seeds` always holds teams' numbers in order of seed, in the shape (runs, groups, seeds). The NFL
-has two groups, its conferences, whose winners meet in the final. College has one.
+A `field` holds teams' numbers in order of seed, in the shape (seeds, groups, runs). The NFL has two
+groups, its conferences, whose winners meet in the final. College has one.
 """
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from playfit.arrays import Bools, Ints
-from playfit.football.seeding.games import LOSS, WIN, SeasonGames, nfl_seeds
+from playfit.arrays import Bools, Floats, Ints
+from playfit.football.seeding.games import LOSS, WIN, SeasonGames
+from playfit.football.seeding.tiebreakers import places_in
 
-PlayRound = Callable[[int, Ints, Ints], Bools]
-"""Takes the round, from 0, and hosts and visitors of shape (runs, ...). Says which hosts win."""
+PlayRound = Callable[[int, Ints], Bools]
+"""Takes the round, from 0, and the hosts and visitors, as (2, ..., runs). Says which hosts win."""
 
 BRACKET_COLUMNS = pl.Schema(
     dict.fromkeys(("game_type", "conference_name", "home_team", "away_team"), pl.String())
     | dict.fromkeys(("home_seed", "away_seed", "home_score", "away_score"), pl.Int64())
 )
+# No team needs more than four results to fall its way, so the chance that this many runs of coin
+# flips miss something that can happen is about (15/16)^1000, or 1 in 10^28.
+_ENOUGH_RUNS = 1_000
+# CollegeFootballData lists the better seed as the home team even at a neutral site, as it did in
+# every playoff game of 2018-2024. So a neutral game that is listed the other way round fits less.
+_FIT_IF_REVERSED = 0.9
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,7 @@ class Bracket:
 
     Attributes:
         size: The number of teams in each group.
+        byes: How many of them skip the first round.
         rounds: Each round's `game_type`, with the column that holds the chance of reaching it.
         hosted_rounds: How many rounds the better seed hosts. Later ones are at neutral sites.
         reseeds: Whether the teams left are put in order of seed again after each round. If not, a
@@ -36,54 +45,34 @@ class Bracket:
     """
 
     size: int
+    byes: int
     rounds: Mapping[str, str]
     hosted_rounds: int
     reseeds: bool = False
 
-    @property
-    def byes(self) -> int:
-        """The seeds that skip the first round: as many as the field is short of a power of two."""
-        full_size = 1 << (self.size - 1).bit_length()
-        return full_size - self.size
-
-    def play(self, seeds: Ints, play_round: PlayRound, teams: int) -> Ints:
-        """How far each of the league's `teams` gets, of shape (runs, teams).
-
-        That is 0 for an unseeded team and 1 for one that loses in the first round. Each later
-        round adds one, and so does winning the final.
-        """
-        run = np.arange(len(seeds))[:, None, None]
-        reached = np.zeros((len(seeds), teams), dtype=np.int64)
-        reached[run, seeds] = 1
-        places = np.indices(seeds.shape)[2]
-        left = seeds
-        byes = self.byes
-        for stage in range(len(self.rounds)):
-            if places.shape[2] == 1:  # The groups' winners form one last group.
-                seeds = left.transpose(0, 2, 1)
-                places = np.indices(seeds.shape)[2]
-            host_places, visitor_places = np.split(places[:, :, byes:], 2, axis=2)
-            visitor_places = visitor_places[:, :, ::-1]
-            hosts = np.take_along_axis(seeds, host_places, axis=2)
-            visitors = np.take_along_axis(seeds, visitor_places, axis=2)
-            winners = np.where(play_round(stage, hosts, visitors), host_places, visitor_places)
-            places = np.dstack([places[:, :, :byes], winners])
-            if self.reseeds:
-                places.sort(axis=2)
-            left = np.take_along_axis(seeds, places, axis=2)
-            reached[run, left] = stage + 2
-            byes = 0
-        return reached
-
 
 def nfl_bracket(season: int) -> Bracket:
+    size = 7 if season >= 2020 else 6
     rounds = {
         "WC": "playoffs",
         "DIV": "divisional_round",
         "CON": "conference_final",
         "SB": "conference",
     }
-    return Bracket(nfl_seeds(season), rounds, hosted_rounds=3, reseeds=True)
+    return Bracket(size, 8 - size, rounds, hosted_rounds=3, reseeds=True)
+
+
+class PlayedBracket(NamedTuple):
+    """How a playoff went in many runs.
+
+    Attributes:
+        reached: How far each team got, of shape (teams, runs). That is 0 for an unseeded team and 1
+            for one that lost in the first round. Each later round adds one, and so does the title.
+        games: Each round's teams, of shape (2, games, groups, runs), with the better seeds first.
+    """
+
+    reached: NDArray[np.int8]
+    games: list[Ints]
 
 
 class Playoffs:
@@ -91,95 +80,83 @@ class Playoffs:
 
     Attributes:
         bracket: Its shape.
-        hosts: Whether one team is listed as the home team against another.
         beat: Whether one team has beaten another. No two teams meet twice in a postseason.
     """
 
     def __init__(self, bracket: Bracket, season: SeasonGames) -> None:
         self.bracket = bracket
         self._season = season
-        self._teams = len(season.teams)
-        self.hosts = np.zeros((self._teams, self._teams), dtype=bool)
-        self.beat = np.zeros_like(self.hosts)
+        self._hosts = np.zeros((len(season.teams), len(season.teams)), dtype=bool)
+        self.beat = np.zeros_like(self._hosts)
         for home, away, outcome in season.playoff_games["home", "away", "outcome"].rows():
-            self.hosts[home, away] = True
+            self._hosts[home, away] = True
             self.beat[home, away] = outcome == WIN
             self.beat[away, home] = outcome == LOSS
 
-    def play(self, seeds: Ints, play_round: PlayRound) -> Ints:
-        """As `Bracket.play`, but a game that has been played keeps its result."""
+    def play(self, field: Ints, play_round: PlayRound) -> PlayedBracket:
+        """Play every round. A game that has really been played keeps its result."""
+        size, groups, runs = field.shape
+        run = np.arange(runs)
+        teams = field.reshape(-1, runs)
+        played = PlayedBracket(np.zeros((len(self.beat), runs), np.int8), [])
+        played.reached[field, run] = 1
+        # These are the rows of `teams` that are still playing. A lower row is a better seed.
+        left = np.broadcast_to(np.arange(size * groups).reshape(size, groups, 1), field.shape)
+        byes = self.bracket.byes
+        for stage in range(len(self.bracket.rounds)):
+            if len(left) == 1:  # The groups' winners form one last group.
+                left = left.swapaxes(0, 1)
+            first, last = np.split(left[byes:], 2)
+            pairs = np.sort([first, last[::-1]], axis=0)
+            games = teams[pairs, run]
+            hosts_win = with_results(self.beat, games, play_round(stage, games))
+            left = np.concatenate([left[:byes], np.where(hosts_win, *pairs)])
+            if self.bracket.reseeds:
+                left.sort(axis=0)
+            played.reached[teams[left, run], run] = stage + 2
+            played.games.append(games)
+            byes = 0
+        return played
 
-        def play_unless_known(stage: int, hosts: Ints, visitors: Ints) -> Bools:
-            return with_results(self.beat, hosts, visitors, play_round(stage, hosts, visitors))
+    def every_way(self, field: Ints, supposed: Bools | bool = False) -> PlayedBracket:
+        """Runs that show all that may still become of one field. `supposed` is like `beat`."""
+        random = np.random.default_rng(0)
 
-        return self.bracket.play(seeds, play_unless_known, self._teams)
+        def flip_coins(_: int, games: Ints) -> Bools:
+            heads = random.random(games.shape[1:]) < 0.5
+            return with_results(self.beat | supposed, games, heads)
 
-    def listed_games_met(self, seeds: Ints) -> Ints:
-        """How many of the listed games these seeds lead to, of shape (rounds, runs)."""
+        return self.play(field.repeat(_ENOUGH_RUNS, axis=2), flip_coins)
+
+    def listed_games_met(self, field: Ints) -> Floats:
+        """How many of the listed games each run's field leads to, of shape (rounds, runs)."""
+        played = self.play(field, lambda *_: np.array(True))
         counts = []
-
-        def count(stage: int, hosts: Ints, visitors: Ints) -> Bools:
-            listed = self.hosts[hosts, visitors]
-            if stage >= self.bracket.hosted_rounds:
-                listed |= self.hosts[visitors, hosts]
-            counts.append(listed.sum(axis=(1, 2)))
-            return np.ones_like(listed)
-
-        self.play(seeds, count)
+        for stage, (hosts, visitors) in enumerate(played.games):
+            if_reversed = _FIT_IF_REVERSED if stage >= self.bracket.hosted_rounds else 0
+            fits = self._hosts[hosts, visitors] + if_reversed * self._hosts[visitors, hosts]
+            counts.append(fits.sum(axis=(0, 1)))
         return np.array(counts)
 
-    def known_games(self, seeds: Ints) -> tuple[list[tuple[int, int, int]], Ints]:
-        """For one run's seeds, the round, host and visitor of each game whose teams are known.
-
-        It also returns how far each team gets if the hosts win all the games still to be played.
-        """
-        known: list[tuple[int, int, int]] = []
-        waiting: set[int] = set()  # teams whose next game depends on a result to come
-
-        def record(stage: int, hosts: Ints, visitors: Ints) -> Bools:
-            games = list(zip(hosts.ravel().tolist(), visitors.ravel().tolist(), strict=True))
-            certain = [game for game in games if waiting.isdisjoint(game)]
-            known.extend((stage, *game) for game in certain)
-            for host, visitor in games:
-                is_played = self.beat[host, visitor] or self.beat[visitor, host]
-                if not is_played:
-                    group = seeds[(seeds == host).any(axis=1)].ravel()
-                    waiting.update(group if self.bracket.reseeds else (host, visitor))
-            return np.ones(hosts.shape, dtype=bool)
-
-        return known, self.play(seeds[None], record)[0]
-
-    def to_frame(self, seeds: Ints) -> pl.DataFrame:
-        """The `known_games` as a table, with their seeds and any scores."""
+    def to_frame(self, field: Ints) -> pl.DataFrame:
+        """One field's games whose teams are known, with their seeds and any scores."""
         season = self._season
         listed = season.playoff_games["home", "away", "home_score", "away_score"].rows()
         by_teams = {frozenset(game[:2]): game for game in listed}
-        seed = places_in(seeds[None], self._teams)[:, 0].tolist()
+        seed = places_in(field, len(season.teams)).ravel().tolist()
         rows = []
-        for stage, *teams in self.known_games(seeds)[0]:
-            home, away, *scores = by_teams.get(frozenset(teams), (*teams, None, None))
-            game_type = list(self.bracket.rounds)[stage]
-            is_within_group = len(seeds) > 1 and stage < len(self.bracket.rounds) - 1
-            conference = season.members["conference"][home] if is_within_group else None
-            names = (season.teams[home], season.teams[away])
-            rows.append((game_type, conference, *names, seed[home], seed[away], *scores))
+        for game_type, games in zip(self.bracket.rounds, self.every_way(field).games, strict=True):
+            is_known = (games == games[..., :1]).all(axis=(0, 3))
+            is_within_group = games.shape[2] > 1
+            for teams in games[..., 0].T[is_known.T].tolist():
+                home, away, *scores = by_teams.get(frozenset(teams), (*teams, None, None))
+                conference = season.members["conference"][home] if is_within_group else None
+                names = (season.teams[home], season.teams[away])
+                rows.append((game_type, conference, *names, seed[home], seed[away], *scores))
         return pl.DataFrame(rows, BRACKET_COLUMNS, orient="row")
 
-    def contenders(self, seeds: Ints) -> frozenset[str]:
-        """The seeded teams that have not been beaten."""
-        unbeaten = [team for team in seeds.flat if not self.beat[:, team].any()]
-        return frozenset(self._season.teams[team] for team in unbeaten)
 
-
-def with_results(beat: Bools, hosts: Ints, visitors: Ints, hosts_win: Bools) -> Bools:
+def with_results(beat: Bools, games: Ints, hosts_win: Bools) -> Bools:
     """Whether each host wins, where `beat` overrules `hosts_win`."""
+    hosts, visitors = games
     return np.asarray((hosts_win | beat[hosts, visitors]) & ~beat[visitors, hosts])
-
-
-def places_in(orders: Ints, teams: int = 32, unplaced: int = 0) -> NDArray[np.int8]:
-    """Each team's place from 1, of shape (teams, runs), in `orders` of (runs, ..., places)."""
-    runs = len(orders)
-    places = np.full((teams, runs), unplaced, np.int8)
-    by_group = orders.reshape(runs, -1, orders.shape[-1])
-    places[by_group, np.arange(runs)[:, None, None]] = 1 + np.arange(orders.shape[-1])
-    return places

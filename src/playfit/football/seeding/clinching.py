@@ -7,7 +7,7 @@ losing out. That fixes its record. Whether it can then reach a seed is a branch 
 2. Each game shares two half wins between its teams, so whether those records can all happen is a
    feasible flow (Schwartz, "Possible winners in partially completed tournaments", 1966).
 3. Break the ties among the level teams. One team's lead over another at a step is linear in the
-   open games' outcomes, so it is at most lead(all drawn) + sum |slope of each game|. A team that
+   open games' outcomes, so it is at most lead(all tied) + sum |slope of each game|. A team that
    must trail drops out. Where that settles nothing, branch on the game with the steepest slope.
 
 A coin can fall either way, which also covers the steps based on points. A search that runs out of
@@ -16,7 +16,7 @@ its budget proves nothing, so every bound holds, though it may not be the tighte
 
 import itertools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -50,7 +50,7 @@ Decided = tuple[tuple[int, int], ...]
 
 
 def seed_bounds(
-    slots: GameSlots, seeds: int, fixed: Mapping[int, int], seen: tuple[Ints, Ints] | None = None
+    slots: GameSlots, seeds: int, fixed: Mapping[int, int], seen: tuple[Ints, Ints]
 ) -> tuple[Ints, Ints]:
     """For each team, a seed that it cannot better, and one that it cannot fall below.
 
@@ -58,52 +58,38 @@ def seed_bounds(
         slots: The season.
         seeds: The playoff places in a conference. The seed after the last stands for missing out.
         fixed: The home team's outcome in any of the open games.
-        seen: Each team's best and worst seed in some completions. It only saves searching for them.
+        seen: Each team's best and worst seed in some completions. The search starts from those.
     """
-    season = _OpenSeason(slots, seeds)
-    best, worst = np.array(seen or (np.full(32, seeds + 1), np.full(32, 1)))
+    best, worst = np.array(seen)
     for bounds, direction, limit in ((best, _BEST, 1), (worst, _WORST, seeds + 1)):
         for team in np.flatnonzero(bounds != limit).tolist():
-            search = _Search(season, team, direction, fixed)
+            search = _Search(slots, seeds, fixed, team, direction)
             while bounds[team] != limit and search.may_reach(int(bounds[team]) - direction):
                 bounds[team] -= direction
     return best, worst
 
 
-class _OpenSeason:
-    """What all searches of a season share, as lists, which Python indexes faster than arrays."""
-
-    def __init__(self, slots: GameSlots, seeds: int) -> None:
-        self.slots = slots
-        self.seeds = seeds
-        self.open_games = list(zip(slots.home.tolist(), slots.away.tolist(), strict=True))
-        self.games: list[int] = slots.games.tolist()
-        self.meetings: list[list[tuple[int, int, int]]] = [[] for _ in range(32)]
-        """Each team's open games, with the opponent, and 1 at home or -1 away."""
-        for game, (home, away) in enumerate(self.open_games):
-            self.meetings[home].append((game, away, 1))
-            self.meetings[away].append((game, home, -1))
-        all_drawn = np.full((len(self.open_games), 1), TIE, np.int8)
-        self.half_wins_if_drawn: list[int] = slots.outcomes(all_drawn).sum(axis=(1, 2)).tolist()
-
-
 @dataclass
 class _Node:
-    """Each team's allowed half wins, `low` to `high`, and one completion that stays within them."""
+    """Each team's allowed half wins, `low` to `high`, and one completion that stays within them.
 
-    season: _OpenSeason
+    It holds lists, which Python indexes faster than arrays.
+    """
+
+    slots: GameSlots
     decided: Decided
     low: list[int]
     high: list[int]
     outcomes: list[int]
     half_wins: list[int]
 
-    def copy(self) -> "_Node":
+    def copy(self, decided: Decided = ()) -> "_Node":
+        """A copy, in which these games count as decided too."""
         lists = (self.low, self.high, self.outcomes, self.half_wins)
-        return _Node(self.season, self.decided, *map(list, lists))
+        return _Node(self.slots, self.decided + decided, *map(list, lists))
 
     def set_outcome(self, game: int, outcome: int) -> None:
-        home, away = self.season.open_games[game]
+        home, away = self.slots.open_pairs[game]
         gain = outcome - self.outcomes[game]
         self.outcomes[game] = outcome
         self.half_wins[home] += gain
@@ -118,9 +104,9 @@ class _Node:
 
     def with_outcome(self, game: int, outcome: int) -> "_Node | None":
         """This node with the game decided, or None if no completion allows that."""
-        node = replace(self.copy(), decided=(*self.decided, (game, outcome)))
+        node = self.copy(((game, outcome),))
         node.set_outcome(game, outcome)
-        return node if all(map(node.repair, self.season.open_games[game])) else None
+        return node if all(map(node.repair, self.slots.open_pairs[game])) else None
 
     def repair(self, team: int) -> bool:
         """Bring a team within its range, by augmenting paths. False if no completion does."""
@@ -136,7 +122,7 @@ class _Node:
         paths: dict[int, Decided] = {team: ()}
         queue = [team]
         for here in queue:
-            for game, there, sign in self.season.meetings[here]:
+            for game, there, sign in self.slots.open_meetings[here]:
                 outcome = self.outcomes[game] + gain * sign
                 if there in paths or game in decided or not LOSS <= outcome <= WIN:
                     continue
@@ -154,46 +140,37 @@ class _Search:
     """The seeds that one team may reach at best, or fall to at worst."""
 
     def __init__(
-        self, season: _OpenSeason, team: int, direction: int, fixed: Mapping[int, int]
+        self, slots: GameSlots, seeds: int, fixed: Mapping[int, int], team: int, direction: int
     ) -> None:
-        self._season = season
+        self._slots = slots
+        self._seeds = seeds
         self._team = team
         self._direction = direction
-        first = team // 16 * 16
-        self._rivals = [each for each in range(first, first + 16) if each != team]
-        self._own_division = team // 4 % 4
-        self._divisions: list[list[int]] = [[], [], [], []]
-        for rival in self._rivals:
-            self._divisions[rival // 4 % 4].append(rival)
+        # The team's rivals, by division with its own first. They differ from it in four low bits.
+        conference = np.arange(16).reshape(4, 4) ^ team
+        self._divisions = [conference[0, 1:].tolist(), *conference[1:].tolist()]
 
         # The team wins out or loses out, but for the results that are fixed.
-        decided = {game: TIE + direction * sign for game, _, sign in season.meetings[team]}
+        decided = {game: TIE + direction * sign for game, _, sign in slots.open_meetings[team]}
         decided.update(fixed)
-        drawn = [TIE] * len(season.open_games)
-        root = _Node(season, (*decided.items(),), [], [], drawn, list(season.half_wins_if_drawn))
-        for game, outcome in root.decided:
-            root.set_outcome(game, outcome)
-        for half_wins, meetings in zip(root.half_wins, season.meetings, strict=True):
-            left = sum(game not in decided for game, _, _ in meetings)
-            root.low.append(half_wins - left)
-            root.high.append(half_wins + left)
-        self._root = root
+        limits = slots.extremes(decided).sum(axis=1).T
+        # In the first completion, all the other games are tied.
+        outcomes = [decided.get(game, TIE) for game in range(len(slots.home))]
+        half_wins = (limits.sum(axis=0) // 2).tolist()
+        low, high = limits.tolist()
+        self._root = _Node(slots, (*decided.items(),), low, high, outcomes, half_wins)
 
         # The most half wins that leave each rival below the team, and that leave it not above.
         # Teams may play different numbers of games, so these are equal for one that can't be level.
-        own = root.half_wins[team]
-        games = max(season.games[team], 1)
-        self._below = [(own * theirs - 1) // games for theirs in season.games]
-        self._not_above = [own * theirs // games for theirs in season.games]
+        games = (slots.opponents >= 0).sum(axis=1).clip(min=1)
+        self._below = ((half_wins[team] * games - 1) // games[team]).tolist()
+        self._not_above = (half_wins[team] * games // games[team]).tolist()
         self._tie_winners = cache(self._break_tie)
-        self._goal = 0
-        self._budget = 0
         self._deciding_games: list[int] = []
 
     def may_reach(self, goal: int) -> bool:
         """False only if no completion gives this seed, or one further in the search's direction."""
-        last_seed = self._season.seeds
-        decides_a_place = goal == (last_seed if self._direction == _BEST else last_seed + 1)
+        decides_a_place = goal == (self._seeds if self._direction == _BEST else self._seeds + 1)
         self._goal = goal
         self._budget = _BUDGET_FOR_A_PLACE if decides_a_place else _BUDGET_FOR_A_SEED
         return self._branch(self._root)
@@ -206,22 +183,21 @@ class _Search:
         self._deciding_games = []
         seeks_best = self._direction == _BEST
         ahead = self._ahead(node.low if seeks_best else node.high, level_ahead=not seeks_best)
-        if not self._meets_goal(self._seed_by_count(ahead)):
+        if not self._meets_goal(_seed_behind(ahead)):
             return False
         if self._budget < 0:
             return True
 
         # The team's own division comes first, since its place there often settles the question.
-        own = self._own_division
-        children = self._split(node, self._divisions[own])
+        children = self._split(node, self._divisions[0])
         if children:
             return any(map(self._branch, children))
-        places = [order.index(self._team) for order in self._orders(self._level(node, own), node)]
-        ahead[own] = self._ahead(node.low)[own] + (min(places) if seeks_best else max(places))
-        if not self._meets_goal(self._seed_by_count(ahead)):
+        places = [order.index(self._team) for order in self._orders(self._level(node)[0], node)]
+        ahead[0] = self._ahead(node.low)[0] + (min(places) if seeks_best else max(places))
+        if not self._meets_goal(_seed_behind(ahead)):
             return False
 
-        children = self._split(node, self._rivals)
+        children = self._split(node, [*itertools.chain(*self._divisions)])
         if children:
             return any(map(self._branch, children))
         if not any(map(self._meets_goal, self._seeds_by_tiebreaks(node))):
@@ -246,42 +222,37 @@ class _Search:
         return None
 
     def _meets_goal(self, seed: int) -> bool:
-        return self._direction * (self._goal - min(seed, self._season.seeds + 1)) >= 0
+        return self._direction * (self._goal - min(seed, self._seeds + 1)) >= 0
 
     def _ahead(self, half_wins: list[int], *, level_ahead: bool = False) -> list[int]:
         """The rivals ahead of the team on these records, counted by division."""
         cuts = self._below if level_ahead else self._not_above
-        counts = [0, 0, 0, 0]
-        for rival in self._rivals:
-            counts[rival // 4 % 4] += half_wins[rival] > cuts[rival]
-        return counts
+        return [sum(half_wins[team] > cuts[team] for team in teams) for teams in self._divisions]
 
-    def _level(self, node: _Node, division: int) -> Teams:
-        """The teams of a division that must end with the team's record, itself included."""
-        level = [
-            team
-            for team in self._divisions[division]
-            if self._below[team] < node.low[team] <= self._not_above[team]
-        ]
-        return (self._team, *level) if division == self._own_division else tuple(level)
-
-    def _seed_by_count(self, ahead: list[int]) -> int:
-        return _seed_behind(ahead, wins_division=not ahead[self._own_division])
+    def _level(self, node: _Node) -> list[Teams]:
+        """The teams of each division that must end with the team's record, itself included."""
+        own, *others = (
+            tuple(
+                team
+                for team in teams
+                if self._below[team] < node.low[team] <= self._not_above[team]
+            )
+            for teams in self._divisions
+        )
+        return [(self._team, *own), *others]
 
     def _seeds_by_tiebreaks(self, node: _Node) -> Iterator[int]:
         """Every seed that the tiebreaks may give, once all rivals are above, level or below."""
         ahead = self._ahead(node.low)
-        own = self._own_division
-        by_division = [self._orders(self._level(node, division), node) for division in range(4)]
-        for orders in itertools.product(*by_division):
-            wins_division = not ahead[own] and orders[own][0] == self._team
-            # A division with no team above this level has its winner at the head of its order.
-            winners = [0 if count else 1 for count in ahead]
+        # A division with no team above this level has its winner at the head of its order.
+        winners = [0 if count else 1 for count in ahead]
+        for orders in itertools.product(*(self._orders(tie, node) for tie in self._level(node))):
+            wins_division = not ahead[0] and orders[0][0] == self._team
             queues = [
                 order[:winner] if wins_division else order[winner:]
                 for order, winner in zip(orders, winners, strict=True)
             ]
-            first = _seed_behind(ahead, wins_division=wins_division)
+            first = _seed_behind(ahead, may_win_division=wins_division)
             yield from self._seeds_from(first, queues, node)
 
     def _orders(self, tie: Teams, node: _Node) -> list[Teams]:
@@ -296,7 +267,7 @@ class _Search:
 
     def _seeds_from(self, seed: int, queues: list[Teams], node: _Node) -> Iterator[int]:
         """The team's possible seeds, when the heads of these queues contest `seed` and so on."""
-        if seed > self._season.seeds:
+        if seed > self._seeds:
             yield seed
             return
         heads = tuple(queue[0] for queue in queues if queue)
@@ -317,11 +288,11 @@ class _Search:
         if len(tie) == 1:
             return tie, []
         self._budget -= _NODES_A_TIE
-        season = self._season
+        pairs = self._slots.open_pairs
         known = self._with_forced(tie, dict(decided))
-        left = [game for game in range(len(season.open_games)) if game not in known]
-        own = [game for game in left if not {*tie}.isdisjoint(season.open_games[game])]
-        mutual = [game for game in own if {*tie}.issuperset(season.open_games[game])]
+        left = [game for game in range(len(pairs)) if game not in known]
+        own = [game for game in left if not {*tie}.isdisjoint(pairs[game])]
+        mutual = [game for game in own if {*tie}.issuperset(pairs[game])]
         games = own or left
         ties = self._each_game_moved(tie, known, games)
         steps = WITHIN_DIVISION if tie[0] // 4 == tie[1] // 4 else ACROSS_DIVISIONS
@@ -331,7 +302,7 @@ class _Search:
                 return tie, mutual
             if step is coin or (step is strength_of_victory and own):
                 break
-            scores = step(ties)[:, : len(tie)]
+            scores = step(ties).reshape(-1, len(tie))
             leads = scores[:, :, None] - scores[:, None]
             slopes = abs(leads[1:] - leads[0])
             greatest_leads = leads[0] + slopes.sum(axis=0)
@@ -347,11 +318,11 @@ class _Search:
     def _with_forced(self, tie: Teams, decided: dict[int, int]) -> dict[int, int]:
         """With the games of any team that must win out, or lose out, to be in the tie."""
         for team in tie:
-            needed = self._not_above[team] - self._season.half_wins_if_drawn[team]
+            needed = self._not_above[team] - self._root.half_wins[team]
             left = {}
-            for game, _, sign in self._season.meetings[team]:
+            for game, _, sign in self._slots.open_meetings[team]:
                 if game in decided:
-                    needed -= sign * (decided[game] - TIE)
+                    needed -= sign * (decided[game] - self._root.outcomes[game])
                 else:
                     left[game] = sign
             if abs(needed) == len(left):
@@ -359,20 +330,20 @@ class _Search:
         return decided
 
     def _each_game_moved(self, tie: Teams, known: dict[int, int], games: list[int]) -> Ties:
-        """The tie if every game not `known` is drawn; then with each of `games` a home win."""
-        slots = self._season.slots
+        """The tie if every game not `known` is tied, and then with each of `games` a home win."""
+        slots = self._slots
         run = np.arange(1 + len(games))
         outcomes = np.full((len(slots.home), len(run)), TIE, np.int8)
-        outcomes[list(known)] = np.array([*known.values()])[:, None]
+        outcomes.T[:, list(known)] = list(known.values())
         outcomes[games, run[1:]] = WIN
-        seasons = FinishedSeasons(slots, slots.outcomes(outcomes), np.zeros((len(run), 32)))
-        # A tie always has room for four teams, so a smaller one is padded with repeats.
-        teams = np.tile((tie * 2)[:4], (len(run), 1))
-        tied = np.broadcast_to(np.arange(4) < len(tie), teams.shape)
-        return Ties(seasons, run, teams, tied)
+        seasons = FinishedSeasons(slots.opponents, slots.outcomes(outcomes))
+        run_of_entry = run.repeat(len(tie))
+        return Ties(seasons, run_of_entry, run_of_entry, np.tile(tie, len(run)))
 
 
-def _seed_behind(ahead: list[int], *, wins_division: bool) -> int:
-    """The seed of a team with this many teams of each division ahead of it."""
+def _seed_behind(ahead: list[int], *, may_win_division: bool = True) -> int:
+    """The seed of a team with this many teams of each division ahead of it, its own first."""
     leaders = len(ahead) - ahead.count(0)
-    return 1 + leaders if wins_division else LAST_DIVISION_WINNER + 1 + sum(ahead) - leaders
+    if may_win_division and not ahead[0]:
+        return 1 + leaders
+    return LAST_DIVISION_WINNER + 1 + sum(ahead) - leaders

@@ -1,6 +1,7 @@
 """A season's teams and games, as the arrays that seeding and simulation work on."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -24,14 +25,10 @@ WIN = 2
 
 HOME_OUTCOME = ((pl.col("home_score") - pl.col("away_score")).sign() + TIE).cast(pl.Int8)
 IS_TITLE_GAME = pl.col("title_game").fill_null(False)
-IS_INDEPENDENT = pl.col("conference").str.contains("(?i)independent")
+INDEPENDENT = "(?i)independent"
+"""A pattern for the "conference" of a college team that is in none."""
 BEFORE_TITLE_GAMES = ~IS_TITLE_GAME & ~ARMY_NAVY
 """College's regular games that count towards conference races and the playoff."""
-
-
-def nfl_seeds(season: int) -> int:
-    """The playoff places in each conference."""
-    return 7 if season >= 2020 else 6
 
 
 class GameSlots:
@@ -40,8 +37,8 @@ class GameSlots:
     Attributes:
         open: Which games are still to be played.
         home: The home team of each open game, like `away`.
+        open_pairs: Both of those teams.
         opponents: The opponent in each slot, or -1 past the team's last game.
-        games: The number of games of each team.
     """
 
     def __init__(self, games: pl.DataFrame, teams: int) -> None:
@@ -51,17 +48,27 @@ class GameSlots:
         self.open = games["outcome"].is_null().to_numpy()
         self.home = home[self.open]
         self.away = away[self.open]
+        self.open_pairs = games.filter(self.open)["home", "away"].rows()
         self._outcomes = games["outcome"].fill_null(LOSS).to_numpy()
         # Each slot's row in a list of all the home teams, then all the away teams, then a blank.
         playing = np.concatenate([home, away])
-        self.games = np.bincount(playing, minlength=teams)
-        self._rows = np.full((teams, max(self.games.max(), 1)), len(playing))
-        filled = np.arange(self._rows.shape[1]) < self.games[:, None]
+        counts = np.bincount(playing, minlength=teams)
+        filled = np.arange(counts.max(initial=1)) < counts[:, None]
+        self._rows = np.full(filled.shape, len(playing))
         self._rows[filled] = np.argsort(playing, kind="stable")
         self.opponents = self.by_team(away, home, blank=-1)
 
+    @cached_property
+    def open_meetings(self) -> list[list[tuple[int, int, int]]]:
+        """Each team's open games, with the opponent, and 1 at home or -1 away."""
+        meetings: list[list[tuple[int, int, int]]] = [[] for _ in self._rows]
+        for game, (home, away) in enumerate(self.open_pairs):
+            meetings[home].append((game, away, 1))
+            meetings[away].append((game, home, -1))
+        return meetings
+
     def outcomes(self, open_outcomes: Outcomes) -> Outcomes:
-        """Of shape (teams, slots, runs), given the home teams' in the open games (games, runs)."""
+        """Of shape (teams, slots, runs), from the home teams' in (open games, runs)."""
         games = len(self.open)
         runs = open_outcomes.shape[1]
         rows = np.zeros((2 * games + 1, runs), np.int8)
@@ -74,16 +81,16 @@ class GameSlots:
         """Put each game's values for its home and its away team into those teams' slots."""
         return np.concatenate([home, away, [blank]]).take(self._rows)
 
-    @cached_property
-    def opponent_bits(self) -> NDArray[np.uint32]:
-        """`opponents` as bits, in leagues of 32 teams."""
-        bits = 1 << (self.opponents.astype(np.int64) % 32)
-        return np.where(self.opponents >= 0, bits, 0).astype(np.uint32)
+    def extremes(self, fixed: Mapping[int, int]) -> Outcomes:
+        """The `outcomes` of two runs, in which every team loses its open games, and wins them.
 
-    @cached_property
-    def schedule_bits(self) -> Ints:
-        """All of each team's opponents, as bits."""
-        return np.asarray(np.bitwise_or.reduce(self.opponent_bits, axis=1), dtype=np.int64)
+        `fixed` has the home team's outcome in any open games that are not left to chance.
+        """
+        open_outcomes = np.tile(np.array([LOSS, WIN], np.int8), (len(self.home), 1))
+        for game, outcome in fixed.items():
+            open_outcomes[game] = outcome
+        outcomes = self.outcomes(open_outcomes)
+        return np.sort(outcomes, axis=2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,13 +100,14 @@ class SeasonGames:
     Attributes:
         league: Whose rules apply.
         year: The season.
-        members: A row for each team in order, as in `Schedule.members`, with the NFL's divisions.
-            In college, `complete` says whether all of a team's games are listed.
+        members: A row for each team, as in `Schedule.members`, with the NFL's divisions. A
+            conference's teams are together. In college, `complete` says whether all of a team's
+            games are listed.
         shown: The teams that were asked about.
         games: Its regular season, less cancelled games, with the columns that `GameSlots` needs.
             College's listed title games are among them.
         playoff_games: The playoff games and bowls listed so far, likewise.
-        seeds: The playoff places in each conference; 0 where we don't know the divisions.
+        has_nfl_divisions: Whether it has the NFL's 32 teams, in their divisions of today.
         notes: What was assumed.
     """
 
@@ -109,7 +117,7 @@ class SeasonGames:
     shown: tuple[str, ...]
     games: pl.DataFrame
     playoff_games: pl.DataFrame
-    seeds: int
+    has_nfl_divisions: bool
     notes: tuple[str, ...]
 
     @classmethod
@@ -120,48 +128,51 @@ class SeasonGames:
         division: str | None = None,
         conference: str | None = None,
     ) -> "SeasonGames":
-        """The season must be whole, at least for the teams of this division and conference."""
+        """The season must be whole, at least for the teams of this division and conference.
+
+        If only teams of the top division are shown, only their games are kept.
+        """
         games = schedule.games(year)
         year = games["season"][0]
         members = schedule.members.filter(season=year)
-        seeds = 0
         places = {franchise(team): at for at, team in enumerate(members["team"])}
         has_todays_teams = year >= FIRST_NFL_SEASON and places.keys() == {*NFL_TEAMS}
-        if schedule.league == NFL and has_todays_teams:
+        has_nfl_divisions = schedule.league == NFL and has_todays_teams
+        if has_nfl_divisions:
             names = pl.Series(np.repeat(list(NFL_DIVISIONS), 4))
-            seeds = nfl_seeds(year)
             members = members[[places[code] for code in NFL_TEAMS]]
             members = members.with_columns(conference=names.str.head(3), division=names)
             _check_decided(games.filter("playoff"))
         shown = shown_members(members, division, conference, f"Season {year}")
+        notes = check_nfl_games(games) if schedule.league == NFL else ()
         if schedule.league == COLLEGE:
             is_chosen = bool(division or conference)
             members, shown, notes = check_college_games(games, members, shown, is_chosen=is_chosen)
-        else:
-            notes = check_nfl_games(games) if schedule.league == NFL else ()
-        games = _numbered(games.filter(pl.col("status") != "cancelled"), members)
-        regular = games.remove("playoff")
-        playoffs = games.filter("playoff")
-        teams = tuple(shown["team"])
-        return cls(schedule.league, year, members, teams, regular, playoffs, seeds, notes)
+            members = members.sort("conference", "team")
 
-    def narrowed(self) -> "SeasonGames":
-        """If only the top division is shown, just the games that have one of its teams."""
-        below = self.members.remove("top")["team"]
-        if below.is_empty() or below.is_in(self.shown).any():
-            return self
-        top = self.members.filter("top")["team"].implode()
-        has_top_team = pl.any_horizontal(pl.col(TEAMS).is_in(top))
-        games = pl.concat([self.games, self.playoff_games]).filter(has_top_team)
-        playing = rows_by_team(games)["team"].implode()
-        members = self.members.filter(pl.col("top") | pl.col("team").is_in(playing))
-        games = _numbered(games, members)
-        regular = games.remove("playoff")
-        return replace(self, members=members, games=regular, playoff_games=games.filter("playoff"))
-
-    @property
-    def has_nfl_divisions(self) -> bool:
-        return self.seeds > 0
+        games = games.remove(status="cancelled")
+        if shown["top"].all():
+            top = members.filter("top")["team"].implode()
+            games = games.filter(pl.any_horizontal(pl.col(TEAMS).is_in(top)))
+            playing = rows_by_team(games)["team"].implode()
+            members = members.filter(pl.col("top") | pl.col("team").is_in(playing))
+        numbers = {team: at for at, team in enumerate(members["team"])}
+        # Sorting keeps the runs from depending on the order of the file's rows.
+        games = games.with_columns(
+            home=pl.col("home_team").replace_strict(numbers, return_dtype=pl.Int64),
+            away=pl.col("away_team").replace_strict(numbers, return_dtype=pl.Int64),
+            outcome=HOME_OUTCOME,
+        ).sort("week", "home", "away")
+        return cls(
+            schedule.league,
+            year,
+            members,
+            tuple(shown["team"]),
+            games.remove("playoff"),
+            games.filter("playoff"),
+            has_nfl_divisions,
+            notes,
+        )
 
     @cached_property
     def teams(self) -> tuple[str, ...]:
@@ -188,14 +199,16 @@ class SeasonGames:
         """
         games = self.games.vstack(self.playoff_games) if self.league == COLLEGE else self.games
         played = games.drop_nulls("outcome")
-        teams = np.concatenate([played["home"], played["away"]])
-        outcomes = np.concatenate([played["outcome"], WIN - played["outcome"]])
-        counts = {
-            name: np.bincount(teams[outcomes == outcome], minlength=len(self.teams))
-            for name, outcome in (("won", WIN), ("lost", LOSS), ("tied", TIE))
-        }
+        home, away, outcome = played["home", "away", "outcome"].to_numpy().T
+        counts = np.zeros((WIN + 1, len(self.teams)), np.int64)
+        np.add.at(counts, ([outcome, WIN - outcome], [home, away]), 1)
         return self.members.select(
-            "team", conference_name="conference", division_name="division", **counts
+            "team",
+            conference_name="conference",
+            division_name="division",
+            won=counts[WIN],
+            lost=counts[LOSS],
+            tied=counts[TIE],
         )
 
 
@@ -204,16 +217,6 @@ def half_wins_in(outcomes: Outcomes, games: Bools) -> Ints:
     # Sums in the outcomes' own small type are several times as fast, where they fit in it.
     kind = np.min_scalar_type(-WIN * games.shape[1] - 1)
     return np.asarray(np.einsum("tsr,ts->tr", outcomes, games.astype(kind)).astype(np.int16))
-
-
-def _numbered(games: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
-    """With the columns for `GameSlots`, in an order that doesn't depend on the file's."""
-    numbers = {team: at for at, team in enumerate(members["team"])}
-    return games.with_columns(
-        home=pl.col("home_team").replace_strict(numbers, return_dtype=pl.Int64),
-        away=pl.col("away_team").replace_strict(numbers, return_dtype=pl.Int64),
-        outcome=HOME_OUTCOME,
-    ).sort("week", "home", "away")
 
 
 def _check_decided(playoffs: pl.DataFrame) -> None:

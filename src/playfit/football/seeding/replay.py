@@ -8,6 +8,7 @@ import polars as pl
 from playfit.errors import InputError, argument, counted, listing
 from playfit.football.data.leagues import NFL, NFL_ROUNDS
 from playfit.football.data.schedule import Schedule, Week
+from playfit.football.data.teams import TEAMS
 from playfit.football.seeding.games import SeasonGames
 from playfit.football.seeding.standings import final_standings
 
@@ -31,13 +32,11 @@ def schedule_as_of(
         return _with_next_round(schedule.through(season, through_week))
     if week not in schedule.games(season)["week"]:
         schedule = _with_next_round(schedule.through(season))
-    weeks = schedule.games(season)["week"]
-    if week not in weeks:
-        raise InputError(
-            f"There are no games in {Week(season, week)}. "
-            f"Its weeks: {listing(weeks.unique().sort(), 25)}."
-        )
-    _check_has_come(schedule.games(season), week, "week")
+    games = schedule.games(season)
+    if week not in games["week"]:
+        weeks = listing(games["week"].unique().sort(), 25)
+        raise InputError(f"There are no games in {Week(season, week)}. Its weeks: {weeks}.")
+    _check_has_come(games, week, "week")
     return _with_next_round(schedule.before(season, week))
 
 
@@ -70,28 +69,32 @@ def _with_next_round(schedule: Schedule) -> Schedule:
         return schedule
     bracket = final_standings(season, np.random.default_rng(0)).bracket
     waiting = bracket.filter(pl.col("home_score").is_null())
-    next_round = waiting.filter(pl.col("game_type") == pl.col("game_type").first())
-    unlisted = next_round.join(
-        season.playoff_games, ["home_team", "away_team"], how="anti", maintain_order="left"
-    )
+    next_round = waiting.filter(pl.col("game_type") == pl.first("game_type"))
+    unlisted = next_round.join(season.playoff_games, TEAMS, "anti", maintain_order="left")
     if unlisted.is_empty():
         return schedule
     # Each round has a week to itself, and part of this one may be listed.
     weeks = [season.games["week"][-1], *season.playoff_games["week"].unique().sort()]
-    stage = NFL_ROUNDS.index(unlisted["game_type"][0])
-    week = weeks[stage + 1] if stage + 1 < len(weeks) else weeks[-1] + 1
+    weeks.append(weeks[-1] + 1)
+    week = weeks[1 + NFL_ROUNDS.index(unlisted["game_type"][0])]
     division = dict(season.members["team", "division"].rows())
-    rows = unlisted.select(
+    added = unlisted.select(
         "game_type",
-        "home_team",
-        "away_team",
-        game_id=pl.format(f"{season.year}_{week:02}_{{}}_{{}}", "away_team", "home_team"),
-        season=season.year,
-        week=week,
+        *TEAMS,
         playoff=True,
         neutral=pl.col("conference_name").is_null(),
         div_game=pl.col("home_team").replace(division) == pl.col("away_team").replace(division),
+    )
+    return with_games(schedule, Week(season.year, week), added)
+
+
+def with_games(schedule: Schedule, week: Week, games: pl.DataFrame) -> Schedule:
+    """The schedule with these games to be played in that week."""
+    rows = games.with_columns(
+        game_id=pl.format(f"{week.season}_{week.week:02}_{{}}_{{}}", "away_team", "home_team"),
+        season=week.season,
+        week=week.week,
         marked_cancelled=False,
     )
-    rows = rows.cast({name: schedule.frame.schema[name] for name in rows.columns})
-    return replace(schedule, frame=pl.concat([schedule.frame, rows], how="diagonal"))
+    frame = pl.concat([schedule.frame, rows], how="diagonal_relaxed")
+    return replace(schedule, frame=frame.sort("season", "week", maintain_order=True))

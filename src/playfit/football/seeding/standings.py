@@ -1,24 +1,25 @@
 """A finished NFL regular season: its standings, what settled each tie, and its playoffs so far."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from playfit.arrays import Bools, Floats, Ints
+from playfit.arrays import Floats, Ints
 from playfit.errors import InputError, check_range, counted
-from playfit.football.data.leagues import NFL_ROUNDS
 from playfit.football.data.schedule_reader import ScheduleLike, read_schedule
 from playfit.football.data.teams import FIRST_NFL_SEASON
-from playfit.football.seeding.bracket import Playoffs, nfl_bracket, places_in
+from playfit.football.seeding.bracket import Playoffs, nfl_bracket
 from playfit.football.seeding.draft import draft_order
 from playfit.football.seeding.games import SeasonGames
 from playfit.football.seeding.tiebreakers import (
+    WITHIN_DIVISION,
     FinishedSeasons,
-    Seeding,
-    Ties,
+    StepTried,
+    places_in,
     rank_conferences,
-    seed_teams,
+    rank_divisions,
 )
 from playfit.notebook import Tabular
 
@@ -52,9 +53,8 @@ class Standings(Tabular):
         tiebreaks: The steps that split tied teams, in divisions and for seeds.
         bracket: The playoff games whose teams are known, with their seeds and any scores. It is
             empty if the seeds depend on a coin, or don't give the first round that is listed.
-        seeds: The seeded teams' numbers in `SeasonGames`, by conference. None if there is no
-            `bracket`.
-        coins: Who wins a coin toss: the team with the larger number.
+        field: The seeded teams, as `Playoffs` takes them. None if there is no `bracket`.
+        coins: The numbers that decided any coin toss, as `FinishedSeasons` takes them.
         notes: What was assumed in reading.
     """
 
@@ -62,7 +62,7 @@ class Standings(Tabular):
     table: pl.DataFrame
     tiebreaks: tuple[Tiebreak, ...]
     bracket: pl.DataFrame
-    seeds: Ints | None
+    field: Ints | None
     coins: Floats
     notes: tuple[str, ...] = ()
 
@@ -92,56 +92,56 @@ def standings(
 def final_standings(season: SeasonGames, random: np.random.Generator) -> Standings:
     """If a tie needs a coin toss and the playoffs are listed, they show who won the toss."""
     playoffs = Playoffs(nfl_bracket(season.year), season)
-    tosses = random.permuted(np.tile(np.arange(32.0), (_COIN_TRIES, 1)), axis=1)
-    tried = seed_teams(_with_coins(season, tosses), season.seeds).seeds
+    size = playoffs.bracket.size
+    opponents = season.slots.opponents
+    outcomes = season.slots.outcomes(np.empty((0, _COIN_TRIES), np.int8))
+    tosses = random.random((32, _COIN_TRIES))
+    tried = FinishedSeasons(opponents, outcomes, tosses)
+    ranked = rank_conferences(tried, rank_divisions(tried), np.arange(_COIN_TRIES), 16)
+    fields = ranked[:size]
     first_round = season.playoff_games.filter(pl.col("week") == pl.col("week").min())
-    agrees = playoffs.listed_games_met(tried)[0] >= first_round.height
-    is_settled = agrees.any() if first_round.height else (tried == tried[0]).all()
-    coins = tosses[agrees.argmax()]
-    finished = _with_coins(season, coins[None])
-    seeding, tiebreaks = _seed_with_reasons(season, finished)
+    agrees = playoffs.listed_games_met(fields)[0] >= first_round.height
+    is_settled = agrees.any() if first_round.height else not np.ptp(fields, axis=2).any()
 
-    seeds = seeding.seeds[0]
-    bracket = playoffs.to_frame(seeds)
-    waiting = bracket.filter(pl.col("home_score").is_null())["game_type"]
-    rounds_over = min(map(NFL_ROUNDS.index, waiting), default=len(NFL_ROUNDS) + 1)
-    _, reached = playoffs.known_games(seeds)
-    divisions = seeding.divisions.reshape(2, 4, 4)
+    chosen = [agrees.argmax()]
+    log: list[StepTried] = []
+    finished = FinishedSeasons(opponents, outcomes[..., chosen], tosses[:, chosen], log)
+    divisions = rank_divisions(finished)
+    field = rank_conferences(finished, divisions, np.zeros(1, np.int64), size)
+    tiebreaks = sorted(_tiebreaks(season, log), key=lambda each: ("seed" in each.place, each.group))
+
+    reached = playoffs.every_way(field).reached
     orders = {
         "division_place": divisions,
-        "seed": seeds,
-        "conference_place": rank_conferences(finished, np.zeros(2, int), divisions, 16),
-        "pick": draft_order(finished, seeding, reached[None]),
+        "seed": field,
+        "conference_place": ranked[..., chosen],
+        "pick": draft_order(finished, divisions, reached[:, :1]),
     }
-    places = {name: places_in(order[None])[:, 0] for name, order in orders.items()}
+    places = {name: places_in(order).ravel() for name, order in orders.items()}
     # A playoff team's pick is not known until the round in which it loses is over.
-    places["pick"][reached > (rounds_over if is_settled else 0)] = 0
+    open_rounds = reached[np.ptp(reached, axis=1) > 0]
+    first_open_round = open_rounds.min(initial=32) if is_settled else 1
+    places["pick"][reached[:, 0] >= first_open_round] = 0
     known_places = pl.DataFrame(places).select(pl.all().cast(int).replace(0, None))
-    table = season.records().hstack(known_places).sort("division_name", "division_place")
-    if is_settled:
-        return Standings(season.year, table, tiebreaks, bracket, seeds, coins)
-    return Standings(season.year, table, tiebreaks, bracket.clear(), None, coins)
+    bracket = playoffs.to_frame(field)
+    return Standings(
+        season.year,
+        season.records().hstack(known_places).sort("division_name", "division_place"),
+        tuple(tiebreaks),
+        bracket if is_settled else bracket.clear(),
+        field if is_settled else None,
+        finished.coins,
+    )
 
 
-def _with_coins(season: SeasonGames, coins: Floats) -> FinishedSeasons:
-    outcomes = season.slots.outcomes(np.empty((0, len(coins)), np.int8))
-    return FinishedSeasons(season.slots, outcomes, coins)
-
-
-def _seed_with_reasons(
-    season: SeasonGames, finished: FinishedSeasons
-) -> tuple[Seeding, tuple[Tiebreak, ...]]:
-    names = np.array(season.teams, dtype=object)
-    tiebreaks = []
-
-    def record(place: str, step: str, ties: Ties, kept: Bools) -> None:
-        groups = season.members["conference" if place.startswith("seed") else "division"]
-        for teams, before, after in zip(ties.teams, ties.tied, kept, strict=True):
-            ahead = tuple(names[teams[after]])
-            behind = tuple(names[teams[before & ~after]])
-            if behind:
-                tiebreaks.append(Tiebreak(groups[int(teams[0])], place, ahead, behind, step))
-
-    seeding = seed_teams(finished, season.seeds, record)
-    tiebreaks.sort(key=lambda each: (each.place.startswith("seed"), each.group))
-    return seeding, tuple(tiebreaks)
+def _tiebreaks(season: SeasonGames, log: list[StepTried]) -> Iterator[Tiebreak]:
+    """The steps that split a tie."""
+    for ladder, number, step, ties, kept in log:
+        in_division = ladder is WITHIN_DIVISION
+        place = f"place {number} in the division" if in_division else f"seed {number}"
+        entries = season.members[ties.team].with_columns(tie=ties.tie, kept=kept)
+        for tie in entries.partition_by("tie"):
+            group = tie["division" if in_division else "conference"][0]
+            dropped = tuple(tie.remove("kept")["team"])
+            if dropped:
+                yield Tiebreak(group, place, tuple(tie.filter("kept")["team"]), dropped, step)

@@ -1,119 +1,141 @@
-"""Placing NFL teams in their divisions and seeding them, in many runs at once.
+"""Ranking teams by their records and a ladder of tiebreakers, in many runs at once.
 
-The steps are the league's "Tie-Breaking Procedures", less those based on points. Each scores many
-ties at once, and the highest score stays in.
+Teams are placed one at a time. Each step of a ladder scores the teams that are tied, and those with
+the highest score stay in. Whenever a step drops a team, the rest start again from the first step.
 
-A tie is among at most four teams: a division, or one team from each of a conference's divisions.
-Sets of teams are held as bits, so that a record against any set is one masked sum.
+The NFL's ladders are its "Tie-Breaking Procedures", less the steps that use points scored.
+
+A set of teams is held as the bits of one number, so that a record against any set is one masked
+sum. Team t has bit t mod 64, which tells apart the teams of a league or of a college conference.
+In every array that has an axis for the runs, that axis is the last.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from playfit.arrays import Bools, Floats, Ints
-from playfit.football.seeding.games import WIN, GameSlots, Outcomes
+from playfit.football.seeding.games import WIN, Outcomes, half_wins_in
 
 _FEWEST_COMMON_GAMES = 4
-_EVERYONE = 2**32 - 1
 
 
 class FinishedSeasons:
-    """The finished regular seasons of many runs. Arrays are indexed by run, then team.
+    """The finished regular seasons of many runs.
 
-    `slots` may stack several years' 32 teams. Each year then has an equal share of the runs.
+    Args:
+        opponents: As in `GameSlots`, with -1 also for any game that does not count.
+        outcomes: As `GameSlots` gives them.
+        coins: A number for each team and run. The team with the larger one wins a coin toss.
+        log: If it is a list, each step that is tried on a tie is added to it.
     """
 
-    def __init__(self, slots: GameSlots, outcomes: Outcomes, coins: Floats) -> None:
-        """`outcomes` is as `slots` gives them. The team with the larger coin wins a toss."""
-        by_year = outcomes.reshape(-1, 32, *outcomes.shape[1:])
-        self.slots = slots
-        self.coins = coins
-        self.first_row = 32 * (np.arange(len(coins)) // outcomes.shape[2])
-        self.outcomes = np.ascontiguousarray(by_year.transpose(0, 3, 1, 2))
-        self.outcomes = self.outcomes.reshape(len(coins), 32, -1)
-        half_wins = by_year.sum(axis=2, dtype=np.int16).transpose(0, 2, 1)
-        self.half_wins = half_wins.reshape(-1, 32)
-        self.percentage = percentage(half_wins, slots.games.reshape(-1, 1, 32)).reshape(-1, 32)
+    def __init__(
+        self,
+        opponents: Ints,
+        outcomes: Outcomes,
+        coins: ArrayLike = 0,
+        log: "list[StepTried] | None" = None,
+    ) -> None:
+        counts = opponents >= 0
+        self.opponents = opponents
+        self.outcomes = outcomes
+        self.log = log
+        self.opponent_bits = _bit(opponents) * counts
+        self.schedule_bits = np.bitwise_or.reduce(self.opponent_bits, axis=1)
+        self.games = counts.sum(axis=1)
+        self.half_wins = half_wins_in(outcomes, counts)
+        self.percentage = _percentage(self.half_wins, self.games[:, None])
+        self.coins = np.broadcast_to(coins, self.half_wins.shape)
 
 
 class Ties:
-    """Ties in progress: for each, its `run`, four `teams`, and which of them are still `tied`."""
+    """Many ties, with one entry for each tied team: its `tie`, its `run` and its `team`.
 
-    def __init__(self, seasons: FinishedSeasons, run: Ints, teams: Ints, tied: Bools) -> None:
+    The ties are numbered in order from 0, and the entries of each are together.
+    """
+
+    def __init__(self, seasons: FinishedSeasons, tie: Ints, run: Ints, team: Ints) -> None:
         self.seasons = seasons
-        self.run = run[:, None]
-        self.teams = teams.astype(np.int64)  # Sets of teams would overflow 32-bit integers.
-        self.tied = tied
-        self._rows = seasons.first_row[self.run] + teams
+        self.tie = tie
+        self.run = run
+        self.team = team
+        self._starts = np.flatnonzero(np.diff(tie, prepend=-1))
+
+    def across(self, operation: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
+        """Combine the values within each tie, and give the result to each of its entries."""
+        return operation.reduceat(values, self._starts)[self.tie]
 
     @property
-    def bits(self) -> Ints:
-        """Each tie's set of teams."""
-        return np.asarray((self.tied << self.teams) @ np.ones(4, np.int64))
-
-    @property
-    def schedule_bits(self) -> Ints:
-        """Each team's set of opponents."""
-        return np.asarray(self.seasons.slots.schedule_bits[self._rows])
+    def tied_teams(self) -> Ints:
+        return self.across(np.bitwise_or, _bit(self.team))
 
     @property
     def outcomes(self) -> Outcomes:
-        """Each team's outcomes, of shape (ties, 4, slots)."""
-        by_team = self.seasons.outcomes.reshape(-1, self.seasons.outcomes.shape[2])
-        return by_team.take(32 * self.run + self.teams, axis=0)
+        return self.seasons.outcomes[self.team, :, self.run]
 
     def games_against(self, opponents: Ints) -> Bools:
-        """Which of each team's games are against its tie's set of `opponents`."""
-        played = self.seasons.slots.opponent_bits.take(self._rows, axis=0)
-        wanted = opponents.astype(np.uint32)[:, None, None]
-        return np.asarray((played & wanted) != 0)
-
-    def record_in(self, games: Bools) -> Floats:
-        """Each team's winning percentage in these games."""
-        # A product with ones is NumPy's fastest sum along a short last axis.
-        ones = np.ones(games.shape[2], np.float32)
-        half_wins = (self.outcomes * games).reshape(-1, len(ones)) @ ones
-        count = games.reshape(-1, len(ones)) @ ones
-        records = percentage(half_wins.astype(np.int64), count.astype(np.int64))
-        return records.reshape(self.teams.shape)
+        """Which of each entry's games are against its set of `opponents`."""
+        played = self.seasons.opponent_bits.take(self.team, axis=0)
+        return (played & opponents[:, None]).astype(bool)
 
     def common_games(self) -> Bools:
-        schedules = np.where(self.tied, self.schedule_bits, _EVERYONE)
-        return self.games_against(np.bitwise_and.reduce(schedules, axis=1))
+        schedules = self.seasons.schedule_bits[self.team]
+        return self.games_against(self.across(np.bitwise_and, schedules))
+
+    def record_in(self, games: Bools) -> Floats:
+        """Each entry's winning percentage in these games."""
+        # `einsum` is NumPy's fastest sum along a short axis.
+        flags = games.view(np.int8)
+        return _percentage(np.einsum("es,es->e", self.outcomes, flags), np.einsum("es->e", flags))
 
     def strength_of(self, games: Bools) -> Floats:
         """The combined winning percentage of the opponents in these games."""
-        opponents = self.seasons.slots.opponents[self._rows]
-        half_wins = self.seasons.half_wins[self.run[:, :, None], opponents % 32]
-        played = (self.seasons.slots.games[opponents] * games).sum(axis=2)
-        return np.asarray((half_wins * games).sum(axis=2) / np.maximum(2 * played, 1))
+        opponents = self.seasons.opponents[self.team]
+        half_wins = self.seasons.half_wins[opponents, self.run[:, None]].sum(axis=1, where=games)
+        played = self.seasons.games[opponents].sum(axis=1, where=games)
+        return np.asarray(half_wins / np.maximum(WIN * played, 1))
+
+    def has_met_all(self) -> Bools:
+        """Whether each entry's team has played all the others in its tie."""
+        not_met = self.tied_teams & ~self.seasons.schedule_bits[self.team]
+        return np.asarray(not_met == _bit(self.team))
+
+
+class StepTried(NamedTuple):
+    """A `step` of a `ladder` was tried on these `ties` for a `place`, and `kept` some entries."""
+
+    ladder: "Ladder"
+    place: int
+    step: str
+    ties: Ties
+    kept: Bools
 
 
 def head_to_head(ties: Ties) -> Floats:
-    return ties.record_in(ties.games_against(ties.bits))
+    return ties.record_in(ties.games_against(ties.tied_teams))
+
+
+def sweep_unless(counts_in_full: Bools, ties: Ties) -> Floats:
+    """Head-to-head, which elsewhere counts only for beating all the others, or losing to all."""
+    record = head_to_head(ties)
+    is_sweep = ties.has_met_all() & ((record == 0) | (record == 1))
+    return np.where(is_sweep | counts_in_full, record, 0.5)
 
 
 def head_to_head_sweep(ties: Ties) -> Floats:
-    """Among three or more, it counts only for a team that beat all the others, or lost to all."""
-    record = head_to_head(ties)
-    others = ties.bits[:, None] & ~(1 << ties.teams)
-    met_all = (ties.schedule_bits & others) == others
-    swept = met_all & ((record == 0) | (record == 1))
-    is_pair = ties.tied.sum(axis=1, keepdims=True) == 2
-    return np.where(swept | is_pair, record, 0.5)
+    is_pair = np.bincount(ties.tie)[ties.tie] == 2
+    return sweep_unless(is_pair, ties)
 
 
 def division_record(ties: Ties) -> Floats:
-    first_team = ties.teams[:, 0] // 4 * 4
-    return ties.record_in(ties.games_against(0xF << first_team))
+    return ties.record_in(ties.games_against(0xF * _bit(ties.team // 4 * 4)))
 
 
 def conference_record(ties: Ties) -> Floats:
-    first_team = ties.teams[:, 0] // 16 * 16
-    return ties.record_in(ties.games_against(0xFFFF << first_team))
+    return ties.record_in(ties.games_against(0xFFFF * _bit(ties.team // 16 * 16)))
 
 
 def common_games(ties: Ties) -> Floats:
@@ -122,8 +144,8 @@ def common_games(ties: Ties) -> Floats:
 
 def four_common_games(ties: Ties) -> Floats:
     games = ties.common_games()
-    enough = (games.sum(axis=2) >= _FEWEST_COMMON_GAMES) | ~ties.tied
-    return np.where(enough.all(axis=1, keepdims=True), ties.record_in(games), 0.5)
+    fewest = ties.across(np.minimum, games.sum(axis=1))
+    return np.where(fewest >= _FEWEST_COMMON_GAMES, ties.record_in(games), 0.5)
 
 
 def strength_of_victory(ties: Ties) -> Floats:
@@ -131,156 +153,133 @@ def strength_of_victory(ties: Ties) -> Floats:
 
 
 def strength_of_schedule(ties: Ties) -> Floats:
-    return ties.strength_of(ties.games_against(np.array([_EVERYONE], np.int64)))
+    return ties.strength_of(ties.seasons.opponents[ties.team] >= 0)
 
 
 def coin(ties: Ties) -> Floats:
-    return ties.seasons.coins[ties.run, ties.teams]
+    return ties.seasons.coins[ties.team, ties.run]
 
 
-Steps = dict[str, Callable[[Ties], Floats]]
+Step = Callable[[Ties], Floats]
+Ladder = dict[str, Step]
+"""Tiebreakers in order, under their names. The last must never leave two teams level."""
 
-_LAST_STEPS: Steps = {
+_LAST_STEPS: Ladder = {
     "strength of victory": strength_of_victory,
     "strength of schedule": strength_of_schedule,
     "a coin": coin,
 }
-WITHIN_DIVISION: Steps = {
+WITHIN_DIVISION: Ladder = {
     "head-to-head": head_to_head,
     "division record": division_record,
     "common games": common_games,
     "conference record": conference_record,
     **_LAST_STEPS,
 }
-ACROSS_DIVISIONS: Steps = {
+ACROSS_DIVISIONS: Ladder = {
     "head-to-head": head_to_head_sweep,
     "conference record": conference_record,
     "common games": four_common_games,
     **_LAST_STEPS,
 }
-ACROSS_CONFERENCES: Steps = {
-    "head-to-head": head_to_head,
-    "common games": four_common_games,
-    "strength of victory": strength_of_victory,
-    "a coin": coin,
-}
-"""For the draft, between two teams with the same record and strength of schedule."""
 
 
-def percentage(half_wins: NDArray[np.integer], games: NDArray[np.integer]) -> Floats:
-    """A tie counts half, and no games count as even."""
-    return np.where(games > 0, half_wins / np.maximum(2 * games, 1), 0.5)
+def rank_divisions(seasons: FinishedSeasons) -> Ints:
+    """The NFL's teams in order, of shape (4 places, 4 divisions, conferences, runs)."""
+    teams, runs = seasons.half_wins.shape
+    queues = np.arange(teams).reshape(-1, 4, 4, 1).T[..., None]
+    return rank(seasons, queues, np.arange(runs), WITHIN_DIVISION, range(1, 5))
 
 
-Observer = Callable[[str, str, Ties, Bools], None]
-"""Is called after each step, with the place at stake, the step, the ties and the teams kept."""
+def rank_conferences(seasons: FinishedSeasons, divisions: Ints, run: Ints, count: int) -> Ints:
+    """The first `count` teams of each conference, given its ranked `divisions` and its `run`.
 
-
-@dataclass(frozen=True)
-class Seeding:
-    """Teams in order.
-
-    Attributes:
-        divisions: Of shape (runs, 8 divisions, 4 places).
-        seeds: Of shape (runs, 2 conferences, seeds).
+    The divisions' winners come first. After them, only each division's best team that is still
+    waiting takes part.
     """
-
-    divisions: Ints
-    seeds: Ints
-
-
-def seed_teams(seasons: FinishedSeasons, seeds: int, observer: Observer | None = None) -> Seeding:
-    """Rank each division, then each conference as far as its last seed."""
-    runs = np.arange(len(seasons.coins))
-    everyone = np.tile(np.arange(32).reshape(8, 4), (len(runs), 1))
-    places = [f"place {place} in the division" for place in (1, 2, 3)]
-    divisions = _rank(seasons, runs.repeat(8), everyone, WITHIN_DIVISION, places, observer)
-    seeded = rank_conferences(seasons, runs.repeat(2), divisions.reshape(-1, 4, 4), seeds, observer)
-    return Seeding(divisions.reshape(-1, 8, 4), seeded.reshape(-1, 2, seeds))
+    winners = rank(seasons, divisions[:1], run, ACROSS_DIVISIONS, range(1, 5))
+    others = rank(seasons, divisions[1:], run, ACROSS_DIVISIONS, range(5, count + 1))
+    return np.concatenate([winners, others])
 
 
-def rank_conferences(
+def rank(
     seasons: FinishedSeasons,
+    queues: Ints,
     run: Ints,
-    divisions: Ints,
-    count: int,
-    observer: Observer | None = None,
+    ladder: Ladder,
+    places: range,
+    merits: Floats | None = None,
 ) -> Ints:
-    """The first `count` teams of conferences, each given as its `run` and four ranked divisions.
+    """Fill these places in many races. Each place goes to the best team at the head of a queue.
 
-    The divisions' winners come first. After them, only each division's best team still waiting
-    takes part.
+    Args:
+        seasons: The teams' results.
+        queues: Teams, of shape (places in a queue, queues, ...). The last axes are the races'.
+        run: Each race's run.
+        ladder: What breaks a tie.
+        places: The numbers of the places.
+        merits: What ranks each team in each run. By default, it is the winning percentage.
+
+    Returns:
+        Teams, of shape (places, ...).
     """
-    names = [f"seed {seed}" for seed in range(1, count + 1)]
-    winners = _rank(seasons, run, divisions[:, :, 0], ACROSS_DIVISIONS, names[:3], observer)
-    placed = list(winners.T)
-    row = np.arange(len(run))
-    waiting = np.ones((len(run), 4), dtype=np.int64)  # the place of each division's next team
-    for name in names[4:]:
-        teams = divisions[row[:, None], np.arange(4), waiting % 4]
-        percentages = np.where(waiting < 4, seasons.percentage[run[:, None], teams], -1)
-        best = break_ties(
-            seasons, run, teams, _highest(percentages), ACROSS_DIVISIONS, name, observer
-        )
-        placed.append(teams[row, best])
-        waiting[row, best] += 1
-    return np.stack(placed, axis=1)
-
-
-def break_ties(
-    seasons: FinishedSeasons,
-    run: Ints,
-    teams: Ints,
-    tied: Bools,
-    steps: Steps,
-    place: str = "",
-    observer: Observer | None = None,
-) -> Ints:
-    """Which of each row's four teams goes first, of those that are `tied`."""
-    tied = tied.copy()
-    # Each pass drops a team, at the coin if not before.
-    for _ in range(3):
-        rows = np.flatnonzero(_count(tied) > 1)
-        for name, step in steps.items():
-            if not rows.size:
-                break
-            ties = Ties(seasons, run[rows], teams[rows], tied[rows])
-            kept = _highest(np.where(ties.tied, step(ties), -1))
-            tied[rows] = kept
-            if observer:
-                observer(place, name, ties, kept)
-            # Once a team drops out, the others start again from the first step.
-            rows = rows[_count(kept) == _count(ties.tied)]
-    return np.asarray(tied.argmax(axis=1))
-
-
-def _rank(
-    seasons: FinishedSeasons,
-    run: Ints,
-    teams: Ints,
-    steps: Steps,
-    places: list[str],
-    observer: Observer | None,
-) -> Ints:
-    """Each row of four teams in order, placing one at a time."""
-    row = np.arange(len(teams))
-    percentages = seasons.percentage[run[:, None], teams]
-    order = []
+    merits = seasons.percentage if merits is None else merits
+    queues, run = np.broadcast_arrays(queues, run)
+    length, width, *races = queues.shape
+    queues = queues.reshape(length, width, -1)
+    run = run[0, 0].ravel()
+    race = np.arange(len(run))
+    heads = queues[0].copy()
+    standing = merits[heads, run]
+    taken = np.zeros_like(heads)
+    placed = []
     for place in places:
-        best = break_ties(seasons, run, teams, _highest(percentages), steps, place, observer)
-        order.append(best)
-        percentages[row, best] = -1
-    order.append(percentages.argmax(axis=1))
-    return np.take_along_axis(teams, np.stack(order, axis=1), axis=1)
+        best = _break_ties(seasons, heads, run, standing == standing.max(axis=0), ladder, place)
+        placed.append(heads[best, race])
+        position = taken[best, race] + 1
+        next_team = queues[position % length, best, race]
+        taken[best, race] = position
+        heads[best, race] = next_team
+        standing[best, race] = np.where(position < length, merits[next_team, run], -np.inf)
+    return np.reshape(placed, (len(places), *races))
 
 
-# Both go column by column, since NumPy is slow to reduce along a short last axis.
-def _highest(scores: Floats) -> Bools:
-    one, two, three, four = scores.T
-    highest = np.maximum(np.maximum(one, two), np.maximum(three, four))
-    return np.asarray(scores == highest[:, None])
+def _break_ties(
+    seasons: FinishedSeasons, teams: Ints, run: Ints, tied: Bools, ladder: Ladder, place: int
+) -> Ints:
+    """Which of each race's `teams` goes first, of those `tied`. Both are (teams, races)."""
+    unsettled = np.flatnonzero(tied.sum(axis=0) > 1)
+    while unsettled.size:
+        unchanged = unsettled
+        for name, step in ladder.items():
+            tie, row = np.nonzero(tied.T[unchanged])
+            race = unchanged[tie]
+            ties = Ties(seasons, tie, run[race], teams[row, race])
+            scores = step(ties)
+            kept = scores == ties.across(np.maximum, scores)
+            tied[row, race] = kept
+            if seasons.log is not None:
+                seasons.log.append(StepTried(ladder, place, name, ties, kept))
+            unchanged = np.delete(unchanged, tie[~kept])
+            if not unchanged.size:
+                break
+        unsettled = unsettled[tied[:, unsettled].sum(axis=0) > 1]
+    return np.asarray(tied.argmax(axis=0))
 
 
-def _count(tied: Bools) -> Ints:
-    one, two, three, four = tied.view(np.int8).T
-    return np.asarray(one + two + three + four)
+def places_in(orders: Ints, teams: int = 32, unplaced: int = 0) -> NDArray[np.int8]:
+    """Each team's place from 1, of shape (teams, runs), in `orders` of (places, ..., runs)."""
+    runs = orders.shape[-1]
+    places = np.full((teams, runs), unplaced, np.int8)
+    for place, placed in enumerate(orders, 1):
+        places[placed, np.arange(runs)] = place
+    return places
+
+
+def _bit(team: Ints) -> Ints:
+    return 1 << (team.astype(np.int64) & 63)  # Some platforms' default integers have 32 bits.
+
+
+def _percentage(half_wins: NDArray[np.integer], games: NDArray[np.integer]) -> Floats:
+    """A tie counts as half a win, and no games count as an even record."""
+    return np.asarray((half_wins + (games == 0)) / (WIN * games.clip(min=1)))
