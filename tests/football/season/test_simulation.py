@@ -203,8 +203,9 @@ def test_a_record_may_have_ties_in_any_of_its_games(real_schedule):
 def test_games_rank_by_how_far_they_move_everyones_odds(real_schedule):
     odds = simulate(real_schedule.games(2021), week=18, runs=6000)
     assert odds.swings["importance"].is_sorted(descending=True)
-    # Neither team could make the playoffs, or miss them.
-    assert odds.swings.filter(home_team="NYG")["importance"].item() == 0
+    # These could move no team's odds. Sampling error shows as an effect about once in 50 games.
+    idle = odds.swings.filter(pl.col("home_team").is_in(["NYG", "PHI", "MIN", "DET", "DEN"]))
+    assert (idle["importance"] == 0).sum() >= 4 and idle["importance"].max() < 0.02
     # New Orleans needed the Rams to beat San Francisco.
     game = odds.swings.filter(home_team="LA").row(0, named=True)
     assert game["other_team"] == "NO" and game["other_if_away_won"] == 0

@@ -11,7 +11,7 @@ from playfit.football.seeding.games import IS_TITLE_GAME, LOSS, WIN, SeasonGames
 _RANGE_HOLDS = 0.8
 # A game's effect on a team counts only if it is this many standard errors from none. Without that,
 # the sampling error of a whole league's teams would add up to more than most real effects.
-_LEAST_STANDARD_ERRORS = 3.5
+_LEAST_STANDARD_ERRORS = 3
 
 
 class Tally:
