@@ -33,29 +33,31 @@ def six_week_ratings(games: pl.DataFrame, inputs: Inputs) -> pl.DataFrame:
     """What `fit` on the last six weeks and then `game` would say, wherever there are six weeks."""
     league = inputs.fixtures.league
     team_games = inputs.fixtures.team_games
-    rows = inputs.drives["row"]
-    time = team_games[rows].select(_TIME).to_numpy()[:, 0]
-    weeks_before = games.select(_TIME).to_numpy() - 1 - np.arange(WINDOW)
-    games = games.filter(np.isin(weeks_before, time).sum(axis=1) == WINDOW)
-    times, window = np.unique(games.select(_TIME).to_series(), return_inverse=True)
+    time = team_games.select(_TIME).to_series().to_numpy()
+    drive_rows = inputs.drives["row"].to_numpy()
+    times_with_drives = time[np.unique(drive_rows)]  # one for each offense in each game, in order
+    weeks_before = time[2 * games["game"], None] - 1 - np.arange(WINDOW)
+    games = games.filter(np.isin(weeks_before, times_with_drives).sum(axis=1) == WINDOW)
+    home_rows = 2 * games["game"]
+    times, window = np.unique(time[home_rows], return_inverse=True)
 
     # A schedule may have many more teams than are needed here, and each would slow the fits.
     pairs = team_games["number", "opponent"].to_numpy().T
-    drive_teams = pairs[:, rows]
-    game_teams = pairs[:, 2 * games["game"]]
-    teams = np.union1d(drive_teams, game_teams)
-    offense, defense = np.searchsorted(teams, drive_teams)
-    home, away = np.searchsorted(teams, game_teams)
-    drives = NumberedDrives(len(teams), time, offense, defense, inputs.drives["change"].to_numpy())
+    teams = np.unique(pairs[:, np.union1d(drive_rows, home_rows)])
+    team, opponent = np.searchsorted(teams, pairs)
+    changes = inputs.drives["change"].to_numpy()
+    drives = NumberedDrives(
+        len(teams), time[drive_rows], team[drive_rows], opponent[drive_rows], changes
+    )
     nets = shrunk_nets(drives, times, WINDOW, PENALTY)
 
-    def in_windows(these: Ints) -> Ints:
-        first, last = np.sort(these).searchsorted([times - WINDOW, times])
-        return np.asarray(last - first)
+    def count_in_windows(sorted_times: Ints) -> Ints:
+        starts, stops = np.searchsorted(sorted_times, [times - WINDOW, times])
+        return np.asarray(stops - starts)
 
-    nets *= (in_windows(time) / in_windows(time[rows.arg_unique()]))[:, None]  # drives a game
-    margins = nets[window, home] - nets[window, away]
-    margins += league.home_edge * ~games["neutral"].to_numpy()
+    drives_per_game = count_in_windows(np.sort(drives.time)) / count_in_windows(times_with_drives)
+    lead = nets[window, team[home_rows]] - nets[window, opponent[home_rows]]
+    margins = lead * drives_per_game[window] + league.home_edge * ~games["neutral"].to_numpy()
     games = games.with_columns(home_margin=margins, margin_sd=0.0)
     return games.select("game", "home_margin", chance=_win_chance(distributions(games, league)))
 

@@ -98,7 +98,7 @@ def _changes(
     inputs = before.model.inputs
     old_rows = inputs.rows_in(week)
     next_rows = inputs.next_rows()
-    starters = inputs.lineup.candidates[:, STARTER, 0]
+    starters = inputs.lineup.players[:, STARTER]
     # A team that keeps its starter keeps its old row, so that his settling in counts as change.
     rows = np.where(starters[next_rows] == starters[old_rows], old_rows, next_rows)
     added = inputs.adjustments[next_rows] - inputs.adjustments[rows]

@@ -56,14 +56,15 @@ class Lineup:
     """The quarterbacks in each row of `Inputs.team_weeks`, found by a walk through the weeks.
 
     Attributes:
-        candidates: For each row, `DepthChart.describe` of its starter and of its alternate.
+        players: For each row, the numbers of its starter and of its alternate.
+        effects: For each of those, the size of each of `QUARTERBACK_EFFECTS`.
         return_chance: The chance that the alternate starts a coming game.
         replaced: Whether the alternate started a played game.
         overruled: Whether the user's choices replaced a starter whom the schedule lists.
         frame: The expected `quarterback`'s name, which is null for a placeholder. He is `assumed`
             if neither the schedule nor the user named him, and also `doubtful` if he is a backup
             or was not the team's last to be named.
-        players: The quarterbacks by number, placeholders included.
+        player_count: The number of quarterbacks, placeholders included.
         notes: What was made of the user's choices, and of the play-by-play.
     """
 
@@ -71,26 +72,26 @@ class Lineup:
         self, team_weeks: pl.DataFrame, team_count: int, choices: Mapping[int, Override[str]]
     ) -> None:
         self._register = Register(team_count)
-        self.players = self._register.players
-        self._charts = list(map(DepthChart, self.players))
+        players = self._register.players
+        self._charts = list(map(DepthChart, players))
         self._choices = choices
         self._chosen: dict[int, Quarterback] = {}
         self.notes: list[str] = []
         rows = len(team_weeks)
         self.return_chance = np.zeros(rows)
         self.replaced, self.overruled, self._assumed, self._doubtful = np.zeros((4, rows), bool)
+        self._candidates = np.zeros((rows, 2, 3))  # each as `DepthChart.describe` gives him
         # A team for which no one is ever named keeps its placeholder, who has the team's number.
-        self.candidates = np.zeros((rows, 2, 3))
-        self.candidates[:, STARTER, 0] = team_weeks["number"]
+        self._candidates[:, STARTER, 0] = team_weeks["number"]
 
         for season, season_rows in groupby(self._rows_to_walk(team_weeks), attrgetter("season")):
             self._register.open_season(season)
             for chart in self._charts:
                 chart.open_season()
-            known = len(self.players)
+            known = len(players)
             for _, week in groupby(season_rows, attrgetter("week")):
                 self._add_week(list(week))
-                if len(self.players) - known > MAX_QUARTERBACKS:
+                if len(players) - known > MAX_QUARTERBACKS:
                     raise InputError(
                         f"More than the limit of {MAX_QUARTERBACKS:,} quarterbacks are new in "
                         f"{season}. Check that their columns name players, not games."
@@ -102,10 +103,11 @@ class Lineup:
                 f"The play-by-play shows another starter than the schedule's for "
                 f"{counted(corrections, 'team-game')}, and was believed once each was over."
             )
-        names = pl.Series(
-            "quarterback", [player.name or None for player in self.players], pl.String
-        )
-        starters = names.gather(self.candidates[:, STARTER, 0].astype(int))
+        self.players = self._candidates[:, :, 0].astype(int)
+        self.effects = self._candidates[:, :, 1:]
+        self.player_count = len(players)
+        names = pl.Series("quarterback", [player.name or None for player in players], pl.String)
+        starters = names.gather(self.players[:, STARTER])
         self.frame = starters.to_frame().with_columns(
             assumed=self._assumed, doubtful=self._doubtful
         )
@@ -133,7 +135,7 @@ class Lineup:
                 chart = self._charts[each.number]
                 seen = identify(each.seen_name, each.seen_id, each.number, names) or starter
                 if seen is not starter:
-                    self.candidates[each.row, ALTERNATE] = chart.describe(seen)
+                    self._candidates[each.row, ALTERNATE] = chart.describe(seen)
                     self.replaced[each.row] = True
                 chart.record(seen, each.playoff)
 
@@ -144,7 +146,7 @@ class Lineup:
         self._assumed[team_week.row] = listed is None
         if team_week.played is False:
             player = self._coming_starter(team_week, player)
-        self.candidates[team_week.row, STARTER] = chart.describe(player)
+        self._candidates[team_week.row, STARTER] = chart.describe(player)
         return player
 
     def _coming_starter(self, team_week: _TeamWeek, player: Quarterback) -> Quarterback:
@@ -177,7 +179,7 @@ class Lineup:
         else:
             starter = player
             if displaced and displaced not in taken:
-                self.candidates[row, ALTERNATE] = chart.describe(displaced)
+                self._candidates[row, ALTERNATE] = chart.describe(displaced)
                 self.return_chance[row] = return_chance
         self.overruled[row] = is_listed and starter is not player
         self._assumed[row] = team not in in_force

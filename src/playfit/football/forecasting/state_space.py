@@ -103,7 +103,7 @@ class StateSpace:
     def _set_variables(self) -> None:
         settings = self.settings
         fixtures = self.inputs.fixtures
-        counts = [1, fixtures.team_count, len(self.inputs.lineup.players)]
+        counts = [1, fixtures.team_count, self.inputs.lineup.player_count]
         self.kinds = kinds = np.repeat([COMMON, TEAM, QUARTERBACK], counts)
         common_mean = [fixtures.league.home_edge, fixtures.league.mean_total]
         self.prior_mean = np.outer(common_mean, kinds == COMMON)
@@ -116,9 +116,8 @@ class StateSpace:
             list(map(astuple, (common, each.team, each.quarterback)))
             for common, each in zip(_COMMON_DRIFT, settings, strict=True)
         ]
-        weekly_keep, weekly_sd, yearly_keep, yearly_sd = np.transpose(drifts, (2, 0, 1))[
-            :, :, kinds
-        ]
+        by_figure = np.transpose(drifts, (2, 0, 1))
+        weekly_keep, weekly_sd, yearly_keep, yearly_sd = by_figure[:, :, kinds]
         self.weekly = Transition(weekly_keep, weekly_sd**2)
         self.yearly = Transition(yearly_keep, yearly_sd**2)
 
@@ -157,13 +156,13 @@ class StateSpace:
     def _strengths(self, alternate_chance: Floats | Bools) -> tuple[ObservationMatrix, Floats]:
         """Each row's strength where its alternate has this chance, and its size of `backup`."""
         team_count = self.inputs.fixtures.team_count
-        candidates = self.inputs.lineup.candidates
-        players = candidates[:, :, 0].astype(int)
+        players = self.inputs.lineup.players
         chances = np.column_stack([1 - alternate_chance, alternate_chance])
-        sizes = np.einsum("rc,rce->er", chances, candidates[:, :, 1:])
+        sizes = np.einsum("rc,rce->er", chances, self.inputs.lineup.effects)
         effects = pl.DataFrame(sizes, QUARTERBACK_EFFECTS, orient="col")
         if not self.settings.expects_quarterbacks:
             chances *= players >= team_count  # so that placeholders count for nothing
+        # The teams follow the common variable, and the quarterbacks follow them.
         variables = 1 + np.column_stack([self.inputs.team_weeks["number"], team_count + players])
         weights = np.insert(chances, 0, 1, axis=1)
         # Many leagues name no quarterbacks, and columns of zeros would slow every projection.
@@ -175,7 +174,9 @@ class StateSpace:
 
     def _points(self, effects: pl.DataFrame) -> Floats:
         """What each row of a table of effects' sizes is worth, in each filter."""
-        worth = self.settings.stack(lambda each: [each.effects.get(n, 0) for n in effects.columns])
+        worth = self.settings.stack(
+            lambda each: [each.effects.get(name, 0) for name in effects.columns]
+        )
         return np.asarray(worth @ effects.to_numpy().T)
 
     def _set_results(self) -> None:
@@ -195,7 +196,9 @@ class StateSpace:
 
         # The axes are feature, filter and game.
         luck = by_game(luck_in_scores(fixtures.team_games, self.inputs.drives).T[:, None])
-        weights = settings.stack(lambda each: [each.drive_weights.get(n, 0) for n in FEATURES])
+        weights = settings.stack(
+            lambda each: [each.drive_weights.get(name, 0) for name in FEATURES]
+        )
         self.corrected = self.scores + np.nansum(weights.T[:, :, None] * luck, axis=0)
         noise = settings.stack(lambda each: each.noise)
         drive_noise = settings.stack(lambda each: each.drive_noise)
