@@ -240,6 +240,12 @@ def test_shots_come_oldest_first_under_any_key(table, keys, rows):
     assert (log.X.ravel().tolist(), log.rows.tolist(), log.notes) == ([0, 1, 2], rows, ())
 
 
+@pytest.mark.parametrize("header", ["*", "^a$", "", "_row"])
+def test_a_column_that_is_not_needed_can_have_any_name(tmp_path, header):
+    path = write_db(tmp_path / "shots.db", ["x", "y", header], [(1, 2, 7), (3, 4, 8)])
+    assert read_shots(path, inputs="x", target="y").points.tolist() == [[1, 2], [3, 4]]
+
+
 def test_numbers_in_a_database_are_never_taken_for_totals_or_thousands(tmp_path):
     rows = [
         (x, x, 0, miss)

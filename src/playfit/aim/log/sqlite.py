@@ -119,18 +119,21 @@ class Database:
         # A plus keeps the value, and hides its declared type from a connection's converters.
         cells = ", ".join(f"+({expressions[name]}) AS cell" for name in wanted)
         rows = self.execute(f"SELECT {cells} FROM {source} LIMIT ?", [MAX_ROWS + 1])
-        frames = [pl.DataFrame(schema=list(expressions))]
+        frames = []
         while batch := rows.fetchmany(_BATCH_ROWS):
-            frames.append(pl.DataFrame(list(map(_series, wanted, zip(*batch, strict=True)))))
-        return pl.concat(frames, how="diagonal_relaxed")
+            frames.append(pl.DataFrame(list(map(_series, zip(*batch, strict=True)))))
+        # The columns are named last, since polars would take a name such as * for a pattern.
+        fetched = pl.concat(frames or [pl.DataFrame()], how="vertical_relaxed")
+        blanks = dict.fromkeys(expressions, pl.Series().clear(fetched.height))
+        return pl.DataFrame(blanks | dict(zip(wanted, fetched, strict=False)))
 
 
-def _series(name: str, cells: Sequence[Any]) -> pl.Series:
+def _series(cells: Sequence[Any]) -> pl.Series:
     """Any SQLite cell can hold any type. Text among numbers is left for the table reader."""
     try:
-        return pl.Series(name, cells, pl.Float64)
+        return pl.Series(cells, dtype=pl.Float64)
     except TypeError:
-        return pl.Series(name, list(map(_text, cells)), pl.String)
+        return pl.Series(list(map(_text, cells)), dtype=pl.String)
 
 
 def _text(cell: Any) -> str | None:
