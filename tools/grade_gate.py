@@ -67,6 +67,19 @@ def zeros_together(random, X, y):
     y[np.argsort(np.abs(X[:, 0] - random.uniform(2, 7)))[: max(1, len(y) // 6)]] = 0
 
 
+def wrong_digit(random, X, y):
+    y[random.integers(len(y))] += random.choice([-1, 1]) * random.choice([400, 600, 1_000])
+
+
+def burst_in_feet(random, X, y):
+    """The nearest burst's distances are too large, and so land among the others."""
+    X[X[:, 0] < X[:, 0].min() + 0.02, 0] *= random.uniform(1.5, 3.28)
+
+
+def burst_too_slow(random, X, y):
+    y[np.abs(X[:, 0] - random.choice(X[:, 0])) < 0.02] *= random.uniform(0.4, 0.8)
+
+
 DAMAGE = {
     damage.__name__: damage
     for damage in (
@@ -81,9 +94,12 @@ DAMAGE = {
         stale_distance,
         stuck_distance,
         zeros_together,
+        wrong_digit,
+        burst_in_feet,
+        burst_too_slow,
     )
 }
-WHOLE = ("clean", "tuned", "ceiling", "bursts", "rounded", "heavy_tails", "gear_change")
+WHOLE = ("clean", "tuned", "ceiling", "bursts", "rounded", "heavy_tails", "gear_change", "steep")
 
 
 def simulate(kind, shots, seed):
@@ -96,6 +112,7 @@ def simulate(kind, shots, seed):
     def truth(X):
         distance = np.minimum(X[:, 0], edge) if kind == "ceiling" else X[:, 0]
         speed = 2200 + 2200 * (distance / 7) ** power + 8 * ((X[:, 1:] - 4.5) ** 3).sum(axis=1)
+        speed += (kind == "steep") * 9000 * np.exp(-power * distance)
         return speed - 900 * (kind == "gear_change") * (distance > edge)
 
     X = random.uniform(2, 7, (shots, width))
@@ -103,7 +120,7 @@ def simulate(kind, shots, seed):
     if kind in {"tuned", "ceiling"} or shots < 10:
         X[:, 0] = np.linspace(2, 7, shots)
         noise *= random.choice([0, 0.5])
-    if kind == "bursts":
+    if "burst" in kind:
         burst = np.sort(random.integers(max(3, int(shots**0.5)), size=shots))
         X = X[burst] + 0.002 * random.normal(size=X.shape)
         noise += 25 * random.normal(size=shots)[burst] - 250 * (random.random(shots) < 0.08)

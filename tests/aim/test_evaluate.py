@@ -6,7 +6,7 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from playfit import InputError
 from playfit.aim import Comparison, compare, grade_chance, read_shots
-from playfit.aim.evaluate import MOST_SCORED, split
+from playfit.aim.evaluate import MOST_SCORED, leave_out_positions, walk_forward
 from playfit.aim.practice.playfield import simulate_makes
 from playfit.metrics import rmse
 
@@ -15,12 +15,13 @@ from playfit.metrics import rmse
 def test_no_fold_sees_its_own_positions_or_its_future(places):
     place = np.random.default_rng(0).permutation(np.arange(2 * places) % places)
     for method in ("position", "time"):
-        folds = split(place, method, seed=0)
+        by_time = method == "time"
+        folds = walk_forward(len(place), 5) if by_time else leave_out_positions(place, 5, seed=0)
         scored = np.concatenate([fold.test for fold in folds])
         assert len(set(scored)) == len(scored) <= MOST_SCORED
         assert len(scored) >= min(0.7 * len(place), 0.99 * MOST_SCORED)
         for fold in folds:
-            if method == "time":
+            if by_time:
                 assert fold.train.max() < fold.test.min()
             else:
                 assert not np.isin(place[fold.test], place[fold.train]).any()

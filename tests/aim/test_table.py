@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 
@@ -126,10 +127,18 @@ def test_a_mistyped_row_of_a_tuned_table_is_named_and_left_out(row, column, slip
         ([1.5, 2.3, 3.2, 4.3, 5.2, 5.9], [2510, 2890, 34400, 3980, 0, 5000]),
         ([1.5, 2.5, 3.5, 4, 5, 6], [2450, 2940, 3530, 4980, 4660, 5280]),
         ([1.49, 2.52, 5.28, 4.27, 5.19, 6], [2490, 2980, 3420, 4030, 4680, 5220]),
+        ([1.5, 2.5, 3.5, 4, 5, 6], [2486, 3006, 3576, 4380, 4525, 5220]),
         (range(1, 7), [0, 0, 0, 3880, 4525, 5220]),
         (range(1, 7), [2245, 2740, 3285, 3880, 75, 87]),
     ],
-    ids=["two typos", "a wrong digit", "a wrong distance", "half zeros", "ends in another unit"],
+    ids=[
+        "two typos",
+        "a wrong digit",
+        "a wrong distance",
+        "in order",
+        "half zeros",
+        "ends in another unit",
+    ],
 )
 def test_a_small_damaged_table_never_fires_a_wrong_shot(distance, rpm):
     frame = pl.DataFrame({"distance": np.array(distance, float), "rpm": np.array(rpm, float)})
@@ -138,6 +147,19 @@ def test_a_small_damaged_table_never_fires_a_wrong_shot(distance, rpm):
     answer = model.recommend(queries)
     errors = answer.settings["rpm"] / (1800 + 420 * queries + 25 * queries**2) - 1
     assert (np.abs(errors[answer.fire]) < 0.08).all()
+
+
+@pytest.mark.parametrize("row", range(1, 6))
+@pytest.mark.parametrize("slip", [-300, 300])
+def test_a_typo_that_leaves_a_table_in_order_is_named_and_not_fired_on(row, slip):
+    distance = np.arange(1.0, 8)
+    rpm = 1800 + 420 * distance + 10 * distance**2
+    typed = pl.DataFrame({"distance": distance, "rpm": rpm + slip * (np.arange(7) == row)})
+    table = lookup_table(log_of(typed, ["rpm"]))
+    found = look_up(table, distance)
+    assert np.abs(found["rpm"] - rpm)[found["fire"] == 1].max(initial=0) < 20
+    assert any(f"row {row + 1}" in note for note in table.notes)
+    assert lookup_table(log_of(typed, ["rpm"]), keep_outliers=True).fire.all()
 
 
 def test_a_long_noisy_sweep_is_smoothed_and_a_long_smooth_table_is_not():
@@ -184,6 +206,42 @@ def test_a_control_that_wraps_runs_on_past_a_full_turn(tmp_path):
     assert "sd" not in Recommender(log).recommend(queries).to_frame()
 
 
+REACH = {"iron": 100, "wood": 200}
+DRAG = {"fairway": 1.0, 'r"ough\\u000a é': 0.8}
+
+
+def carry(club, power, lie):
+    return np.vectorize(REACH.get)(club) * np.vectorize(DRAG.get)(lie) * power
+
+
+@pytest.fixture(scope="module")
+def golf_table():
+    """Simulated: an iron cannot reach the far holes, and a wood cannot be hit softly enough."""
+    random = np.random.default_rng(0)
+    club = random.choice(list(REACH), 300)
+    lie = random.choice(list(DRAG), 300)
+    power = random.uniform(0.45, 1, 300)
+    miss = random.normal(0, 6, 300)
+    shots = {"lie": lie, "distance": carry(club, power, lie) - miss, "club": club, "power": power}
+    frame = pl.DataFrame(shots | {"made": np.abs(miss) < 5, "off": miss})
+    log = read_shots(frame, inputs=["lie", "distance"], target=["club", "power"], miss="off")
+    return lookup_table(log, ranges={"distance": (55, 150)})
+
+
+def test_a_table_with_names_scores_wherever_it_fires(golf_table):
+    frame = golf_table.to_frame()
+    assert set(frame["lie"]) == set(DRAG) and list(golf_table.errors) == ["power"]
+    for (lie,), rows in frame.group_by("lie"):
+        before = rows.head(-1)
+        after = rows.tail(-1)
+        fires = (before["fire"] & after["fire"]).to_numpy()
+        assert (before["club"] == after["club"]).to_numpy()[fires].all()
+        distance, power = ((before[name] + after[name]) / 2 for name in ("distance", "power"))
+        misses = carry(before["club"], power.to_numpy(), lie) - distance.to_numpy()
+        assert np.abs(misses[fires]).max() < 5
+        assert np.diff(rows["distance"])[fires].sum() > 80 and set(rows["club"]) == set(REACH)
+
+
 JAVA_CALLER = """
 public class Main {
   public static void main(String[] arguments) {
@@ -193,7 +251,7 @@ public class Main {
 """
 
 
-def test_the_java_compiles_and_gives_the_tables_answers(artillery, tmp_path):
+def test_the_java_compiles_and_gives_the_tables_answers(artillery, golf_table, tmp_path):
     if not shutil.which("javac"):
         pytest.skip("needs a Java compiler")
     random = np.random.default_rng(0)
@@ -229,13 +287,19 @@ def test_the_java_compiles_and_gives_the_tables_answers(artillery, tmp_path):
             calls += [f"{name}.get{getter}({arguments})" for getter in getters]
             calls.append(f"{name}.shouldFire({arguments}) ? 1 : 0")
             expected += [*answers, fire]
-    calls.append("Tuned.shouldFire(Double.NaN) ? 1 : 0")
+    (tmp_path / "Golf.java").write_text(golf_table.to_java("Golf"))
+    for lie, distance, club, power, fire, _ in golf_table.to_frame().rows():
+        arguments = f"{json.dumps(lie.upper())}, {distance}"
+        calls.append(f'Golf.getClub({arguments}).equals("{club}") ? Golf.getPower({arguments}) : 0')
+        calls.append(f"Golf.shouldFire({arguments}) ? 1 : 0")
+        expected += [power, fire]
+    calls += ['Golf.shouldFire("sand", 100) ? 1 : 0', "Tuned.shouldFire(Double.NaN) ? 1 : 0"]
     lines = "\n".join(f"System.out.println({call});" for call in calls)
     (tmp_path / "Main.java").write_text(JAVA_CALLER % lines)
     sources = list(tmp_path.glob("*.java"))
     subprocess.run(["javac", "-Xlint:all", "-Werror", "-d", tmp_path, *sources], check=True)
     printed = subprocess.check_output(["java", "-cp", tmp_path, "Main"], text=True)
-    np.testing.assert_allclose(np.array(printed.split(), float), [*expected, 0], atol=1e-9)
+    np.testing.assert_allclose(np.array(printed.split(), float), [*expected, 0, 0], atol=1e-9)
 
 
 @pytest.mark.parametrize(

@@ -286,7 +286,7 @@ def test_wild_rows_are_named_and_leave_the_map_as_it_was(open_log):
     page.paste("#y=4.5&x=0")
     assert (hoop(page), page.text("#verdict")) == ([4.5, 0], "Fire")
     assert page.number("#at-best-0") == pytest.approx(3800, abs=40)
-    assert page.evaluate("targetRange[1]") < 6_000 and page.evaluate("data.down.at(-1)") < 10
+    assert page.evaluate("targetRange[1]") < 6_000 and page.evaluate("down.at(-1)") < 10
     assert "rpm 65535" in page.text("#log-notes") and "distance 999" in page.text("#log-notes")
     assert page.is_visible("#aside-legend") and page.get_attribute("#marks .aside", "d")
 
@@ -373,6 +373,30 @@ def test_further_inputs_are_held_in_the_open_at_values_that_a_make_has(open_log)
         expected = Knn().fit(log.X, log.y).predict([[*hoop(page), gear]])[0]
         assert page.number("#at-knn") == pytest.approx(expected, abs=2e-3)
     assert page.locator("img, i").count() == 0
+
+
+@pytest.mark.parametrize("lie", ["fairway", "<b>rough"])
+def test_a_log_with_names_is_mapped_for_the_names_asked_for(open_page, tmp_path, lie):
+    random = np.random.default_rng(0)
+    lies = random.choice(["fairway", "<b>rough"], 80)
+    clubs = random.choice(["iron", "wood"], 80)
+    power = random.uniform(0.5, 1, 80)
+    miss = random.normal(0, 5, 80)
+    carry = np.where(clubs == "iron", 100, 170) * np.where(lies == "fairway", 1, 0.8) * power
+    shots = {"lie": lies, "distance": carry - miss, "club": clubs, "power": power, "off": miss}
+    frame = pl.DataFrame(shots | {"made": np.abs(miss) < 5})
+    log = read_shots(frame, inputs=["lie", "distance"], target=["club", "power"], miss="off")
+    (tmp_path / "log.html").write_text(log_playground(log, at=[f"lie={lie}"]), encoding="utf-8")
+    page = open_page(tmp_path / "log.html")
+    assert f"lie {lie}" in " ".join(page.text("#held-names").split())
+    names = ["#x", "#at-best-0", "#at-best-1", "#verdict"]
+    distances, club, best, verdict = np.transpose(page.evaluate(READ_EVERYWHERE, [names, 29]))
+    answer = Recommender(log).recommend(
+        {"lie": [lie] * len(club), "distance": distances.astype(float)}
+    )
+    assert club.tolist() == answer.settings["club"].tolist()
+    np.testing.assert_allclose(best.astype(float), answer.settings["power"], atol=1e-3)
+    np.testing.assert_array_equal(verdict == "Fire", answer.fire)
 
 
 def test_one_make_is_enough_for_a_page(open_log):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,10 +15,10 @@ from playfit.aim.predictors.base import training_inputs, training_targets
 from playfit.aim.predictors.gate import Gate
 from playfit.aim.predictors.gp.model import AUTO, GaussianProcess
 from playfit.aim.predictors.knn import Knn
-from playfit.aim.predictors.neighbours import place_numbers, spans
+from playfit.aim.predictors.places import burst_numbers, place_numbers
 from playfit.aim.predictors.plane import Plane
 from playfit.arrays import Bools, Floats, Ints
-from playfit.errors import InputError, argument, check_range, counted
+from playfit.errors import InputError, argument, counted
 from playfit.metrics import CalibrationBin, Interval
 from playfit.notebook import Tabular
 from playfit.progress import Progress, silent
@@ -29,7 +29,6 @@ Method = Literal["position", "time"]
 MOST_SCORED = 5_000
 _LEAST_PLACES = 3
 _LEAST_START = 5
-_BURST_JITTER = 0.02  # of an input's range, from one shot to the next
 _FOLDS = {100: 100, 450: 20, 1_000: 10, math.inf: 5}  # by the most places; each fold costs a fit
 
 
@@ -37,66 +36,43 @@ class TooFewMakes(InputError):
     """The log is too small to hold any of it out."""
 
 
-@dataclass(frozen=True)
-class Fold:
+class Fold(NamedTuple):
     """The rows to fit on, and the rows to predict."""
 
     train: Ints
     test: Ints
 
 
-def split(place: Ints, method: Method, seed: int, most: int | None = None) -> list[Fold]:
-    """Folds for shots in time order, given the number of each one's place.
-
-    Every fold costs a fit, so larger logs get fewer, and score a sample of `MOST_SCORED` shots.
-    """
-    places = int(place.max()) + 1
-    if most is None:
-        most = next(folds for limit, folds in _FOLDS.items() if places <= limit)
-    check_range("The number of folds", most, 2, MOST_SCORED)
-    if method == "time":
-        return walk_forward(len(place), most, seed)
-    if method != "position":
-        raise InputError(f"The method must be 'position' or 'time', not {method!r}.")
-    if places < _LEAST_PLACES:
+def leave_out_positions(position: Ints, most: int, seed: int) -> list[Fold]:
+    """At most `most` folds. The shots at a position stay together, so that repeats do not leak."""
+    count = position.max() + 1
+    if count < _LEAST_PLACES:
         raise TooFewMakes(
-            f"The makes are at {counted(places, 'position')}. Leaving one out at a time needs "
+            f"The makes are at {counted(count, 'position')}. Leaving one out at a time needs "
             f"{_LEAST_PLACES}; log more, or use {argument('method', 'time')}."
         )
-    # All the shots at a position are held out together, so that repeats do not leak.
-    group = (np.random.default_rng(seed).permutation(places) % most)[place]
-    needed = min(places, most, math.ceil(MOST_SCORED * most / places))
+    group = (np.random.default_rng(seed).permutation(count) % most)[position]
+    needed = min(count, most, math.ceil(MOST_SCORED * most / count))
     folds = [Fold(np.flatnonzero(group != at), np.flatnonzero(group == at)) for at in range(needed)]
-    return _sampled(folds, seed)
+    return _sampled(folds)
 
 
-def walk_forward(shots: int, most: int, seed: int) -> list[Fold]:
+def walk_forward(shots: int, most: int) -> list[Fold]:
     """After the first fifth, each of `most` stretches is predicted from all the shots before it."""
     start = max(_LEAST_START, shots // 5)
     if shots < start + 2:
         raise TooFewMakes(f"Walking forward needs {start + 2} makes, not {shots}. Log more.")
     stretches = np.array_split(np.arange(start, shots), min(most, shots - start))
-    return _sampled([Fold(np.arange(test[0]), test) for test in stretches], seed)
+    return _sampled([Fold(np.arange(test[0]), test) for test in stretches])
 
 
-def _positions(inputs: Floats) -> Ints:
-    """Each shot's position. A robot's burst is one position, although its inputs jitter."""
-    place = place_numbers(inputs)
-    moves = np.abs(np.diff(inputs, axis=0)) > _BURST_JITTER * spans(inputs)
-    burst = np.append(0, np.cumsum(moves.any(axis=1)))
-    is_in_bursts = _LEAST_PLACES <= burst[-1] + 1 <= (place.max() + 1) / 2
-    return burst if is_in_bursts else place
-
-
-def _sampled(folds: list[Fold], seed: int) -> list[Fold]:
-    share = MOST_SCORED / sum(len(fold.test) for fold in folds)
-    if share >= 1:
-        return folds
-    random = np.random.default_rng(seed)
+def _sampled(folds: list[Fold]) -> list[Fold]:
+    """The same folds, which score an even sample of at most `MOST_SCORED` shots."""
+    share = min(MOST_SCORED / sum(len(test) for _, test in folds), 1)
     sampled = []
-    for fold in folds:
-        count = max(1, int(share * len(fold.test)))
-        sampled.append(Fold(fold.train, np.sort(random.permutation(fold.test)[:count])))
+    for train, test in folds:
+        count = max(1, int(share * len(test)))
+        sampled.append(Fold(train, test[np.arange(count) * len(test) // count]))
     return sampled
 
 
@@ -157,7 +133,7 @@ class Comparison(Tabular):
         return Interval(value, value - half, value + half)
 
     def verdict(self, name: str, other: str = GP) -> str:
-        return verdict(self.difference(name, other), other)
+        return _verdict(self.difference(name, other), other)
 
     @property
     def coverage(self) -> Interval:
@@ -178,12 +154,12 @@ class Comparison(Tabular):
         """A row for each predictor, best first. Differences are from the Gaussian process."""
         rows = []
         for name in self.ranking:
-            row = {"predictor": name, **interval_columns("rmse", self.rmse(name))}
-            row |= interval_columns("difference", None if name == GP else self.difference(name))
+            row = {"predictor": name, **_interval_columns("rmse", self.rmse(name))}
+            row |= _interval_columns("difference", None if name == GP else self.difference(name))
             row["verdict"] = None if name == GP else self.verdict(name)
             row["rmse_fired"] = self.fired_rmse(name)
             row["share_fired"] = float(self.fired.mean())
-            rows.append(row | interval_columns("coverage", self.coverage if name == GP else None))
+            rows.append(row | _interval_columns("coverage", self.coverage if name == GP else None))
         return pl.DataFrame(rows)
 
     def _influence(self, name: str) -> Floats:
@@ -195,6 +171,7 @@ class Comparison(Tabular):
         return mean.high - mean.value
 
 
+@one_thread()
 def compare(
     X: ArrayLike,
     y: ArrayLike,
@@ -204,7 +181,6 @@ def compare(
     scale: bool = False,
     kernel: str = AUTO,
     max_sd: float | None = None,
-    most_folds: int | None = None,
     seed: int = 0,
     progress: Progress = silent,
 ) -> Comparison:
@@ -214,28 +190,31 @@ def compare(
         X, y: The makes, oldest first.
         method: "position" leaves out all the makes at a position together; "time" walks forward.
         scale, kernel, max_sd: As for `Knn`, `GaussianProcess` and `Gate`.
-        most_folds: By default 100, and fewer on large logs.
         seed: Decides which positions share a fold, on logs too large to leave out one at a time.
     """
     inputs = training_inputs(X)
     targets = training_targets(y, len(inputs))
-    place = _positions(inputs)
-    folds = split(place, method, seed, most_folds)
+    position = burst_numbers(inputs)
+    places = place_numbers(inputs).max() + 1
+    most = next(folds for limit, folds in _FOLDS.items() if places <= limit)
+    if method == "position":
+        folds = leave_out_positions(position, most, seed)
+    elif method == "time":
+        folds = walk_forward(len(inputs), most)
+    else:
+        raise InputError(f"The method must be 'position' or 'time', not {method!r}.")
     predicted = []
     decisions = []
     votes = np.zeros(len(targets))  # the fits that set each make aside, less those that kept it
-    with one_thread():
-        for done, fold in enumerate(folds):
-            progress(done, len(folds))
-            known = (inputs[fold.train], targets[fold.train])
-            queries = inputs[fold.test]
-            model = GaussianProcess(kernel).fit(*known)
-            decisions.append(Gate(model, max_sd).decide(queries))
-            votes[fold.train] -= 1
-            votes[fold.train[model.outliers_]] += 2
-            plane = Plane().fit(*known).predict(queries)
-            nearest = Knn(scale=scale).fit(*known).predict_each(queries, ks)
-            predicted.append(np.vstack([decisions[-1].mean, plane, nearest]))
+    for done, (train, test) in enumerate(folds):
+        progress(done, len(folds))
+        model = GaussianProcess(kernel).fit(inputs[train], targets[train])
+        decision = Gate(model, max_sd).decide(inputs[test])
+        decisions.append(decision)
+        votes[train] -= 1
+        votes[train[model.outliers_]] += 2
+        others = plane_and_knn(inputs[train], targets[train], inputs[test], ks, scale=scale)
+        predicted.append(np.vstack([decision.mean, others]))
     scored = np.concatenate([fold.test for fold in folds])
     names = GP, PLANE, *map(knn_name, ks)
     return Comparison(
@@ -243,20 +222,28 @@ def compare(
         sd=np.concatenate([decision.sd for decision in decisions]),
         shot_sd=np.concatenate([decision.shot_sd for decision in decisions]),
         fired=np.concatenate([decision.fire for decision in decisions]),
-        place=place[scored],
+        place=position[scored],
         method=method,
         folds=len(folds),
         outliers=tuple(np.flatnonzero(votes > 0).tolist()),
     )
 
 
-def verdict(extra_loss: Interval, other: str) -> str:
+def plane_and_knn(
+    X: Floats, y: Floats, queries: Floats, ks: Sequence[int], *, scale: bool = False
+) -> Floats:
+    """A row of the plane's predictions, and then a row of `Knn`'s for each K."""
+    nearest = Knn(scale=scale).fit(X, y).predict_each(queries, ks)
+    return np.vstack([Plane().fit(X, y).predict(queries), nearest])
+
+
+def _verdict(extra_loss: Interval, other: str) -> str:
     if extra_loss.covers(0):
         return "too close to call"
     return f"{'better' if extra_loss.value < 0 else 'worse'} than {other}"
 
 
-def interval_columns(name: str, interval: Interval | None) -> dict[str, object]:
+def _interval_columns(name: str, interval: Interval | None) -> dict[str, object]:
     ends = (interval.value, interval.low, interval.high) if interval else (None,) * 3
     return dict(zip((name, f"{name}_low", f"{name}_high"), ends, strict=True))
 
@@ -303,14 +290,14 @@ class ChanceGrades(Tabular):
 
     @property
     def verdict(self) -> str:
-        return verdict(self.difference, "the base rate")
+        return _verdict(self.difference, "the base rate")
 
     def to_frame(self) -> pl.DataFrame:
         """One row, to go under those of `Comparison.to_frame`."""
         row = {"predictor": "chance", "verdict": self.verdict, "base_log_loss": self.base_log_loss}
-        row |= interval_columns("log_loss", self.log_loss)
-        row |= interval_columns("log_loss_difference", self.difference)
-        row |= interval_columns("make_rate", metrics.wilson(self.made.sum(), len(self.made)))
+        row |= _interval_columns("log_loss", self.log_loss)
+        row |= _interval_columns("log_loss_difference", self.difference)
+        row |= _interval_columns("make_rate", metrics.wilson(self.made.sum(), len(self.made)))
         return pl.DataFrame([row | {"predicted_make_rate": float(self.chance.mean())}])
 
     def calibration(self) -> list[CalibrationBin]:
@@ -321,19 +308,16 @@ class ChanceGrades(Tabular):
 def grade_chance(log: ShotLog, *, seed: int = 0, progress: Progress = silent) -> ChanceGrades:
     """Grade the chance of a make on a log, predicting each stretch from the shots before it."""
     log = log.keep(log.scored, UNSCORED)
-    folds = walk_forward(len(log), 10 if len(log) <= 2_000 else 4, seed)
-    points = log.points
+    folds = walk_forward(len(log), 10 if len(log) <= 2_000 else 4)
     chances = []
     base_rates = []
-    for done, fold in enumerate(folds):
+    for done, (train, test) in enumerate(folds):
         progress(done, len(folds))
-        made = log.made[fold.train]
+        made = log.made[train]
         model = aim.MakeProbability(seed=seed, allow_blanks=True)
-        model.fit(points[fold.train], made, miss=log.miss[fold.train])
-        chances.append(model.predict_proba(points[fold.test])[:, 1])
-        base_rates.append(np.full(len(fold.test), (made.sum() + 1) / (len(made) + 2)))
+        model.fit(log.points[train], made, miss=log.miss[train])
+        chances += model.predict_proba(log.points[test])[:, 1].tolist()
+        base_rates += [(made.sum() + 1) / (len(made) + 2)] * len(test)
     scored = np.concatenate([fold.test for fold in folds])
     place = place_numbers(log.X)[scored]
-    return ChanceGrades(
-        np.concatenate(chances), np.concatenate(base_rates), log.made[scored], place
-    )
+    return ChanceGrades(np.array(chances), np.array(base_rates), log.made[scored], place)

@@ -1,14 +1,19 @@
 """A lookup table as one Java class that imports nothing.
 
-Users' column names reach the source only as ASCII letters and digits.
+Users' column names reach the source only as ASCII letters and digits. An input or setting that is a
+name is a `String`, which the arrays hold as its position among the names.
 """
 
+import json
 import re
 import textwrap
 import unicodedata
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
-from playfit.arrays import Floats
+import numpy as np
+from numpy.typing import NDArray
+
 from playfit.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,6 +32,14 @@ _METHOD = """\
   /** {remark} */
   public static double get{name}({parameters}) {{
     return interpolate(VALUES[{number}], {arguments});
+  }}
+"""
+
+_METHOD_FOR_NAMES = """\
+  /** That of the nearest row. Where the rows around differ, shouldFire is false. */
+  public static String get{name}({parameters}) {{
+    return new String[] {{{names}}}
+        [(int) Math.round(interpolate(VALUES[{number}], {arguments}))];
   }}
 """
 
@@ -56,6 +69,16 @@ public final class {name} {{
 
   private {name}() {{}}
 
+  // An unknown name is outside the table.
+  private static double position(String name, String... names) {{
+    for (int i = 0; i < names.length; i++) {{
+      if (names[i].equalsIgnoreCase(name)) {{
+        return i;
+      }}
+    }}
+    return -1;
+  }}
+
   private static boolean isInside(double... inputs) {{
     for (int i = 0; i < inputs.length; i++) {{
       double[] axis = AXES[i];
@@ -76,6 +99,9 @@ public final class {name} {{
       return values[row];
     }}
     double[] axis = AXES[input];
+    if (axis.length == 1) {{
+      return blend(values, inputs, input + 1, row);
+    }}
     int below = 0;
     while (below < axis.length - 2 && axis[below + 1] <= inputs[input]) {{
       below++;
@@ -108,41 +134,60 @@ def java_class(table: "LookupTable", full_name: str) -> str:
         raise InputError(
             f"{full_name!r:.60} cannot name a Java class. Use letters and digits, as in ShotTable."
         )
-    inputs = [name[0].lower() + name[1:] for name in _identifiers(list(table.axes), "Input")]
-    signature = {
-        "parameters": ", ".join(f"double {name}" for name in inputs),
-        "arguments": ", ".join(inputs),
-    }
-    columns = list(table.settings.items())
-    remarks = [f"Within {error:g} of the model." for error in table.errors.values()]
+    parameters = []
+    arguments = []
+    axes = []
+    for name, axis in zip(_identifiers(table.axes, "Input"), table.axes.values(), strict=True):
+        variable = name[0].lower() + name[1:]
+        is_names = axis.dtype.kind == "U"
+        parameters.append(f"{'String' if is_names else 'double'} {variable}")
+        arguments.append(f"position({variable}, {_strings(axis)})" if is_names else variable)
+        axes.append(_array(variable, np.arange(len(axis)) if is_names else axis))
+    signature = {"parameters": ", ".join(parameters), "arguments": ", ".join(arguments)}
+
+    columns = dict(table.settings)
+    remarks = {name: f"Within {error:g} of the model." for name, error in table.errors.items()}
     if table.chance is not None:
-        columns.append(("make_probability", table.chance))
-        remarks.append("The chance that a shot with these settings goes in, from 0 to 1.")
-    names = _identifiers([name for name, _ in columns], "Setting")
-    methods = [
-        _METHOD.format(name=name, number=number, remark=remarks[number], **signature)
-        for number, name in enumerate(names)
-    ]
-    values = [_array(name, column) for name, (_, column) in zip(names, columns, strict=True)]
+        columns["make_probability"] = table.chance
+        remarks["make_probability"] = "The chance that a shot with these settings goes in, 0 to 1."
+    methods: list[str] = []
+    values = []
+    for name, (header, column) in zip(
+        _identifiers(columns, "Setting"), columns.items(), strict=True
+    ):
+        fields = {"name": name, "number": len(methods), **signature}
+        if header in remarks:
+            methods.append(_METHOD.format(remark=remarks[header], **fields))
+            values.append(_array(name, column))
+        else:
+            names, positions = np.unique(column, return_inverse=True)
+            methods.append(_METHOD_FOR_NAMES.format(names=_strings(names), **fields))
+            values.append(_array(name, positions))
+    *package, name = parts
     return _CLASS.format(
-        package=f"package {'.'.join(parts[:-1])};\n\n" if parts[:-1] else "",
-        name=parts[-1],
+        package=f"package {'.'.join(package)};\n\n" if package else "",
+        name=name,
         methods="\n".join(methods),
-        axes=",\n".join(map(_array, inputs, table.axes.values())),
+        axes=",\n".join(axes),
         values=",\n".join(values),
-        hold=_array("1 holds fire", (~table.fire).astype(float)),
+        hold=_array("1 holds fire", 1 - table.fire),
         **signature,
     )
 
 
-def _array(remark: str, values: Floats) -> str:
+def _array(remark: str, values: NDArray[Any]) -> str:
     words = [repr(value).removesuffix(".0") for value in values.ravel().tolist()]
     lines = textwrap.wrap(" ".join(words), 88, break_on_hyphens=False)
     quoted = ",\n".join(f'        "{line}"' for line in lines)
     return f"    numbers( // {remark}\n{quoted})"
 
 
-def _identifiers(names: list[str], kind: str) -> list[str]:
+def _strings(names: NDArray[Any]) -> str:
+    """String literals. JSON's escapes are all Java's too."""
+    return json.dumps(names.tolist())[1:-1]
+
+
+def _identifiers(names: Iterable[str], kind: str) -> list[str]:
     """`Angle du volet (deg)` as `AngleDuVoletDeg`, and so on, all different."""
     found: list[str] = []
     for name in names:

@@ -5,8 +5,8 @@ bot gets from `advise(explore=False)`. A log of makes alone is answered by a Gau
 each target, and a shot is fired only where every gate fires.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 
 from playfit import aim  # which imports the Aimer only if it is used
 from playfit.aim.log.shots import ShotLog
-from playfit.aim.makes import TargetFit
+from playfit.aim.makes import TargetFit, row_list, set_aside_note
 from playfit.aim.predictors.base import query_inputs
-from playfit.aim.predictors.gate import Decision, Gate
+from playfit.aim.predictors.faults import logging_faults
+from playfit.aim.predictors.gate import Decision
 from playfit.aim.predictors.gp.model import AUTO
-from playfit.aim.predictors.gp.outliers import logging_faults
 from playfit.arrays import Bools, Floats, batches
 from playfit.errors import InputError, argument, counted, listing
 from playfit.notebook import Tabular
@@ -73,7 +73,7 @@ class Recommender:
     Attributes:
         aimer: What answers, or None if the makes alone are used.
         fits: Each target's fit to the makes alone, in the order in which they are predicted.
-        gates: The gate of each of those.
+        levels: The names that each input or control can take, if it is not a number.
         notes: What was read, fitted and set aside.
     """
 
@@ -93,30 +93,28 @@ class Recommender:
         self.notes = list(log.notes)
         self._max_sd = max_sd
         self.aimer = None
+        self.levels: dict[str, Sequence[str]] = dict(log.levels)
         if _uses_aimer(log, predictor):
             # An Aimer's own log holds the settings that it asked for, and no sensor's readings.
             if not (keep_outliers or log.options or log.levels):
                 log = self._without_logging_faults(log)
-            self.aimer = _observe(log, min_probability=min_probability, seed=seed)
-            said = {*log.notes, log.summary()}
-            self.notes += [note for note in self.aimer.notes if note not in said]
+            self.aimer = aimer = _observe(log, min_probability=min_probability, seed=seed)
+            self.levels |= {name: one for name, one in aimer.ranges.items() if name in log.levels}
+            self.notes += [note for note in aimer.notes if note not in {*log.notes, log.summary()}]
             self.notes.append(
-                f"Picking the likeliest shot from {counted(self.aimer.makes, 'make')} in "
-                f"{counted(self.aimer.shots, 'shot')}, as the Aimer would."
+                f"Picking the likeliest shot from {counted(aimer.makes, 'make')} in "
+                f"{counted(aimer.shots, 'shot')}, as the Aimer would."
             )
         self.log = log
         self.fits: dict[str, TargetFit] = {}
         if self.aimer is None or _has_makes_to_fit(log):
-            self._fit_makes(kernel, keep_outliers, may_be_tuned=not predictor and kernel == AUTO)
+            may_be_tuned = not (self.aimer or predictor) and kernel == AUTO
+            self._fit_makes(kernel, keep_outliers, may_be_tuned=may_be_tuned)
         elif max_sd is not None:
             raise InputError(
-                f"{argument('max_sd')} needs makes whose inputs and controls are numbers. Use "
-                f"{argument('min_probability')}."
+                f"{argument('max_sd')} needs makes whose inputs and controls are numbers that do "
+                f"not wrap. Use {argument('min_probability')}."
             )
-        self.gates: dict[str, Gate] = {
-            target: Gate(fit.model, max_sd if target == log.target else None)
-            for target, fit in self.fits.items()
-        }
 
     def __repr__(self) -> str:
         return f"<Recommender {listing(self.log.inputs)} -> {listing(self.log.targets)}>"
@@ -124,32 +122,51 @@ class Recommender:
     def recommend(self, queries: Any, progress: Progress = silent) -> Recommendation:
         """The answer for each row of inputs. Inputs that are names need a frame, or dicts."""
         log = self.log
-        if self.aimer is not None and (log.levels or not log.inputs):
-            decisions = {}
-            advice = self.aimer.likeliest(queries)
-        else:
-            points = query_inputs(queries, len(log.inputs), log.inputs)
-            decisions = self.decide(points)
-            if self.aimer is None:
-                return _from_makes(decisions)
-            advice = []
-            for rows in batches(len(points), 1, 500):
-                progress(rows.start, len(points))
-                advice += self.aimer.likeliest(points[rows])
-        controls = self.log.names[len(self.log.inputs) :]
-        answer = Recommendation(
-            settings={name: np.array([one.controls[name] for one in advice]) for name in controls},
-            fire=np.array([one.fire for one in advice], dtype=bool),
-            reasons=[one.reason for one in advice],
-            chance=np.array([one.make_probability for one in advice]),
-            decisions={} if log.options.get("periods") else decisions,  # a GP does not wrap
-        )
-        if self._max_sd is None:
-            return answer
-        first = decisions[log.target]
-        is_sure = first.sd <= self._max_sd
-        reasons = np.where(is_sure, answer.reasons, first.reasons).tolist()
-        return replace(answer, fire=answer.fire & is_sure, reasons=reasons)
+        decisions = {}
+        if log.inputs and not log.levels:
+            queries = query_inputs(queries, len(log.inputs), log.inputs)
+            decisions = self._decide(queries)
+        if self.aimer is None:
+            return _from_makes(decisions)
+        if isinstance(queries, Mapping):  # whose rows cannot be sliced
+            queries = pl.DataFrame(queries)
+        advice = []
+        for rows in batches(len(queries), 1, 500):
+            progress(rows.start, len(queries))
+            advice += self.aimer.likeliest(queries[rows])
+        controls = log.names[len(log.inputs) :]
+        settings = {name: np.array([one.controls[name] for one in advice]) for name in controls}
+        fire = np.array([one.fire for one in advice], dtype=bool)
+        reasons = [one.reason for one in advice]
+        if self._max_sd is not None:
+            is_sure = decisions[log.target].sd <= self._max_sd
+            fire &= is_sure
+            reasons = np.where(is_sure, reasons, decisions[log.target].reasons).tolist()
+        chance = np.array([one.make_probability for one in advice])
+        return Recommendation(settings, fire, reasons, chance, decisions)
+
+    def chances(self, situations: Floats, settings: Floats) -> Floats:
+        """The Aimer's chance for each row of `settings`, which may have any leading axes.
+
+        `situations` are broadcast against them. A name is given as its position in `levels`.
+        """
+        assert self.aimer is not None
+        *shape, _ = settings.shape
+        situations = np.broadcast_to(situations, (*shape, len(self.log.inputs)))
+        shots = np.concatenate([situations, settings], axis=-1).reshape(-1, len(self.log.names))
+        return self.aimer.make_probabilities(self.spelled(shots)).reshape(shape)
+
+    def spelled(self, points: Floats) -> dict[str, NDArray[Any]]:
+        """Rows of the inputs, and perhaps the controls, as columns with their names spelled out."""
+        return spelled(points.T, self.log.names, self.levels)
+
+    def numbered(self, settings: Mapping[str, NDArray[Any]]) -> Floats:
+        """The reverse, for a `Recommendation`'s settings."""
+        columns = [
+            list(map(self.levels[name].index, values)) if name in self.levels else values
+            for name, values in settings.items()
+        ]
+        return np.array(columns, dtype=float).T
 
     def _without_logging_faults(self, log: ShotLog) -> ShotLog:
         """The Aimer would believe a make that was logged at 0 rpm, and fire there."""
@@ -159,36 +176,41 @@ class Recommender:
             if makes.sum() >= _FEWEST_TO_SCREEN:
                 is_fault[makes] |= logging_faults(log.X[makes], target[makes])
         if is_fault.any():
-            rows = listing([f"row {row}" for row in log.rows[is_fault]])
-            self.notes.append(
-                f"Set aside {counted(is_fault.sum(), 'make')} far from the rest: {rows}. "
-                f"{argument('keep_outliers', True)} fits every make."
-            )
+            self.notes.append(set_aside_note(is_fault.sum(), row_list(log.rows[is_fault])))
         return log.keep(~is_fault, "far from the rest")
 
     def _fit_makes(self, kernel: str, keep_outliers: bool, *, may_be_tuned: bool) -> None:
-        makes = [self.log.for_target(target).clean_makes() for target in self.log.targets]
-        fits = [TargetFit(each, kernel, keep_outliers) for each in makes]
+        log = self.log
+        fits = []
+        for target in log.targets:
+            max_sd = self._max_sd if target == log.target else None
+            makes = log.for_target(target).clean_makes()
+            fits.append(TargetFit(makes, kernel, keep_outliers, max_sd))
         # A target that the inputs hardly explain was chosen freely, and the others follow from it.
         for fit in sorted(fits, key=lambda fit: fit.signal_to_noise):
+            fit.refine(list(self.fits), may_be_tuned=may_be_tuned)
             if self.aimer is None:
-                if may_be_tuned:
-                    fit.follow_tuned_rows()
-                if fit.tuned_rows is None:
-                    fit.allow_for(tuple(self.fits))
-                    fit.keep_to_one_branch()
-                self.notes += [note for note in fit.notes() if note not in self.notes]
+                self.notes += [note for note in fit.notes if note not in self.notes]
             self.fits[fit.makes.target] = fit
 
-    def decide(self, points: Floats) -> dict[str, Decision]:
+    def _decide(self, points: Floats) -> dict[str, Decision]:
         """What the makes alone say of each target, in the log's order."""
         known = dict(zip(self.log.inputs, points.T, strict=True))
         decisions = {}
         for target, fit in self.fits.items():
-            sources = np.column_stack([known[name] for name in fit.sources])
-            decisions[target] = fit.decide(self.gates[target], sources)
+            decisions[target] = fit.decide(np.column_stack([known[name] for name in fit.sources]))
             known[target] = decisions[target].mean
         return {target: decisions[target] for target in self.log.targets if target in decisions}
+
+
+def spelled(
+    columns: Iterable[Floats], names: Sequence[str], levels: Mapping[str, Sequence[str]]
+) -> dict[str, NDArray[Any]]:
+    """Columns under their names, with each position in `levels` turned into what it stands for."""
+    return {
+        name: np.take(levels[name], column.round().astype(int)) if name in levels else column
+        for name, column in zip(names, columns, strict=False)
+    }
 
 
 def frame_of(columns: list[tuple[str, Any]]) -> pl.DataFrame:
@@ -200,17 +222,16 @@ def frame_of(columns: list[tuple[str, Any]]) -> pl.DataFrame:
     return pl.DataFrame(dict(columns))
 
 
-def _from_makes(decisions: Mapping[str, Decision]) -> Recommendation:
+def _from_makes(decisions: dict[str, Decision]) -> Recommendation:
     """Fire where every gate does. The reason is that of the first to hold, or else of the first."""
     targets = list(decisions)
     fires = np.array([decision.fire for decision in decisions.values()])
     reasons = []
-    for row, first_to_hold in enumerate(fires.argmin(axis=0).tolist()):
-        target = targets[first_to_hold]
+    for row, target in enumerate(np.take(targets, fires.argmin(axis=0)).tolist()):
         prefix = f"{target}: " if len(targets) > 1 else ""
         reasons.append(prefix + decisions[target].reasons[row])
     settings = {target: decision.mean for target, decision in decisions.items()}
-    return Recommendation(settings, np.asarray(fires.all(axis=0)), reasons, None, dict(decisions))
+    return Recommendation(settings, np.asarray(fires.all(axis=0)), reasons, None, decisions)
 
 
 def _uses_aimer(log: ShotLog, predictor: str | None) -> bool:
@@ -228,7 +249,8 @@ def _has_makes_to_fit(log: ShotLog) -> bool:
     """Whether a Gaussian process can give every target an sd."""
     makes = log.Y[log.clean & ~log.clamped]
     has_every_target = (~np.isnan(makes)).any(axis=0).all()
-    return bool(has_every_target and log.inputs and not log.levels and len(log.directions) < 2)
+    is_plain = log.inputs and not (log.levels or log.options.get("periods"))
+    return bool(has_every_target and is_plain and len(log.directions) < 2)
 
 
 def _observe(log: ShotLog, **options: Any) -> "aim.Aimer":

@@ -9,14 +9,12 @@ import typer
 from playfit import InputError, aim
 from playfit.cli.log_options import LOG_HELP, LogArgument, LogOptions, parse_number, parse_ranges
 from playfit.cli.options import FormatOption, PlotOption, SeedOption, parse_names, parse_pairs
-from playfit.cli.output import Format, note, print_frame, print_lines, progress_bar
+from playfit.cli.output import Format, note, print_frame, progress_bar, write_bytes
 from playfit.errors import listing
 from playfit.io.writing import csv_text, write_whole
 
 if TYPE_CHECKING:
     import polars as pl
-
-    from playfit.arrays import Floats
 
 MAX_KS = 50
 
@@ -29,13 +27,13 @@ KernelOption = Annotated[
     ),
 ]
 ScaleOption = Annotated[
-    bool, typer.Option("--scale", help="For KNN, put all the inputs on the same scale first.")
+    bool, typer.Option("--scale", help="Put the inputs on one scale before finding neighbours.")
 ]
 MaxSdOption = Annotated[
     float | None,
     typer.Option(
         metavar="X",
-        help="Hold fire where the first target is less sure than this standard deviation.  "
+        help="Hold fire where the standard deviation of the first target is above this.  "
         "[default: what is usual among the makes]",
     ),
 ]
@@ -67,15 +65,17 @@ def predict(
     model: ModelOptions,
     at: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="One input of the query. Give it for each input."),
+        typer.Option(metavar="NAME=VALUE", help="The value of an input. Give it for each one."),
     ] = None,
     queries: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table with a row for each query.")
+        Path | None, typer.Option(metavar="FILE", help="A table of situations, in place of --at.")
     ] = None,
     predictor: Annotated[
         Literal["gp", "knn", "plane", "chance"] | None, typer.Option(help=_CHANCE_HELP)
     ] = None,
-    k: Annotated[int, typer.Option("--k", "-k", min=1, help="How many neighbours KNN uses.")] = 3,
+    k: Annotated[
+        int, typer.Option("--k", "-k", min=1, help="How many neighbours knn averages.")
+    ] = 3,
     scale: ScaleOption = False,
     style: FormatOption = Format.TABLE,
 ) -> None:
@@ -83,69 +83,52 @@ def predict(
     import polars as pl
 
     from playfit.aim.log.queries import parse_query, read_queries
-    from playfit.aim.recommend import frame_of
+    from playfit.aim.recommend import frame_of, spelled
 
-    if model.max_sd is not None and predictor in {"knn", "plane"}:
+    simple = {"knn": aim.Knn(k, scale=scale), "plane": aim.Plane()}.get(predictor or "")
+    if simple and model.max_sd is not None:
         raise InputError(f"--max-sd needs a predictor with an sd, which {predictor} lacks. Use gp.")
     logs = reading.load(log, several_targets=True, makes_only=predictor not in {None, "chance"})
-    first = next(iter(logs.values()))
-    notes = list[str]()
-    inputs = first.inputs
-    if inputs and bool(at) == (queries is not None):
+    first, *_ = logs.values()
+    if first.inputs and bool(at) == bool(queries):
         raise InputError("Give either --at NAME=VALUE for each input, or --queries FILE.")
-    if queries is None:
-        points = parse_query(at or [], inputs, first.levels)
+    if queries:
+        notes: list[str] = []
+        points = read_queries(queries, first.inputs, notes, first.levels)
+        note(*notes)
     else:
-        points = read_queries(queries, inputs, notes, first.levels)
-    note(*notes)
-    columns = dict(zip(inputs, points.T, strict=True))
-    for name in first.levels.keys() & columns.keys():
-        columns[name] = [first.levels[name][int(number)] for number in columns[name]]
-    situations: object = columns or [{}]  # a fixed target has one situation, with nothing in it
+        points = parse_query(at or [], first.inputs, first.levels)
+    situations = spelled(points.T, first.inputs, first.levels)
     frames = []
     for direction, shots in logs.items():
-        asked: list[tuple[str, object]] = list(columns.items())
+        columns: list[tuple[str, Any]] = list(situations.items())
         if direction:
             note(f"Direction {direction}:")
-            asked.append(("direction", [direction] * len(points)))
-        if predictor in {"knn", "plane"}:
-            simple = aim.Plane() if predictor == "plane" else aim.Knn(k, scale=scale)
-            answer = _without_a_gate(simple, shots, points)
+            columns.append(("direction", direction))
+        if simple:
+            for target in shots.targets:
+                makes = shots.for_target(target).clean_makes()
+                columns.append((target, simple.fit(makes.X, makes.y).predict(points)))
+            columns += dict.fromkeys(["sd", "shot_sd", "fire"]).items()
         else:
             recommender = aim.Recommender(shots, predictor=predictor, **asdict(model))
             note(*recommender.notes[len(shots.notes) :])
             with progress_bar("Choosing") as progress:
-                answer = recommender.recommend(situations, progress).to_frame()
-        frames.append(frame_of([*asked, *answer.to_dict().items()]))
+                # A fixed target has one situation, with nothing in it.
+                answer = recommender.recommend(situations or [{}], progress)
+            columns += answer.to_frame().to_dict().items()
+        frames.append(frame_of(columns))
     _print_answers(pl.concat(frames, how="diagonal"), first, style)
-
-
-def _without_a_gate(
-    model: "aim.Knn | aim.Plane", log: "aim.ShotLog", points: "Floats"
-) -> "pl.DataFrame":
-    import polars as pl
-
-    from playfit.aim.recommend import frame_of
-
-    answers = []
-    for target in log.targets:
-        makes = log.for_target(target).clean_makes()
-        answers.append((target, model.fit(makes.X, makes.y).predict(points)))
-    kinds = {"sd": pl.Float64, "shot_sd": pl.Float64, "fire": pl.Boolean}
-    blanks = [(name, pl.Series([None] * len(points), dtype=kind)) for name, kind in kinds.items()]
-    return frame_of([*answers, *blanks])
 
 
 def _print_answers(frame: "pl.DataFrame", log: "aim.ShotLog", style: Format) -> None:
     import polars as pl
 
     if style is Format.TABLE:
-        frame = frame.select(column for column in frame if column.null_count() < len(frame))
+        frame = frame.drop(pl.selectors.by_dtype(pl.Null))
         frame = frame.with_columns(pl.col(pl.Boolean).replace_strict({True: "yes", False: "no"}))
-    specs = {name: ".4g" for name in frame.columns if frame[name].dtype.is_float()}
-    specs |= {"make_probability": ".0%"} | dict.fromkeys(log.names, ".5g")
-    specs |= dict.fromkeys(log.inputs, ".6g")
-    print_frame(frame, style, {name: specs[name] for name in specs.keys() - log.levels.keys()})
+    specs = {name: ".6g" if name in log.inputs else ".5g" for name in log.names - log.levels.keys()}
+    print_frame(frame, style, specs | {"make_probability": ".0%"})
 
 
 def table(
@@ -156,7 +139,7 @@ def table(
         list[str] | None,
         typer.Option(
             metavar="[TARGET=]X",
-            help="How far interpolating may stray from the model. Repeatable.  "
+            help="How far the table may stray from the model. Repeatable.  "
             "[default: well within the noise of a shot]",
         ),
     ] = None,
@@ -165,7 +148,8 @@ def table(
         typer.Option(
             "--range",
             metavar="INPUT=LOW:HIGH",
-            help="What the table covers. Repeatable.  [default: the makes' range]",
+            help="The values of an input that the table covers. Repeatable.  "
+            "[default: the range of the makes]",
         ),
     ] = None,
     predictor: Annotated[Literal["gp", "chance"] | None, typer.Option(help=_CHANCE_HELP)] = None,
@@ -189,19 +173,18 @@ def table(
         predictor=predictor,
         **asdict(model),
     )
-    frame = result.to_frame()
     if style == "java":
         text = result.to_java(_java_name(out))
+    elif style == "json":
+        text = result.to_frame().write_json() + "\n"
     else:
-        text = frame.write_json() + "\n" if style == "json" else csv_text(frame)
+        text = csv_text(result.to_frame())
     note(*result.notes[len(shots.notes) :], f"{result.summary()}.")
-    if out is not None:
+    if out is None:
+        write_bytes(text.encode())
+    else:
         write_whole(out, text)
         note(f"Wrote {out}.")
-    elif style == "java":
-        print_lines(*text.splitlines())
-    else:
-        print_frame(frame, Format(style))
 
 
 def _only_direction(logs: dict[str, "aim.ShotLog"]) -> "aim.ShotLog":
@@ -232,9 +215,11 @@ def compare(
     reading: LogOptions,
     method: Annotated[
         Literal["position", "time"],
-        typer.Option(help="Leave out one position at a time, or walk forward in time."),
+        typer.Option(help="Predict each position from the others, or each shot from earlier ones."),
     ] = "position",
-    k: Annotated[str, typer.Option("--k", "-k", metavar="K,K", help="The Ks to try.")] = "1,3,5,10",
+    k: Annotated[
+        str, typer.Option("--k", "-k", metavar="K,K", help="The numbers of neighbours to try.")
+    ] = "1,3,5,10",
     scale: ScaleOption = False,
     kernel: KernelOption = "auto",
     max_sd: MaxSdOption = None,
@@ -243,18 +228,23 @@ def compare(
     style: FormatOption = Format.TABLE,
 ) -> None:
     """Score every predictor on shots that it has not seen."""
-    from playfit.cli.aim_compare import draw_scores, print_scores, score_directions
+    from playfit.cli.aim_compare import compare_directions
 
     ks = parse_names(k)
     are_counts = all(one.isdecimal() and 0 < float(one) < 1e9 for one in ks)
     if len(ks) > MAX_KS or not are_counts:
         raise InputError(f"--k takes up to {MAX_KS} whole numbers such as 1,3,5, not {k!r}.")
-    logs = reading.load(log, makes_only=True)
-    options = {"method": method, "scale": scale, "kernel": kernel, "max_sd": max_sd}
-    scores = score_directions(logs, seed, ks=[int(one) for one in ks], **options)
-    print_scores(scores, style)
-    if plot is not None:
-        draw_scores(scores, plot)
+    compare_directions(
+        reading.load(log, makes_only=True),
+        style,
+        plot,
+        seed,
+        ks=list(map(int, ks)),
+        method=method,
+        scale=scale,
+        kernel=kernel,
+        max_sd=max_sd,
+    )
 
 
 def playground(
@@ -270,7 +260,8 @@ def playground(
         list[str] | None,
         typer.Option(
             metavar="NAME=VALUE",
-            help="Where to hold each input past the first two.  [default: at a middling make's]",
+            help="The value of an input that the map does not cover: one past the first two, or "
+            "one that is a name. Give it for each.  [default: those of a middling make]",
         ),
     ] = None,
 ) -> None:

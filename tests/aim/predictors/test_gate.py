@@ -114,6 +114,43 @@ def test_bad_rows_are_set_aside_even_if_they_lie_together(damage, low, high):
     )
 
 
+@pytest.mark.parametrize("bursts", [4, 6, 12])
+@pytest.mark.parametrize("column", ["distance", "rpm"])
+def test_a_whole_burst_logged_wrong_never_makes_it_fire_a_wrong_shot(bursts, column):
+    random = np.random.default_rng(bursts)
+    distance = np.repeat(np.linspace(1.4, 7, bursts), 6) + random.normal(0, 0.015, 6 * bursts)
+    rpm = 2000 + 330 * distance + random.normal(0, 20, 6 * bursts)
+    wrong = np.arange(6) + (column == "rpm") * 12
+    if column == "distance":
+        distance[wrong] *= 3.28  # in feet
+    else:
+        rpm[wrong] *= 0.6
+    model = GaussianProcess().fit(distance, rpm)
+    queries = np.linspace(2, 7, 100)
+    decision = Gate(model).decide(queries)
+    assert (np.abs(decision.mean - 2000 - 330 * queries)[decision.fire] < 150).all()
+    if bursts == 12:
+        assert model.outliers_.tolist() == wrong.tolist() and decision.fire.all()
+
+
+@pytest.mark.parametrize(
+    "errors",
+    [[0, 0, 0, -900, -900, -900], [0, 0, 700, 0, 0, 0], [0, -1500, 0, 0, -1100, 0]],
+    ids=["a gear change", "a wrong digit", "two read while spinning up"],
+)
+def test_six_makes_that_disagree_do_not_make_it_fire_between_them(errors):
+    distance, rpm = shooter(6)
+    queries = np.linspace(2, 7, 100)
+    decision = Gate(GaussianProcess().fit(distance, rpm + errors)).decide(queries)
+    truths = 2000 + 330 * queries + np.array([[0], [errors[-1]]])
+    assert (np.abs(decision.mean - truths).min(axis=0)[decision.fire] < 170).all()
+
+
+@pytest.mark.parametrize("rpm", [[2600, 3100, 3650, 4200, 4200, 4200], [70, 50, 40, 35, 32, 31]])
+def test_six_makes_on_a_curve_are_fired_on(rpm):
+    assert Gate(GaussianProcess().fit(range(6), rpm)).fires(np.linspace(0, 5, 50)).mean() > 0.9
+
+
 def test_the_far_side_of_a_wrap_is_not_taken_for_another_unit():
     bearing = np.linspace(0, 80, 30)
     assert not len(GaussianProcess().fit(bearing, (bearing + 300) % 360).outliers_)
@@ -175,6 +212,11 @@ def test_hood_angle_against_distance_on_the_real_shooter(data):
     makes = fetch_makes(path, columns=columns, inputs=["distance"], target="angle")
     fires = Gate(GaussianProcess().fit(*makes)).fires([60, 140, 180, 260, 400, 2_000])
     assert fires.tolist() == [True] * 4 + [False] * 2
+
+
+def test_the_farthest_distance_of_a_real_sweep_is_not_taken_for_a_lost_target(data):
+    sweep = np.loadtxt(data / "aim/robot-shooter-no-header.csv", delimiter=",")
+    assert not len(GaussianProcess().fit(sweep[:, :2], sweep[:, 2]).outliers_)
 
 
 def test_it_fires_on_every_row_of_an_uneven_tuned_table(data):

@@ -9,24 +9,23 @@ trusted in three cases.
 - Anywhere, if the fit is far less sure than a `RobustTrend` says that it should be. Bad rows have
   then been taken for noise. The limit grows with the noise, so it would not notice.
 
-A robot fires in bursts, whose inputs differ in the last digits. Those say nothing about the gaps
-between bursts, so what is usual in a log is measured among stations: makes merged on a fine grid.
+A burst of shots is one piece of evidence however long it is, so the rules look at stations: the
+bursts, or else the makes, merged on a fine grid.
 
 The constants were chosen with `tools/grade_gate.py`.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from playfit.aim.predictors.neighbours import Nearest, Neighbours, spans, usual_range
-from playfit.aim.predictors.plane import Plane
+from playfit.aim.predictors.neighbours import Neighbours, spans, usual_range
+from playfit.aim.predictors.places import Places, burst_numbers, place_numbers
 from playfit.aim.predictors.trend import RobustTrend
-from playfit.arrays import Bools, Floats, batches, row_dots
+from playfit.arrays import Bools, Floats, Ints, batches, row_dots
 from playfit.errors import InputError, counted
 from playfit.notebook import Tabular
 
@@ -40,16 +39,18 @@ _MARGIN = 0.25
 _STATION_WIDTH = 0.01
 _SMALL_GAP = 0.05
 
-_PROBED_STATIONS = 60
-_PROBED_NEIGHBOURS = 4
-_CHORDS = 150
+_PROBES = 150
+_LIMIT_OVER_PROBES = 1.15
 
 # A jump is more uneven than each of these.
 _JUMP_OVER_USUAL = 4.0  # times the median unevenness
-_JUMP_OVER_NOISE = 1.0  # times the noise of a shot
 _JUMP_OVER_BEND = 0.3  # times the nearest makes' range, less its largest step; a bend gives less
 _JUMP_OVER_SPREAD = 0.1  # times the targets' spread
-_FEWEST_FOR_A_JUMP = 10
+# Among fewer stations, a wrong one is near all the others, and so would pass for what is usual.
+_FEWEST_TO_SHOW_USUAL = 10
+_JUMP_OVER_SIZE = 0.03  # times a middling target, in place of the usual
+# They are far apart, too, so their plane may curve if they have this many coordinates to fix it by.
+_FEWEST_TO_CURVE = 6
 
 # A fit is wrecked if a shot's usual sd is more than each of these.
 _WRECK_OVER_SCATTER = 4.0  # times the scatter about the robust trend
@@ -91,7 +92,7 @@ class Gate:
     """Fires where the surface's sd is at most `max_sd`, near the makes and away from any jump.
 
     `max_sd` is in the target's units. By default it is the noise of a single shot or, if that is
-    more, 1.25 times the sd usual between neighbouring makes. It follows the model as that learns.
+    more, what the sd reaches between neighbouring makes. It follows the model as that learns.
     """
 
     def __init__(self, model: "GaussianProcess", max_sd: float | None = None) -> None:
@@ -100,8 +101,8 @@ class Gate:
         if max_sd is not None and not max_sd >= 0:
             raise InputError(f"max_sd must be 0 or more, not {max_sd}.")
         self.model = model
-        self._given = max_sd
-        self._known = _Territory(model)
+        self._max_sd = max_sd
+        self._last_survey = _Survey(model)
 
     def __repr__(self) -> str:
         return f"Gate({self.model!r}, max_sd={self.max_sd:.3g})"
@@ -109,41 +110,30 @@ class Gate:
     @property
     def max_sd(self) -> float:
         """The threshold in use."""
-        return self._territory.usual_sd if self._given is None else self._given
-
-    @property
-    def has_default_limit(self) -> bool:
-        return self._given is None
+        return self._survey.usual_sd if self._max_sd is None else self._max_sd
 
     def fires(self, X: ArrayLike) -> Bools:
         """Whether to fire at each query."""
         return self.decide(X).fire
 
-    def remoteness(self, X: ArrayLike) -> Floats:
-        """How far each query is from the makes: above 1, it holds."""
-        return self._territory.remoteness(self.model.queries(X))
-
     def decide(self, X: ArrayLike, *, names: Sequence[str] | None = None) -> Decision:
         """`fires`, with the numbers and the reasons. `names` are the inputs' names."""
         queries = self.model.queries(X)
-        limit = self.max_sd
         names = names or list(getattr(self.model, "feature_names_in_", []))
-        names = names or [f"input {at + 1}" for at in range(queries.shape[1])]
+        limit = self.max_sd
         mean, sd = self.model.predict(queries, True)
-        objections = self._territory.objections(queries, mean, names)
-        reasons = [
-            objections.get(at) or _sd_reason(one, limit) for at, one in enumerate(sd.tolist())
-        ]
-        trusted = np.ones(len(queries), dtype=bool)
-        trusted[list(objections)] = False
+        objections = self._survey.objections(queries, mean, names)
+        trusted = np.array([not objection for objection in objections], dtype=bool)
+        pairs = zip(objections, sd.tolist(), strict=True)
+        reasons = [objection or _sd_reason(one_sd, limit) for objection, one_sd in pairs]
         shot_sd = np.hypot(sd, self.model.noise_sd_)
         return Decision(trusted & (sd <= limit), mean, sd, shot_sd, reasons, trusted)
 
     @property
-    def _territory(self) -> "_Territory":
-        if self._known.places is not self.model.places_:
-            self._known = _Territory(self.model)
-        return self._known
+    def _survey(self) -> "_Survey":
+        if self._last_survey.places is not self.model.places_:
+            self._last_survey = _Survey(self.model)
+        return self._last_survey
 
 
 def _sd_reason(sd: float, limit: float) -> str:
@@ -151,148 +141,111 @@ def _sd_reason(sd: float, limit: float) -> str:
     return f"sd {float(f'{sd:.3g}'):g} is {verdict} the limit of {float(f'{limit:.3g}'):g}"
 
 
-class _Territory:
-    """Where a model's makes are, and what is usual among them. Distances are in inputs' ranges."""
+class _Survey:
+    """Where a model's makes are, and what is usual among them. Distances are in inputs' ranges.
+
+    Attributes:
+        places: Those of the model when it was surveyed.
+        usual_sd: The default limit: what the sd reaches among the makes, or else the noise.
+    """
 
     def __init__(self, model: "GaussianProcess") -> None:
-        self._model = model
-        self.places = model.places_
-        points = self.places.points
-        self._low = points.min(axis=0)
-        self._high = points.max(axis=0)
-        self._unit = spans(usual_range(points))
+        self.places = places = model.places_
+        self._low = low = places.points.min(axis=0)
+        self._high = high = places.points.max(axis=0)
+        self._unit = unit = spans(usual_range(places.points))
         # Where the outermost make was set aside, it may have been the only one past a jump.
         aside = model.X_train_[model.outliers_]
-        outlier_beyond = [(aside < self._low).any(axis=0), (aside > self._high).any(axis=0)]
-        self._margins = np.where(outlier_beyond, 1e-9, _MARGIN) * self._unit
+        self._least = low - unit * np.where((aside < low).any(axis=0), 1e-9, _MARGIN)
+        self._most = high + unit * np.where((aside > high).any(axis=0), 1e-9, _MARGIN)
 
-        stations, _ = self.places.merged(_STATION_WIDTH * self._unit)
-        self._stations = Neighbours(stations.points / self._unit)
-        self._station_targets = stations.means
-        self._trend = RobustTrend(model.X_train_, model.y_train_)
+        inputs = np.delete(model.X_train_, model.outliers_, axis=0)
+        shots = Places.of_shots(inputs, np.delete(model.y_train_, model.outliers_))
+        bursts = shots.merged(burst_numbers(inputs))
+        stations = bursts.merged(place_numbers(bursts.points // (_STATION_WIDTH * unit)))
+        self._stations = Neighbours(stations.points / unit)
+        self._targets = stations.means
+        self._neighbours = 2 * len(unit) + 2
+        probes, self._reach = _probes(self._stations)
+        fitted, sd = model.predict(probes * unit, True)
+        noise = model.noise_sd_
 
-    def objections(self, queries: Floats, fitted: Floats, names: Sequence[str]) -> dict[int, str]:
-        """Why the sd cannot be trusted, by the position of each query at which it can't."""
+        trend = RobustTrend(model.X_train_, model.y_train_)
+        most_sd = max(
+            _WRECK_OVER_SCATTER * trend.scatter,
+            _WRECK_OVER_SPREAD * trend.spread,
+            _WRECK_OVER_SIZE * trend.typical_size,
+        )
+        small_sample = 1 + 4 / places.shots  # a fit to a few makes is unsure even of a line
+        self._is_wrecked = np.hypot(np.median(sd), noise) / small_sample > most_sd > 0
+        # Bad rows can also make the fit swing between makes, and that must not raise the limit.
+        among_makes = min(_LIMIT_OVER_PROBES * sd.max(), 1.5 * most_sd * small_sample or np.inf)
+        self.usual_sd = most_sd if self._is_wrecked else max(noise, float(among_makes))
+
+        are_few = len(stations) < _FEWEST_TO_SHOW_USUAL
+        self._may_curve = are_few and stations.points.size >= _FEWEST_TO_CURVE
+        near = self._stations.nearest(probes, self._neighbours).which
+        usual = max(_JUMP_OVER_USUAL * np.median(self._unevenness(probes, fitted, near)), noise)
+        if are_few:
+            noise_of_repeats = np.sqrt(stations.scatter.sum() / places.shots)
+            usual = min(usual, max(_JUMP_OVER_SIZE * trend.typical_size, noise_of_repeats))
+        self._least_jump = max(usual, _JUMP_OVER_SPREAD * trend.spread)
+
+    def objections(self, queries: Floats, fitted: Floats, names: Sequence[str]) -> list[str]:
+        """For each query, why its sd cannot be trusted, or "" if it can."""
         if self._is_wrecked:
             reason = "some makes are far from the rest; look for typos, zeros or a change of unit"
-            return dict.fromkeys(range(len(queries)), reason)
-        found = {}
-        if len(self._station_targets) >= _FEWEST_FOR_A_JUMP:
-            unevenness, near = self._unevenness(queries, fitted)
-            steps = np.diff(np.sort(near, axis=1), axis=1)
-            bend = _JUMP_OVER_BEND * (steps.sum(axis=1) - steps.max(axis=1))
-            for at in np.flatnonzero(unevenness > np.maximum(self._jump_threshold, bend)).tolist():
-                span = f"{near[at].min():.4g} to {near[at].max():.4g}"
+            return [reason] * len(queries)
+        scaled = queries / self._unit
+        distances, near = self._stations.nearest(scaled, self._neighbours)
+        unevenness = self._unevenness(scaled, fitted, near)
+        is_outside = (queries < self._least) | (queries > self._most)
+        is_remote = distances[:, 0] > self._reach
+        found = [""] * len(queries)
+        is_doubtful = is_outside.any(axis=1) | is_remote | (unevenness > self._least_jump)
+        for at in is_doubtful.nonzero()[0]:
+            targets = np.sort(self._targets[near[at]])
+            steps = np.diff(targets)
+            if is_outside[at].any():
+                column = is_outside[at].argmax()
+                name = names[column] if names else f"input {column + 1}"
+                span = f"{self._low[column]:g} to {self._high[column]:g}"
+                found[at] = f"{name} is far outside the makes' {span}"
+            elif is_remote[at]:
+                found[at] = "no make is near"
+            elif unevenness[at] > _JUMP_OVER_BEND * (steps.sum() - steps.max(initial=0)):
+                span = f"{targets[0]:.4g} to {targets[-1]:.4g}"
                 found[at] = f"the nearest makes disagree ({span}), as at a jump"
-        beyond = self._beyond(queries)
-        for at in np.flatnonzero(self.remoteness(queries) > 1).tolist():
-            worst = beyond[at].argmax()
-            span = f"{self._low[worst]:g} to {self._high[worst]:g}"
-            outside = f"{names[worst]} is far outside the makes' {span}"
-            found[at] = outside if beyond[at, worst] > 1 else "no make is near"
         return found
 
-    def remoteness(self, queries: Floats) -> Floats:
-        gaps = self._stations.nearest(queries / self._unit, 1).distances[:, 0]
-        return np.asarray(np.maximum(self._beyond(queries).max(axis=1), gaps / self._reach))
+    def _unevenness(self, scaled: Floats, fitted: Floats, near: Ints) -> Floats:
+        """The sd about their own plane of each query's fitted value and its nearest stations."""
+        count = near.shape[1]
+        terms = len(self._unit) + self._may_curve
+        ridge = 1e-12 * np.eye(terms)  # so that stations in a line have a plane
+        squares = np.empty(len(scaled))
+        for rows in batches(len(scaled), count * terms):
+            # All is measured from the query, whose own row is then all zeros.
+            offsets = self._stations.points[near[rows]] - scaled[rows, None]
+            bowl = [row_dots(offsets, offsets)] if self._may_curve else []
+            columns = np.dstack([offsets, *bowl, self._targets[near[rows]] - fitted[rows, None]])
+            centred = columns - columns.sum(axis=1, keepdims=True) / (count + 1)
+            moments = centred.transpose(0, 2, 1) @ columns
+            with_height = moments[:, :-1, -1:]
+            slopes = np.linalg.solve(moments[:, :-1, :-1] + ridge, with_height)
+            squares[rows] = moments[:, -1, -1] - (slopes * with_height).sum(axis=(1, 2))
+        return np.sqrt(abs(squares) / max(count - terms, 1))
 
-    @cached_property
-    def usual_sd(self) -> float:
-        """The default limit: what the sd reaches among the makes, or else the noise."""
-        between_neighbours = 1.25 * float(np.quantile(self._halfway_sd, 0.95))
-        _, in_small_gaps = self._model.predict(self._small_gaps(), True)
-        beside_makes = 1.1 * float(in_small_gaps.max(initial=0))
-        noise = self._model.noise_sd_
-        if self._is_wrecked:
-            return self._most_sd
-        # Bad rows can also make the fit swing between makes, and that must not raise the limit.
-        among_makes = min(max(between_neighbours, beside_makes), 2 * self._most_sd or np.inf)
-        return max(noise, among_makes)
 
-    @cached_property
-    def _is_wrecked(self) -> bool:
-        """Whether a shot is far less sure than it should be, by the fit and by a plane too.
+def _probes(stations: Neighbours) -> tuple[Floats, float]:
+    """Random points among the stations, and how far from a station the gate may fire.
 
-        A fit to a few makes is unsure even of a straight line, which is why the plane is asked.
-        """
-        points = self.places.points
-        means = self.places.means
-        squares = self.places.counts @ (Plane().fit(points, means).predict(points) - means) ** 2
-        by_plane = 1.5 * np.sqrt((squares + self.places.all_scatter) / self.places.shots)
-        by_fit = np.hypot(np.median(self._halfway_sd), self._model.noise_sd_)
-        return bool(min(by_fit, by_plane) > self._most_sd > 0)
-
-    @cached_property
-    def _most_sd(self) -> float:
-        """The most that a shot's sd could be if no row were bad."""
-        trend = self._trend
-        small_sample = 1 + 4 / self.places.shots
-        return max(
-            _WRECK_OVER_SCATTER * trend.scatter,
-            _WRECK_OVER_SPREAD * trend.spread * small_sample,
-            _WRECK_OVER_SIZE * trend.typical_size * small_sample,
-        )
-
-    def _beyond(self, queries: Floats) -> Floats:
-        """How far outside the makes each input is, in margins."""
-        below, above = self._margins
-        return np.asarray(np.maximum((self._low - queries) / below, (queries - self._high) / above))
-
-    def _unevenness(self, queries: Floats, fitted: Floats) -> tuple[Floats, Floats]:
-        """The unevenness at each query, and its nearest stations' targets."""
-        width = len(self._unit)
-        scaled = queries / self._unit
-        near = self._stations.nearest(scaled, max(2 * width + 2, 4)).which
-        targets = self._station_targets[near]
-        squares = np.empty(len(queries))
-        for rows in batches(len(queries), near.shape[1] * width):
-            points = np.concatenate([scaled[rows, None], self._stations.points[near[rows]]], axis=1)
-            heights = np.column_stack([fitted[rows], targets[rows]])[:, :, None]
-            points -= points.mean(axis=1, keepdims=True)
-            heights -= heights.mean(axis=1, keepdims=True)
-            residuals = (heights - points @ (np.linalg.pinv(points) @ heights))[:, :, 0]
-            squares[rows] = row_dots(residuals, residuals)
-        return np.sqrt(squares / max(near.shape[1] - width, 1)), targets
-
-    @cached_property
-    def _jump_threshold(self) -> float:
-        probes = self._halfway[:, 1]
-        unevenness, _ = self._unevenness(probes, self._model.predict(probes))
-        return max(
-            _JUMP_OVER_USUAL * float(np.median(unevenness)),
-            _JUMP_OVER_NOISE * self._model.noise_sd_,
-            _JUMP_OVER_SPREAD * self._trend.spread,
-        )
-
-    @cached_property
-    def _reach(self) -> float:
-        """Wide enough to span the gaps between makes, however few they are."""
-        return max(_MARGIN, float(np.quantile(self._probes.distances[:, -1], 0.75)))
-
-    @cached_property
-    def _halfway(self) -> Floats:
-        """For each probed station, the points halfway to itself and to each of its neighbours."""
-        points = self._stations.points[self._probes.which] * self._unit
-        return np.asarray((points + points[:, :1]) / 2)
-
-    @cached_property
-    def _halfway_sd(self) -> Floats:
-        """Unusually wide gaps are left out, so that a stray make does not raise the limit."""
-        gaps = self._probes.distances
-        is_usual = gaps <= 4 * np.median(gaps)
-        return self._model.predict(self._halfway[is_usual], True)[1]
-
-    def _small_gaps(self) -> Floats:
-        """Random points between two stations, that are also close to some station."""
-        random = np.random.default_rng(0)
-        starts, ends = random.choice(self._stations.points, (2, _CHORDS))
-        points = starts + random.random((_CHORDS, 1)) * (ends - starts)
-        is_close = self._stations.nearest(points, 1).distances[:, 0] <= _SMALL_GAP
-        return np.asarray(points[is_close] * self._unit)
-
-    @cached_property
-    def _probes(self) -> Nearest:
-        """Stations from all over the log, each followed by its neighbours."""
-        points = self._stations.points
-        chosen = np.linspace(0, len(points) - 1, min(len(points), _PROBED_STATIONS)).astype(int)
-        return self._stations.nearest(points[chosen], _PROBED_NEIGHBOURS + 1)
+    Unusually wide gaps get no probe, so that a stray make does not raise the limit.
+    """
+    random = np.random.default_rng(0)
+    starts, ends = random.choice(stations.points, (2, _PROBES))
+    spacings = stations.nearest(starts, 5).distances  # to itself, and to four neighbours
+    reach = max(_MARGIN, np.quantile(spacings[:, -1], 0.75))
+    points = np.vstack([starts[0], starts + random.random((_PROBES, 1)) * (ends - starts)])
+    gaps = stations.nearest(points, 1).distances[:, 0]
+    return points[gaps <= max(_SMALL_GAP, 1.5 * np.median(spacings))], float(reach)

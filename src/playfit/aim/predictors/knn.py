@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from playfit.aim.predictors.base import Predictor
-from playfit.aim.predictors.neighbours import Neighbours, Places, gather, spans, varies
+from playfit.aim.predictors.neighbours import Neighbours, spans, varies
+from playfit.aim.predictors.places import Places, gather
 from playfit.arrays import Floats, Ints, batches, row_dots
 from playfit.errors import InputError
 

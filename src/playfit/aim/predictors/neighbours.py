@@ -1,10 +1,6 @@
-"""Where the shots are: gathered by place, measured apart, and searched for a query's nearest.
-
-A place is a distinct row of inputs. A hoop stays until it is made, so inputs repeat a lot.
-"""
+"""How far apart shots are: the inputs' ranges, distances, and the search for a query's nearest."""
 
 import math
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,121 +10,8 @@ from playfit.arrays import Bools, Floats, Ints, batches
 
 _NOMINAL_SHARE = 0.05  # of a constant column's value, which stands in for its range
 _TINY = 1e-100  # squares must not underflow
-_MOST_KEPT_GAPS = 400_000  # 3 MB
 _SCAN_CELLS = 2_000_000  # below this, a scan is quicker than importing a tree
 _SCAN_POINTS = 600  # above this, a tree answers even one query sooner
-
-
-@dataclass(frozen=True)
-class Places:
-    """All that the predictors need to know of the shots at each distinct input.
-
-    Attributes:
-        points: The distinct inputs.
-        counts: The number of shots at each.
-        means: Their mean target.
-        scatter: The sum of their targets' squared distances from that mean.
-    """
-
-    points: Floats
-    counts: Floats
-    means: Floats
-    scatter: Floats
-
-    def __len__(self) -> int:
-        return len(self.points)
-
-    @cached_property
-    def shots(self) -> float:
-        return float(self.counts.sum())
-
-    @cached_property
-    def all_scatter(self) -> float:
-        return float(self.scatter.sum())
-
-    @cached_property
-    def log_counts(self) -> float:
-        return float(np.log(self.counts).sum())
-
-    def squared_distances(self, unit: Floats) -> Floats:
-        """Those among the places, in these units. A search asks often, so few places keep gaps."""
-        if len(self) * self.points.size > _MOST_KEPT_GAPS:
-            return squared_distances(self.points / unit, self.points / unit)
-        return np.asarray(unit**-2.0 @ self._squared_gaps).reshape(len(self), -1)
-
-    @cached_property
-    def _squared_gaps(self) -> Floats:
-        """A row for each input, and a column for each pair of places."""
-        columns = np.ascontiguousarray(self.points.T)
-        gaps = columns[:, :, None] - columns[:, None]
-        return np.square(gaps, out=gaps).reshape(len(columns), -1)
-
-    def without_copies(self) -> "Places":
-        """Repeats that all agree exactly are copies, not proof that there is no noise."""
-        if self.all_scatter or self.shots == len(self):
-            return self
-        return replace(self, counts=np.ones(len(self)))
-
-    def take(self, index: Ints) -> "Places":
-        return Places(
-            self.points[index], self.counts[index], self.means[index], self.scatter[index]
-        )
-
-    def merged(self, widths: Floats) -> tuple["Places", Ints]:
-        """One place for each cell of a grid, at its shots' centre, and each old place's cell."""
-        cell = place_numbers(np.round((self.points - self.points.min(axis=0)) / widths))
-
-        def totals(values: Floats) -> Floats:
-            return np.bincount(cell, values).astype(np.float64)
-
-        counts = totals(self.counts)
-        shares = self.counts / counts[cell]
-        points = np.column_stack([totals(shares * column) for column in self.points.T])
-        means = totals(shares * self.means)
-        scatter = totals(self.scatter + self.counts * (self.means - means[cell]) ** 2)
-        return Places(points, counts, means, scatter), cell
-
-    def with_shot(self, point: Floats, target: float) -> "Places":
-        """These places and one more shot. A new place goes last."""
-        same = np.flatnonzero(self.points[:, 0] == point[0])
-        same = same[(self.points[same] == point).all(axis=1)]
-        if not len(same):
-            return Places(
-                np.vstack([self.points, point]),
-                np.append(self.counts, 1),
-                np.append(self.means, target),
-                np.append(self.scatter, 0),
-            )
-        counts = self.counts.copy()
-        means = self.means.copy()
-        scatter = self.scatter.copy()
-        counts[same] += 1
-        means[same] += (target - self.means[same]) / counts[same]
-        scatter[same] += (target - self.means[same]) * (target - means[same])
-        return Places(self.points, counts, means, scatter)
-
-
-def place_numbers(inputs: Floats) -> Ints:
-    """For each shot, the rank of its inputs among the distinct ones."""
-    order = np.lexsort(inputs.T[::-1])  # several times as fast as unique(axis=0)
-    ordered = inputs[order]
-    numbers = np.zeros(len(inputs), dtype=np.int64)
-    starts_new_place = (ordered[1:] != ordered[:-1]).any(axis=1)
-    numbers[order[1:]] = np.cumsum(starts_new_place)
-    return numbers
-
-
-def gather(inputs: Floats, targets: Floats) -> Places:
-    """The places in sorted order, so that nothing downstream depends on the order of rows."""
-    place = place_numbers(inputs)
-    counts = np.bincount(place).astype(np.float64)
-    sample = np.empty(len(counts), dtype=np.int64)
-    sample[place] = np.arange(len(place))
-    # Measured from one of its own shots, a place whose targets agree has a scatter of exactly 0.
-    reference = targets[sample]
-    means = reference + np.bincount(place, targets - reference[place]) / counts
-    scatter = np.bincount(place, (targets - means[place]) ** 2).astype(np.float64)
-    return Places(inputs[sample], counts, means, scatter)
 
 
 def varies(values: Floats) -> Bools:
@@ -154,8 +37,9 @@ def usual_range(values: Floats) -> Floats:
     spans_beyond = 6 if len(values) < 8 else 3
     low = ordered[trim]
     high = ordered[-1 - trim]
-    is_more_than_rounding = high - low > 1e-14 * (ordered[-1] - ordered[0])
-    reach = np.where(is_more_than_rounding, spans_beyond * (high - low), np.inf)
+    middle = high - low
+    is_more_than_rounding = middle > 1e-14 * (ordered[-1] - ordered[0])
+    reach = np.where(is_more_than_rounding, spans_beyond * middle, np.inf)
     usual = np.where((ordered >= low - reach) & (ordered <= high + reach), ordered, low)
     return np.array([usual.min(axis=0), usual.max(axis=0)])
 
@@ -184,19 +68,19 @@ def squared_distances(these: Floats, those: Floats) -> Floats:
 
 
 def partition(points: Floats, size: int) -> list[Ints]:
-    """Equal groups of at most `size` points that lie together: the leaves of a k-d tree."""
-    columns = np.ascontiguousarray(points.T)
+    """Groups of at most `size` points that lie together: the leaves of a k-d tree."""
 
-    def split(rows: Ints, groups: int) -> list[Ints]:
+    def split(rows: Ints) -> list[Ints]:
+        groups = math.ceil(len(rows) / size)
         if groups <= 1:
             return [rows]
-        part = columns[:, rows]
-        cut = len(rows) * (groups // 2) // groups
+        part = points[rows].T.copy()
         widest_input = part[part.var(axis=1).argmax()]
+        cut = len(rows) * (groups // 2) // groups
         order = rows[widest_input.argpartition(cut)]
-        return split(order[:cut], groups // 2) + split(order[cut:], groups - groups // 2)
+        return split(order[:cut]) + split(order[cut:])
 
-    return split(np.arange(len(points)), math.ceil(len(points) / size))
+    return split(np.arange(len(points)))
 
 
 class Nearest(NamedTuple):

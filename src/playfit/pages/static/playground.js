@@ -14,7 +14,7 @@ const sdRange = [
 /** With one input the map's height is the target, and has room for every predictor's curve. */
 function curvesRange() {
   const drawn = (curve) => [...asDrawn(unpack(curve))];
-  const others = [wholeLog.knn[0][0], wholeLog.plane[0]].flatMap(drawn);
+  const others = wholeLog.linear[0].slice(0, 2).flatMap(drawn);
   return widened(rangeAround([...drawnMakes, ...drawn(wholeLog.gp[0].mean)], others), 0.05);
 }
 const upRange = oneInput ? curvesRange() : null;
@@ -23,7 +23,7 @@ const upRange = oneInput ? curvesRange() : null;
 const onChance = ({ view }) => view === "chance";
 const counts = data.stages.map(({ makes }) => makes);
 // Where the hoop is while it is not pinned: where the mouse last was.
-let resting = hoopAt(nearestNode(data.start));
+let resting = hoopAt(nearestNode(hoopOf(data.middle)));
 const pinBoth = (_, { x, y }) => (oneInput ? {} : { x, y });
 
 address.declare({
@@ -42,8 +42,8 @@ address.declare({
   },
   hatch: field.flag(() => true),
   dots: field.flag(() => true),
-  x: { ...field.number(extent(data.across), () => resting.x), also: pinBoth },
-  ...(oneInput ? {} : { y: { ...field.number(extent(data.down), () => resting.y), also: pinBoth } }),
+  x: { ...field.number(extent(across), () => resting.x), also: pinBoth },
+  ...(oneInput ? {} : { y: { ...field.number(extent(down), () => resting.y), also: pinBoth } }),
 });
 
 let scene;
@@ -56,9 +56,9 @@ function viewOf({ view, predictor }) {
     prediction: () => ({
       ...target,
       values: scene.drawn[predictor],
-      title: inUnits(`Predicted ${data.drawnName}`),
+      title: inUnits(`Predicted ${drawnName}`),
     }),
-    truth: () => ({ ...target, values: drawnTruth, title: inUnits(`True ${data.drawnName}`) }),
+    truth: () => ({ ...target, values: drawnTruth, title: inUnits(`True ${drawnName}`) }),
     error: () => ({
       palette: "error",
       range: errorRange,
@@ -93,10 +93,10 @@ function showSettings(state) {
   }
   byId("default-gate").disabled = scene.defaultGate;
 
-  const { scores } = scene.stage;
+  const [gp, plane, ...byK] = scene.stage.scores ?? [];
+  const heldOut = { gp, plane, knn: byK[state.k - 1] };
   for (const name of PREDICTORS) {
-    const heldOut = name === "knn" ? scores?.knn[state.k - 1] : scores?.[name];
-    const score = truth ? rmseOf(scene.surfaces[name]) : heldOut;
+    const score = truth ? rmseOf(scene.surfaces[name]) : heldOut[name];
     put(`rmse-${name}`, score === undefined ? "unknown" : amount(score));
   }
   const firing = sum(onGrid(scene.fires)) / (rows * columns);
@@ -117,7 +117,7 @@ function showSettings(state) {
 function showMap(state) {
   frame = mapFrame(upRange);
   drawMap(frame, viewOf(state), {
-    doubt: state.hatch ? doubtOf(scene) : null,
+    margins: state.hatch ? holdMargins(scene) : null,
     makes: state.dots ? scene.makes : [],
     misses: state.dots && onChance(state) ? data.advice.neverMade : [],
   });
@@ -133,7 +133,7 @@ const redrawSection = chart(byId("section"), (size) => {
 
 function showHoop(state) {
   const neighbours = data.makes.share === 1 ? neighboursOf(scene.makes, state, state.k) : [];
-  const best = () => asDrawn(unpack(data.advice.best[0].values));
+  const best = () => asDrawn(unpack(bestTarget.values));
   const curve = oneInput && onChance(state) ? best() : scene.drawn[state.predictor];
   showAnswers(scene, state, neighbours);
   showVerdict(scene, state);

@@ -4,15 +4,21 @@
 
 const PREDICTORS = ["knn", "plane", "gp"];
 const oneInput = data.inputs.length === 1;
-const rows = Math.max(data.down.length, 1);
-const columns = data.across.length;
+const across = data.axes.at(-1);
+const down = oneInput ? [] : data.axes[0];
+const rows = Math.max(down.length, 1);
+const columns = across.length;
 const truth = data.truth && unpack(data.truth);
 const wholeLog = data.stages.at(-1);
+const drawnName = data.offset ? `${data.target} \u2212 ${data.inputs[0]}` : data.target;
+// The best value of the target that the page maps, which is known only for a log.
+const bestTarget = data.advice?.best.find(({ name }) => name === data.target);
 
-const inputsAt = ({ x, y }) => (oneInput ? [x] : [y, x, ...data.heldAt]);
+const inputsAt = ({ x, y }) => (oneInput ? [x] : [y, x, ...(data.heldAt ?? [])]);
+const hoopOf = (inputs) => ({ x: inputs.at(-1), y: oneInput ? undefined : inputs[0] });
 const known = [
-  ...(oneInput ? [undefined] : data.down).flatMap((y) => data.across.map((x) => ({ x, y }))),
-  ...data.extra.map((inputs) => ({ x: inputs.at(-1), y: oneInput ? undefined : inputs[0] })),
+  ...(oneInput ? [undefined] : down).flatMap((y) => across.map((x) => ({ x, y }))),
+  ...(data.extra ?? []).map(hoopOf),
 ];
 const hoopAt = (position) => known[position];
 const onGrid = (surface) => surface.slice(0, rows * columns);
@@ -21,7 +27,7 @@ const onGrid = (surface) => surface.slice(0, rows * columns);
 function nearestKnown({ x, y }) {
   const steps = (gap, grid) => (grid.length ? gap / (grid[1] - grid[0]) : 0);
   const distances = known.map((each) =>
-    Math.hypot(steps(each.x - x, data.across), steps(each.y - y, data.down)),
+    Math.hypot(steps(each.x - x, across), steps(each.y - y, down)),
   );
   return distances.indexOf(extent(distances)[0]);
 }
@@ -30,13 +36,13 @@ const isKnown = (hoop) => String(inputsAt(hoopAt(nearestKnown(hoop)))) === Strin
 
 function nearestNode({ x, y }) {
   const nearest = (value, grid) => between(value, grid).find(([, weight]) => weight >= 0.5)[0];
-  return nearest(y, data.down) * columns + nearest(x, data.across);
+  return nearest(y, down) * columns + nearest(x, across);
 }
 
 /** A surface along the hoop's row, interpolated between the grid's rows. */
 function rowThrough(surface, { y }) {
-  const around = between(y, data.down);
-  return data.across.map((_, column) =>
+  const around = between(y, down);
+  return across.map((_, column) =>
     sum(around.map(([row, weight]) => weight * surface[row * columns + column])),
   );
 }
@@ -63,9 +69,15 @@ const fitOf = (state) => stageOf(state).gp[data.noises.indexOf(state.noise)];
 
 /** With misses `aim predict` sets no limit on the sd, which the top of the slider stands for. */
 function defaultLimit(state) {
-  const isUnlimited = stageOf(state) === wholeLog && data.advice && !data.advice.isLimited;
+  const isUnlimited = stageOf(state) === wholeLog && data.advice && !data.isLimited;
   return isUnlimited ? sdRange[1] : fitOf(state).maxSd;
 }
+
+/** Each term's surface by the K nearest makes or, if K is 0, by the plane. */
+const linearTerms = (stage, k) => stage.linear.map((surfaces) => surfaces[k]);
+
+const firesWhateverSd = ({ chance, wanted, fireWhateverSd }) =>
+  chance ? Uint8Array.from(unpack(chance), (each) => each >= wanted) : unpack(fireWhateverSd);
 
 /** Everything that the page shows at these settings. */
 function sceneFor(state) {
@@ -77,13 +89,13 @@ function sceneFor(state) {
   // What `playfit aim predict` answers, which is known only for the whole log.
   const advice = stage === wholeLog ? data.advice : null;
   const defaultGate = limit === defaultLimit(state);
-  const otherwiseFires = advice ? unpack(advice.fireWhateverSd) : trusted;
+  const otherwiseFires = advice ? firesWhateverSd(advice) : trusted;
   const fires = defaultGate
     ? unpack((advice ?? fit).fire)
     : otherwiseFires.map((passes, position) => passes && sd[position] <= limit);
   const surfaces = {
-    knn: withNoise(stage.knn[k - 1], noise),
-    plane: withNoise(stage.plane, noise),
+    knn: withNoise(linearTerms(stage, k), noise),
+    plane: withNoise(linearTerms(stage, 0), noise),
     gp: unpack(fit.mean),
   };
   return {
@@ -91,10 +103,11 @@ function sceneFor(state) {
     fit,
     sd,
     trusted,
+    otherwiseFires,
     limit,
     advice,
     defaultGate,
-    isLimited: !defaultGate || (advice?.isLimited ?? true),
+    isLimited: !defaultGate || !advice || data.isLimited,
     // With misses the Aimer decides, so the gate of a part of the log may not say "Fire".
     gateAlone: !advice && Boolean(data.advice?.chance),
     fires,
@@ -105,13 +118,12 @@ function sceneFor(state) {
 }
 
 /** Above 0 just where the scene holds fire, and smooth, so that its outline can be drawn. */
-function doubtOf(scene) {
-  const remoteness = unpack(scene.stage.remoteness);
+function holdMargins(scene) {
   const chance = scene.advice?.chance && unpack(scene.advice.chance);
   return scene.sd.map((sd, node) => {
-    const byRest = chance ? scene.advice.wanted / (chance[node] || 1e-9) : remoteness[node];
+    const byChance = chance ? scene.advice.wanted / (chance[node] || 1e-9) : 0;
     const bySd = scene.isLimited ? sd / (scene.limit || 1e-9) : 0;
-    const excess = Math.max(bySd, byRest) - 1;
+    const excess = Math.max(bySd, byChance) - 1;
     return (scene.fires[node] ? -1 : 1) * clamp(Math.abs(excess), 1e-6, 1);
   });
 }

@@ -13,7 +13,8 @@ function colouring({ palette, range }) {
   const stops = PALETTES[palette]
     .split(" ")
     .map((hex) => hex.match(/../g).map((pair) => parseInt(pair, 16)));
-  const [place, places] = [scale(range, 0, stops.length - 1), [...stops.keys()]];
+  const place = scale(range, 0, stops.length - 1);
+  const places = [...stops.keys()];
   return (value) => {
     const around = between(place(value), places);
     return [0, 1, 2].map((channel) =>
@@ -25,9 +26,9 @@ function colouring({ palette, range }) {
 /** Pixel positions on the map. With one input, the target takes the place of the other. */
 function mapFrame(targetRange) {
   const { clientWidth: width, clientHeight: height } = byId("map");
-  const upRange = oneInput ? targetRange : extent(data.down);
+  const upRange = oneInput ? targetRange : extent(down);
   const downward = data.offset && !oneInput; // as on the game's screen
-  const x = scale(extent(data.across), 0, width);
+  const x = scale(extent(across), 0, width);
   const y = downward ? scale(upRange, 0, height) : scale(upRange, height, 0);
   return {
     width,
@@ -36,11 +37,11 @@ function mapFrame(targetRange) {
     downward,
     x,
     y,
-    rowY: (row) => (oneInput ? row * height : y(data.down[row])),
+    rowY: (row) => (oneInput ? row * height : y(down[row])),
     ofMake: ({ inputs, target }) =>
       oneInput ? [x(inputs[0]), y(drawnAs(target, inputs))] : [x(inputs[1]), y(inputs[0])],
     hoopUnder: (point) => ({
-      x: scale([0, width], ...extent(data.across))(point.x),
+      x: scale([0, width], ...extent(across))(point.x),
       y: scale(downward ? [0, height] : [height, 0], ...upRange)(point.y),
     }),
   };
@@ -61,7 +62,8 @@ function sharpContext(canvas, { width, height }) {
 }
 
 function drawHeat(frame, view) {
-  const [image, colourOf] = [new ImageData(columns, rows), colouring(view)];
+  const image = new ImageData(columns, rows);
+  const colourOf = colouring(view);
   onGrid(view.values).forEach((value, node) => image.data.set([...colourOf(value), 255], 4 * node));
   const small = html("canvas", { width: columns, height: rows });
   small.getContext("2d").putImageData(image, 0, 0);
@@ -83,10 +85,12 @@ function drawHeat(frame, view) {
 
 /** Marching squares: paths for the `edge` and the `area` of where `values` exceed `level`. */
 function above(frame, values, level) {
-  let [edge, area] = ["", ""];
+  let edge = "";
+  let area = "";
   const heightAt = (row, column) => values[Math.min(row, rows - 1) * columns + column] - level;
   for (let row = 0; row < Math.max(rows - 1, 1); row++) {
-    const [top, bottom] = [frame.rowY(row), frame.rowY(row + 1)];
+    const top = frame.rowY(row);
+    const bottom = frame.rowY(row + 1);
     const isAbove = (column) =>
       column < columns && heightAt(row, column) > 0 && heightAt(row + 1, column) > 0;
     for (let first = 0, last = 1; last < columns; first = last++) {
@@ -99,14 +103,16 @@ function above(frame, values, level) {
         heightAt(row + 1, first),
       ];
       if (Math.max(...heights) <= 0) continue;
-      const [left, right] = [frame.x(data.across[first]), frame.x(data.across[last])];
+      const left = frame.x(across[first]);
+      const right = frame.x(across[last]);
       const corners = [
         [left, top],
         [right, top],
         [right, bottom],
         [left, bottom],
       ];
-      const [outline, crossings] = [[], []];
+      const outline = [];
+      const crossings = [];
       heights.forEach((height, at) => {
         const next = (at + 1) % 4;
         if (height > 0) outline.push(corners[at]);
@@ -125,7 +131,8 @@ function above(frame, values, level) {
 }
 
 function drawMakes(frame, view, makes) {
-  const [context, colourOf] = [sharpContext(byId("dots"), frame), colouring(view)];
+  const context = sharpContext(byId("dots"), frame);
+  const colourOf = colouring(view);
   const radius = clamp(frame.width / (9 * Math.sqrt(makes.length)), 1, frame.width / 200 + 1.8);
   const coloured = view.palette === "target" && radius > 1;
   context.lineWidth = radius / 3;
@@ -166,7 +173,7 @@ function drawKey(view) {
   drawTicks("key-ticks", view.range, "left");
 }
 
-function drawMap(frame, view, { doubt, makes, misses }) {
+function drawMap(frame, view, { margins, makes, misses }) {
   for (const id of ["overlay", "hoop"])
     byId(id).setAttribute("viewBox", `0 0 ${frame.width} ${frame.height}`);
   drawHeat(frame, view);
@@ -176,7 +183,7 @@ function drawMap(frame, view, { doubt, makes, misses }) {
     "d",
     levels.map((level) => above(frame, view.values, level).edge).join(""),
   );
-  const held = doubt ? above(frame, doubt, 0) : { edge: "", area: "" };
+  const held = margins ? above(frame, margins, 0) : { edge: "", area: "" };
   byId("held").setAttribute("d", held.area);
   const place = (inputs) =>
     oneInput ? [frame.x(inputs[0]), frame.height - 6] : frame.ofMake({ inputs });
@@ -190,7 +197,7 @@ function drawMap(frame, view, { doubt, makes, misses }) {
     ...haloed("path", { d: held.edge + crosses.join("") }),
     svg("path", { class: "aside", d: diamonds.join("") }),
   );
-  drawTicks("across-ticks", extent(data.across), "left");
+  drawTicks("across-ticks", extent(across), "left");
   drawTicks("down-ticks", frame.upRange, "top", !frame.downward);
   drawKey(view);
 }
@@ -207,7 +214,7 @@ function drawHoop(frame, hoop, curve, neighbours) {
     d: oneInput ? `M${x} 0V${frame.height}` : `M0 ${y}H${frame.width}`,
   });
   const trace = () =>
-    data.across.map((value, at) => pointText([frame.x(value), frame.y(curve[at])]));
+    across.map((value, at) => pointText([frame.x(value), frame.y(curve[at])]));
   const link = ([cx, cy]) =>
     svg(
       "g",

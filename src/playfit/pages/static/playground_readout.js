@@ -7,7 +7,7 @@ const soundMakes = makesOf(wholeLog, 0).filter(({ aside, inputs }) => !aside && 
 const drawnMakes = soundMakes.map(({ target, inputs }) => drawnAs(target, inputs));
 
 function isOnMap(inputs) {
-  const grids = oneInput ? [data.across] : [data.down, data.across];
+  const grids = oneInput ? [across] : [down, across];
   return grids.every((grid, at) => grid[0] <= inputs[at] && inputs[at] <= grid.at(-1));
 }
 
@@ -25,9 +25,11 @@ const sdText = (sd) => numeral(sd, sd ? clamp(2 - Math.floor(Math.log10(sd)), 0,
 const inputWriters = data.inputs.map((_, at) =>
   writerFor(extent(soundMakes.map(({ inputs }) => inputs[at]))),
 );
-const settingWriters = data.advice?.best.map(({ values }, at) =>
-  at ? writerFor(extent(unpack(values))) : amount,
-);
+const settingWriters = data.advice?.best.map((setting) => {
+  if (setting.names) return (at) => setting.names[at];
+  return setting === bestTarget ? amount : writerFor(extent(unpack(setting.values)));
+});
+const bestReading = bestTarget && byId(`at-best-${data.advice.best.indexOf(bestTarget)}`);
 const position = (inputs) => inputs.map((value) => numeral(value)).join(", ");
 
 /** Each predictor's answer. KNN's is the sum of the working that the page shows. */
@@ -51,11 +53,11 @@ function showAnswers(scene, hoop, neighbours) {
 }
 
 /** The command's reason, unless the slider's limit on the sd is what decides. */
-function reasonAt({ advice, defaultGate, limit, sd, trusted, fires }, at) {
+function reasonAt({ advice, defaultGate, limit, sd, trusted, fires, otherwiseFires }, at) {
   const isWithin = sd[at] <= limit;
   const bySd = `sd ${sdText(sd[at])} is ${isWithin ? "within" : "above"} the limit of ${sdText(limit)}`;
   if (!advice) return trusted[at] ? bySd : "the makes say too little about this place";
-  const sliderDecides = unpack(advice.fireWhateverSd)[at] && !(fires[at] && !advice.isLimited);
+  const sliderDecides = otherwiseFires[at] && (data.isLimited || !fires[at]);
   return !defaultGate && sliderDecides ? bySd : advice.reasons[unpack(advice.reason)[at]];
 }
 
@@ -81,7 +83,7 @@ function showNoAnswer() {
 
 /** The answer in one line, which a phone shows beside the map. */
 function showGlance(hoop) {
-  const answer = byId("at-best-0") ?? byId(`at-${hoop.predictor}`);
+  const answer = bestReading ?? byId(`at-${hoop.predictor}`);
   const place = position(inputsAt(hoop).slice(0, 2));
   put("glance", `${place}: `, html("b", {}, answer.textContent), ` ${byId("verdict").textContent}`);
 }
@@ -91,7 +93,7 @@ function announce(hoop) {
   const answers = all(".predictors label").map(
     (label) => `${label.children[1].textContent} ${label.children[2].textContent}`,
   );
-  const best = byId("at-best-0") ? ` Best ${data.target} ${byId("at-best-0").textContent}.` : "";
+  const best = bestReading ? ` Best ${data.target} ${bestReading.textContent}.` : "";
   put(
     "status",
     `At ${position(inputsAt(hoop))}: ${answers.join(", ")}. ${byId("verdict").textContent}.${best}`,
@@ -109,7 +111,7 @@ function roundedWeights(neighbours) {
 
 function showNeighbours(neighbours) {
   const weights = roundedWeights(neighbours);
-  const distance = writerFor(extent(data.across));
+  const distance = writerFor(extent(across));
   const rounded = (inputs) =>
     inputs.map((value, at) => inputWriters[at](value).replace(/(\.\d*?)0*$/, "$1").replace(/\.$/, "")).join(", ");
   const row = (heading, ...cells) =>
@@ -157,7 +159,7 @@ function surfaceSection(scene, hoop, predictor) {
   const mean = along(scene.drawn.gp);
   const sd = along(scene.sd);
   return {
-    steps: data.across,
+    steps: across,
     title: data.inputs[oneInput ? 0 : 1],
     range: truth
       ? widened(extent(curves.at(-1).values), 0.35)
@@ -170,7 +172,7 @@ function surfaceSection(scene, hoop, predictor) {
 
 /** The chance of a make as the target changes, about the best shot. */
 function chanceSection(hoop) {
-  const { targets, curves, best } = data.advice;
+  const { targets, curves } = data.advice;
   const node = nearestKnown(hoop);
   const values = [...unpack(curves).subarray(node * targets.length, (node + 1) * targets.length)];
   return {
@@ -179,7 +181,7 @@ function chanceSection(hoop) {
     range: [0, 1],
     write: (share) => percent(share, 0),
     curves: [{ kind: "gp chosen", values }],
-    mark: unpack(best[0].values)[node],
+    mark: unpack(bestTarget.values)[node],
   };
 }
 

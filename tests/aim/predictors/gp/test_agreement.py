@@ -13,7 +13,7 @@ from playfit.aim.practice.playfield import simulate_makes
 from playfit.aim.predictors.gp.kernels import KERNELS
 from playfit.aim.predictors.gp.objective import Constraints, Iterate, Objective, SearchSpace
 from playfit.aim.predictors.gp.sparse import lay_out
-from playfit.aim.predictors.neighbours import gather
+from playfit.aim.predictors.places import gather
 from playfit.metrics import coverage, rmse
 from playfit.threads import one_thread
 

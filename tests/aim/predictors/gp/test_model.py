@@ -16,11 +16,8 @@ def same_settings(model):
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "exponential"])
-def test_add_equals_a_refit_at_the_same_settings(kernel, monkeypatch):
-    monkeypatch.setattr(
-        "playfit.aim.predictors.gp.exact._PANEL", 7
-    )  # so that an update spans several
-    model = GaussianProcess(kernel).fit(X[:40], Y[:40])
+def test_add_equals_a_refit_at_the_same_settings(kernel):
+    model = GaussianProcess(kernel, noise_sd=6).fit(X[:40], Y[:40])
     rows = [40, 3, 41, 3, 40, 0, 17, 42, 42]  # new places, and repeats of old and new ones
     targets = Y[rows] + np.arange(len(rows))
     for row, target in zip(rows[:6], targets, strict=False):

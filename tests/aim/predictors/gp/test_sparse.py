@@ -37,9 +37,9 @@ def test_it_is_close_to_the_exact_posterior_on_smooth_and_rough_surfaces(
 
 def test_add_crosses_the_limit_and_goes_on_matching_a_refit(monkeypatch):
     exact_limit(monkeypatch, 500)
-    sample = simulate_makes(505, seed=0)
-    rows = [*range(505), 7, 503]
-    X, y = sample.X[rows], sample.targets(8)[rows] + np.arange(507) % 3
+    sample = simulate_makes(585, seed=0)
+    rows = [*range(585), 7, 583]
+    X, y = sample.X[rows], sample.targets(8)[rows] + np.arange(587) % 3
     hyperparameters = {"length_scale": 120, "signal_sd": 80, "noise_sd": 8}
     model = GaussianProcess("rbf", **hyperparameters).fit(X[:499], y[:499])
     for x, target in zip(X[499:], y[499:], strict=True):

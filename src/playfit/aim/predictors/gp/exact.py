@@ -13,15 +13,15 @@ from scipy.linalg import blas, lapack
 from playfit.aim.predictors.gp.kernels import Hyperparameters
 from playfit.aim.predictors.gp.likelihood import (
     Derivatives,
-    PointPowers,
     Terms,
     factorise,
+    gap_sums,
+    invert,
     log_det,
+    solve_right,
 )
-from playfit.aim.predictors.neighbours import Places
+from playfit.aim.predictors.places import Places
 from playfit.arrays import Floats, batches, row_dots
-
-_PANEL = 48  # columns of L that an update rewrites at once
 
 
 class ExactPosterior:
@@ -29,7 +29,6 @@ class ExactPosterior:
 
     Attributes:
         terms: Those of the marginal likelihood.
-        weights: alpha = A^-1 r.
         complete: True, as nothing is left out; see `SparsePosterior`.
     """
 
@@ -41,37 +40,37 @@ class ExactPosterior:
         """`slopes` keeps what `derivatives` needs."""
         self.hyperparameters = hyperparameters
         self.places = places
-        points = np.asfortranarray(places.points / hyperparameters.length_scale)
-        self._points = points
-        self._nugget = hyperparameters.nugget(places.counts)
-        self.slope = np.empty((len(points), len(points))) if slopes else None
-        squares = places.squared_distances(hyperparameters.length_scale)
-        correlation = hyperparameters.kernel.of_squares(squares, self.slope)
-        self._factor = factorise(correlation, self._nugget)
+        self._points = points = hyperparameters.scaled(places.points)
+        correlation, slope = hyperparameters.kernel.with_slopes(points, points)
+        self._slope = slope if slopes else None
+        self._inverse_diagonal: Floats | None = None
+        self._factor = factorise(correlation, hyperparameters.nugget(places.counts))
         self._solve(mean)
 
-    def condition(self, places: Places, mean: float) -> None:
-        """Take in more shots. `places` are the known ones, in order, and then any new."""
-        known = len(self._points)
-        before = self._nugget
-        self.places = places
-        self._nugget = self.hyperparameters.nugget(places.counts)
-        for at in np.flatnonzero(self._nugget[:known] != before).tolist():
-            self._lower_noise(at, before[at] - self._nugget[at])
-        for at in range(known, len(places)):
-            self._append(places.points[at] / self.hyperparameters.length_scale, self._nugget[at])
+    def add(self, new: Places, mean: float) -> None:
+        """Take in more shots. L gains a row for each new place, and is otherwise unchanged."""
+        hyperparameters = self.hyperparameters
+        known = len(self.places)
+        self.places = self.places.followed_by(new)
+        self._points = points = hyperparameters.scaled(self.places.points)
+        cross = hyperparameters.kernel.between(points[known:], points)
+        rows = solve_right(cross[:, :known], self._factor)
+        corner = factorise(cross[:, known:] - rows @ rows.T, hyperparameters.nugget(new.counts))
+        factor = np.zeros((len(points), len(points)), order="F")
+        factor[:known, :known] = self._factor
+        factor[known:] = np.hstack([rows, corner])
+        self._factor = factor
         self._solve(mean)
 
     def predict(self, queries: Floats, with_variance: bool) -> tuple[Floats, Floats]:
         """The means less the prior's, and the variances over s^2 if they are asked for."""
         kernel = self.hyperparameters.kernel
-        queries = queries / self.hyperparameters.length_scale
+        queries = self.hyperparameters.scaled(queries)
         mean = np.empty(len(queries))
         variance = np.ones(len(queries))
         for rows in batches(len(queries), min(len(self._points), 500)):
             cross = kernel.between(queries[rows], self._points)
-            # Unlike @, this does not wake NumPy's threads to fight with SciPy's.
-            mean[rows] = blas.dgemv(1.0, cross.T, self.weights, trans=True)
+            mean[rows] = row_dots(cross, self._alpha)
             if with_variance:
                 whitened = blas.dtrsm(1.0, self._factor, cross.T, lower=True, overwrite_b=True).T
                 variance[rows] -= row_dots(whitened, whitened)
@@ -81,66 +80,43 @@ class ExactPosterior:
         """`predict` for one row, as a bot calls it, where the overhead of arrays would dominate."""
         cross = self.hyperparameters.correlations(query, self._points)
         whitened = blas.dtrsv(self._factor, cross, lower=True)
-        return blas.ddot(cross, self.weights), 1 - blas.ddot(whitened, whitened)
+        return blas.ddot(cross, self._alpha), 1 - blas.ddot(whitened, whitened)
 
     def leave_one_out(self) -> tuple[Floats, Floats]:
         """alpha and the diagonal of A^-1, from which `outliers` has each shot's residual."""
-        inverse, _ = lapack.dtrtri(self._factor, lower=True)
-        return self.weights, row_dots(inverse.T, inverse.T)
+        if self._inverse_diagonal is None:
+            return self._alpha, self._inverse().diagonal()
+        return self._alpha, self._inverse_diagonal
 
     def derivatives(self) -> Derivatives:
-        """They cost twice the terms, and use up the slopes: ask only once."""
-        slope = self.slope
-        self.slope = None
+        """They cost about as much as the terms, and use up the slopes: ask only once."""
+        slope = self._slope
+        self._slope = None
         assert slope is not None
-        inverse, _ = lapack.dpotri(self._factor, lower=True)  # the lower triangle of A^-1
+        points = self._points
+        nugget = self.hyperparameters.nugget(self.places.counts)
+        inverse = self._inverse()
         slope.flat[:: len(slope) + 1] = 0
-        points = PointPowers(self._points)
-        changes = np.column_stack(
-            [points.times(slope, points, self.weights), self._nugget * self.weights]
-        )
-        whitened = blas.dtrsm(1.0, self._factor, changes, lower=True)
+        by_scales = gap_sums(slope, points, points, self._alpha)
+        changes = np.column_stack([by_scales, nugget * self._alpha])
+        whitened = solve_right(changes.T, self._factor)
         slope *= inverse.T
-        traces = 2 * points.times(slope, points).sum(axis=0)
-        traces = np.append(traces, inverse.diagonal() @ self._nugget)
-        of_means = Derivatives(traces, -(self.weights @ changes), whitened.T @ whitened)
-        return of_means.of_shots(self.places, self.hyperparameters.ratio)
+        traces = 2 * gap_sums(slope, points, points).sum(axis=0)
+        traces = np.append(traces, inverse.diagonal() @ nugget)
+        return Derivatives(traces, -(self._alpha @ changes), whitened @ whitened.T)
+
+    def _inverse(self) -> Floats:
+        """The lower triangle of A^-1."""
+        inverse: Floats = lapack.dlauum(invert(self._factor), lower=True, overwrite_c=True)[0]
+        self._inverse_diagonal = inverse.diagonal().copy()
+        return inverse
 
     def _solve(self, mean: float) -> None:
         whitened = blas.dtrsv(self._factor, self.places.means - mean, lower=True)
-        self.weights: Floats = blas.dtrsv(self._factor, whitened, lower=True, trans=True)
+        self._alpha: Floats = blas.dtrsv(self._factor, whitened, lower=True, trans=True)
         self.terms = Terms.of_shots(
             log_det(self._factor),
             float(whitened @ whitened),
             self.places,
             self.hyperparameters.ratio,
         )
-
-    def _append(self, point: Floats, noise: float) -> None:
-        cross = self.hyperparameters.kernel.between(point[None], self._points)[0]
-        row = blas.dtrsv(self._factor, cross, lower=True)
-        factor = np.zeros((len(row) + 1, len(row) + 1), order="F")
-        factor[:-1, :-1] = self._factor
-        factor[-1, :-1] = row
-        factor[-1, -1] = np.sqrt(max(1 - float(row @ row), 0) + noise)
-        self._factor = factor
-        self._points = np.asfortranarray(np.vstack([self._points, point]))
-
-    def _lower_noise(self, at: int, drop: float) -> None:
-        """Subtract `drop` from A[at, at]: L L' - drop e e' = L (I - p p') L', where L p is
-        sqrt(drop) e, and the factor of I - p p' is known in closed form."""
-        p = np.zeros(len(self._factor))
-        p[at] = np.sqrt(drop)
-        p = blas.dtrsv(self._factor, p, lower=True)
-        left = 1 - np.cumsum(p * p)
-        left_before = np.append(1.0, left[:-1])
-        diagonal = np.sqrt(left / left_before)
-        below = p / np.sqrt(left * left_before)
-        later = np.zeros(len(p))  # L p, over the columns to the right
-        for start in reversed(range(at, len(p), _PANEL)):
-            cut = slice(start, start + _PANEL)
-            panel = self._factor[start:, cut]
-            mixer = np.diag(diagonal[cut]) - np.tril(np.outer(p[cut], below[cut]), -1)
-            updated = mixer.T @ panel.T - np.outer(below[cut], later[start:])
-            later[start:] += panel @ p[cut]
-            panel[:] = updated.T

@@ -10,113 +10,120 @@ share of r^2, it is the derivative of k by the log of that input's length scale.
 Rasmussen and Williams, Gaussian Processes for Machine Learning (2006), section 4.2.
 """
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from playfit.aim.predictors.neighbours import squared_distances
-from playfit.arrays import Floats, batches
+from playfit.arrays import Floats
 
 LEAST_RATIO = 1e-10
 """The least noise variance, as a share of the signal's, that keeps Cholesky's method sound."""
 
 
-class Kernel(ABC):
-    """A correlation between points that are already divided by the length scales."""
+class Kernel(NamedTuple):
+    """A correlation between points that are already divided by the length scales.
+
+    Attributes:
+        name: What users call it.
+        of_squares: Gives k and the slope at each r^2. It works in the memory of the array that it
+            is given, since fresh memory costs as much as the arithmetic.
+        farthest: The r^2 at which k is about exp(-100). That is as good as 0, and clear of the
+            subnormal numbers that slow a processor down.
+    """
 
     name: str
-    farthest: float
-    """The r^2 at which k is about exp(-100): as good as 0, and clear of slow subnormal numbers."""
-
-    def between(self, these: Floats, those: Floats, slope: Floats | None = None) -> Floats:
-        """A row for each of `these`. If `slope` is given, it is filled with the slopes."""
-        return self.of_squares(squared_distances(these, those), slope)
-
-    def of_squares(self, values: Floats, slope: Floats | None = None) -> Floats:
-        """`apply` for a matrix, in pieces that fit in the processor's cache."""
-        for rows in batches(len(values), values.shape[1], 2**14):
-            part = values[rows]
-            if part.max() > self.farthest:
-                np.minimum(part, self.farthest, out=part)
-            self.apply(part, None if slope is None else slope[rows])
-        return values
-
-    @abstractmethod
-    def apply(self, squares: Floats, slope: Floats | None = None) -> Floats:
-        """Overwrite r^2 with k, since these arrays are large, and return it."""
-
-
-class SquaredExponential(Kernel):
-    name = "rbf"
-    farthest = 200.0
-
-    def apply(self, squares: Floats, slope: Floats | None = None) -> Floats:
-        squares *= -0.5
-        np.exp(squares, out=squares)
-        if slope is not None:
-            slope[:] = squares
-        return squares
-
-
-@dataclass(frozen=True)
-class Matern(Kernel):
-    """Of order nu = `halves` / 2."""
-
-    name: str
-    halves: int
+    of_squares: Callable[[Floats], tuple[Floats, Floats]]
     farthest: float = 3_000.0
 
-    def apply(self, squares: Floats, slope: Floats | None = None) -> Floats:
-        squares *= self.halves
-        t = np.sqrt(squares)
-        decay = np.exp(np.negative(t, out=squares), out=squares)
-        if self.halves == 1:
-            if slope is not None:
-                slope[:] = 0
-                np.divide(decay, t, out=slope, where=t > 0)
-            return decay
-        polynomial = t + 1
-        if slope is not None:
-            np.multiply(decay, 3 if self.halves == 3 else 5 / 3 * polynomial, out=slope)
-        if self.halves == 5:
-            polynomial += t * t * (1 / 3)
-        decay *= polynomial
-        return decay
+    def with_slopes(self, these: Floats, those: Floats) -> tuple[Floats, Floats]:
+        """k and the slope, with a row for each of `these` and a column for each of `those`."""
+        squares = squared_distances(these, those)
+        if squares.max(initial=0) > self.farthest:
+            squares.clip(max=self.farthest, out=squares)
+        return self.of_squares(squares)
+
+    def between(self, these: Floats, those: Floats) -> Floats:
+        """k alone."""
+        return self.with_slopes(these, those)[0]
 
 
-RBF = SquaredExponential()
-KERNELS: dict[str, Kernel] = {
+def _rbf(squares: Floats) -> tuple[Floats, Floats]:
+    squares *= -0.5
+    decay = np.exp(squares, out=squares)
+    return decay, decay.copy()
+
+
+def _matern52(squares: Floats) -> tuple[Floats, Floats]:
+    first_terms, decay = _terms(squares * 5)
+    squares *= decay
+    squares *= 5 / 3
+    squares += first_terms
+    first_terms *= 5 / 3
+    return squares, first_terms
+
+
+def _matern32(squares: Floats) -> tuple[Floats, Floats]:
+    squares *= 3
+    first_terms, decay = _terms(squares)
+    decay *= 3
+    return first_terms, decay
+
+
+def _terms(t_squared: Floats) -> tuple[Floats, Floats]:
+    """(1 + t) exp(-t), and exp(-t)."""
+    t = np.sqrt(t_squared, out=t_squared)
+    decay = -t
+    np.exp(decay, out=decay)
+    t += 1
+    t *= decay
+    return t, decay
+
+
+def _exponential(squares: Floats) -> tuple[Floats, Floats]:
+    t = np.sqrt(squares, out=squares)
+    decay = np.exp(-t)
+    return decay, np.divide(decay, t, out=t, where=t > 0)
+
+
+KERNELS = {
     kernel.name: kernel
     for kernel in (
-        RBF,
-        Matern("matern52", 5),
-        Matern("matern32", 3),
-        Matern("exponential", 1),
+        Kernel("rbf", _rbf, farthest=200.0),
+        Kernel("matern52", _matern52),
+        Kernel("matern32", _matern32),
+        Kernel("exponential", _exponential),
     )
 }
 """From smooth to rough."""
 
 
-@dataclass(frozen=True)
-class Hyperparameters:
+class Hyperparameters(NamedTuple):
     """All that defines a Gaussian process but its mean and its signal's variance, s^2.
 
     Attributes:
         kernel: The shape of the correlation.
         length_scale: One for each input, in its units.
         ratio: The variance of a single shot about the surface, over s^2.
+        origin: A point among the makes. Measured from it, inputs such as map coordinates keep their
+            precision.
     """
 
     kernel: Kernel
     length_scale: Floats
     ratio: float
+    origin: Floats
 
     def nugget(self, counts: Floats) -> Floats:
         """The variance of the mean of `counts` shots, over s^2."""
         return np.maximum(self.ratio / counts, LEAST_RATIO / 10)
 
+    def scaled(self, points: Floats) -> Floats:
+        """Points in length scales, with each column contiguous, as `correlations` likes them."""
+        return np.asfortranarray((points - self.origin) / self.length_scale)
+
     def correlations(self, query: Floats, scaled: Floats) -> Floats:
-        """One query's correlations with scaled points. It is quickest if they are in F order."""
-        gaps = scaled - query / self.length_scale
-        return self.kernel.apply(np.add.reduce(gaps * gaps, axis=1))
+        """One query's correlations with scaled points."""
+        gaps = scaled - (query - self.origin) / self.length_scale
+        return self.kernel.of_squares(np.add.reduce(gaps * gaps, axis=1))[0]

@@ -15,18 +15,16 @@ solves. That is the "average information" of Gilmour, Thompson and Cullis, Biome
 """
 
 import math
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from playfit.aim.predictors.neighbours import Places
+from playfit.aim.predictors.places import Places
 from playfit.arrays import Floats
 
 
-@dataclass(frozen=True)
-class Terms:
+class Terms(NamedTuple):
     """N, log|A| and r' A^-1 r."""
 
     shots: float
@@ -34,50 +32,37 @@ class Terms:
     quadratic: float
 
     @classmethod
-    def of_shots(cls, log_det: float, quadratic: float, places: Places, ratio: float) -> Self:
+    def of_shots(cls, log_det: float, quadratic: float, places: Places, ratio: float) -> "Terms":
         """The terms for all the shots, from those for the places' means."""
-        log_det += (places.shots - len(places)) * math.log(ratio) + places.log_counts
-        return cls(places.shots, log_det, quadratic + places.all_scatter / ratio)
+        shots = places.shots
+        log_det += (shots - len(places)) * math.log(ratio) + np.log(places.counts).sum()
+        return cls(shots, log_det, quadratic + places.scatter.sum() / ratio)
 
     def log_likelihood(self, variance: float) -> float:
         normaliser = self.shots * math.log(2 * math.pi * variance)
         return -0.5 * (normaliser + self.log_det + self.quadratic / variance)
 
 
-@dataclass(frozen=True)
-class Derivatives:
-    """The gradients of two of the `Terms`, and the average information times s^2."""
+class Derivatives(NamedTuple):
+    """For the places' means: the gradients of two `Terms`, and s^2 times the average information.
+
+    There is an entry for each input's length scale, and a last one for the noise ratio.
+    """
 
     log_det: Floats
     quadratic: Floats
     information: Floats
 
-    def of_shots(self, places: Places, ratio: float) -> Self:
-        """Those for all the shots, from these for the places' means. Only the noise's change."""
-        self.log_det[-1] += places.shots - len(places)
-        self.quadratic[-1] -= places.all_scatter / ratio
-        self.information[-1, -1] += places.all_scatter / ratio
-        return self
 
+def gap_sums(matrix: Floats, these: Floats, those: Floats, weights: Floats | None = None) -> Floats:
+    """sum_j matrix[i, j] weights[j] (these[i] - those[j])^2, with a column for each input.
 
-class PointPowers:
-    """Points z as the columns [1, z, z^2], which turn sums over squared gaps into one product.
-
-    (z_i - z_j)^2 = z_i^2 - 2 z_i z_j + z_j^2, so no input needs a matrix of its own.
+    The square is multiplied out, so that no input needs a matrix of its own.
     """
-
-    def __init__(self, points: Floats) -> None:
-        self.points = points
-        self._width = points.shape[1]
-        self._powers = np.concatenate([np.ones((len(points), 1)), points, points**2], axis=1)
-
-    def times(self, matrix: Floats, other: "PointPowers", vector: Floats | None = None) -> Floats:
-        """sum_j matrix[i, j] (z_i - other's z_j)^2 vector[j], with a column for each input."""
-        sums = matrix @ (other._powers if vector is None else other._powers * vector[:, None])
-        plain = sums[:, :1]
-        first = sums[:, 1 : self._width + 1]
-        second = sums[:, self._width + 1 :]
-        return np.asarray(self.points * (self.points * plain - 2 * first) + second)
+    width = these.shape[1]
+    powers = np.concatenate([those**2, those, np.ones((len(those), 1))], axis=1)
+    sums = matrix @ (powers if weights is None else powers * weights[:, None])
+    return np.asarray(sums[:, :width] + these * (these * sums[:, -1:] - 2 * sums[:, width:-1]))
 
 
 def factorise(correlation: Floats, diagonal: Floats | float) -> Floats:
@@ -97,3 +82,15 @@ def log_det(factor: Floats) -> float:
 def solve_right(rows: Floats, factor: Floats) -> Floats:
     """rows L^-T, for a lower triangular L."""
     return np.asarray(blas.dtrsm(1.0, factor, rows, side=1, lower=True, trans_a=True))
+
+
+def invert(factor: Floats) -> Floats:
+    """L^-1, for a lower triangular L. At middling sizes, it is quicker to go by halves."""
+    if not 64 < len(factor) < 512:
+        return np.asarray(lapack.dtrtri(factor, lower=True)[0])
+    half = len(factor) // 2
+    inverse = np.zeros_like(factor)
+    inverse[:half, :half] = first = invert(factor[:half, :half])
+    inverse[half:, half:] = second = invert(factor[half:, half:])
+    inverse[half:, :half] = -second @ factor[half:, :half] @ first
+    return inverse

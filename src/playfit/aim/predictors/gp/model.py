@@ -7,15 +7,15 @@ conditions on the makes, by whichever of `exact` and `sparse` is quicker for the
 """
 
 import math
-from dataclasses import replace
-from typing import Any, Literal, overload
+import warnings
+from numbers import Real
+from typing import Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from playfit.aim.predictors.base import Predictor
-from playfit.aim.predictors.gp.exact import ExactPosterior
-from playfit.aim.predictors.gp.kernels import KERNELS, RBF, Hyperparameters
+from playfit.aim.predictors.gp.kernels import KERNELS, Hyperparameters
 from playfit.aim.predictors.gp.learning import (
     EXACT_PLACES,
     choose_kernel,
@@ -28,28 +28,28 @@ from playfit.aim.predictors.gp.objective import (
     Iterate,
     Posterior,
     SearchSpace,
-    warn_unfinished,
+    condition,
 )
 from playfit.aim.predictors.gp.outliers import WILD, screen
-from playfit.aim.predictors.gp.sparse import SparsePosterior, lay_out
-from playfit.aim.predictors.neighbours import Places, gather, spans, varies
-from playfit.arrays import Floats, Ints
-from playfit.errors import InputError, counted, listing
+from playfit.aim.predictors.gp.sparse import lay_out
+from playfit.aim.predictors.neighbours import spans, varies
+from playfit.aim.predictors.places import Places, gather
+from playfit.arrays import Bools, Floats
+from playfit.errors import InputError, PlayfitWarning, counted, listing
 from playfit.threads import one_thread
 
 AUTO = "auto"
-_MOST_UPDATES = 20  # past this many shots at once, starting afresh is quicker
 _SMALLEST = 1e-50
 _LARGEST = 1e50
 _SPARSE_PLACES = 600  # below this, the exact posterior is as quick
 _MOST_INDUCING = 380  # a query then takes a tenth of the time of an exact one on 2,000 places
-_NONE: Ints = np.empty(0, dtype=np.int64)
 # What the inducing points leave out: the variance aimed for and the most accepted, as shares of the
-# noise's. A named kernel on a medium log is thus exact to rounding.
-_REMAINDERS = {
-    "named": {"medium": (0.0, 2e-9), "large": (1e-6, 0.0)},
-    AUTO: {"medium": (4e-4, 1e-3), "large": (1e-4, 3e-4)},
-}
+# noise's, on a medium log and on a large one. A named kernel on a medium log is exact to rounding.
+_AUTO_REMAINDERS = [(4e-4, 1e-3), (1e-4, 3e-4)]
+_NAMED_REMAINDERS = [(0.0, 2e-9), (1e-6, 0.0)]
+# `add` appends shots without merging repeats, until there are this many and this share more.
+_MOST_APPENDED = 20
+_MOST_APPENDED_SHARE = 0.1
 
 
 class GaussianProcess(Predictor):
@@ -111,153 +111,144 @@ class GaussianProcess(Predictor):
 
         With `include_noise`, that is the standard deviation of a single shot instead.
         """
-        queries = self.queries(X) - self._origin
+        queries = self.queries(X)
+        noise_sd = self.noise_sd_ if include_noise else 0.0
         if return_std and len(queries) == 1:
             offset, share = self._posterior.predict_one(queries)
-            surface_sd = self.signal_sd_ * max(share, 0) ** 0.5
-            one_sd = math.hypot(surface_sd, self.noise_sd_) if include_noise else surface_sd
+            one_sd = math.hypot(self.signal_sd_ * max(share, 0) ** 0.5, noise_sd)
             return np.array([self.mean_ + offset]), np.array([one_sd])
         mean, variance = self._posterior.predict(queries, return_std)
         mean += self.mean_
         if not return_std:
             return mean
-        sd = self.signal_sd_ * np.sqrt(np.maximum(variance, 0))
-        return mean, np.hypot(sd, self.noise_sd_) if include_noise else sd
+        return mean, np.hypot(self.signal_sd_ * np.sqrt(np.maximum(variance, 0)), noise_sd)
 
+    @one_thread()
     def _learn(self, inputs: Floats, targets: Floats) -> None:
         fixed = self._constraints(inputs.shape[1])
-        # Measured from the data, inputs such as map coordinates keep their precision.
-        origin = np.sort(inputs, axis=0)[len(inputs) // 2]
-        with one_thread():
-            outliers, pilot = screen(inputs - origin, targets) if self._is_robust else (_NONE, None)
-            places, mean = self._gather(inputs - origin, targets, outliers)
-            if fixed.given or self.mean is not None:
-                pilot = None  # it was fitted without them
-            posterior, variance = self._fit(places, mean, fixed, pilot)
-        self._origin = origin
+        is_outlier = np.zeros(len(targets), dtype=bool)
+        pilot = None
+        if self._is_robust:
+            is_outlier, pilot = screen(inputs, targets)
+        if fixed != Constraints() or self.mean is not None:
+            pilot = None  # it was fitted without them
+        places = self._gather(inputs[~is_outlier], targets[~is_outlier])
+        mean = self._mean(targets[~is_outlier])
+        self.exact_ = True
+        self._appended = 0
+        posterior, variance = self._fit(places, mean, fixed, pilot)
         self.signal_sd_ = math.sqrt(variance)
-        self._adopt(posterior, mean, outliers)
+        self._adopt(posterior, mean, is_outlier)
 
     def _fit(
         self, places: Places, mean: float, fixed: Constraints, pilot: Iterate | None
     ) -> tuple[Posterior, float]:
         """The posterior at the best hyperparameters, and the signal's variance."""
         evidence = places.without_copies() if fixed.noise_sd is None else places
-        flat = not places.all_scatter and not varies(np.append(places.means, mean))
-        if flat or (fixed.complete and self.kernel != AUTO):
+        is_flat = not (places.scatter.any() or varies(np.append(places.means, mean)))
+        is_all_given = self.kernel != AUTO and None not in fixed
+        if is_flat or is_all_given:
             # Targets that never vary have no maximum of the likelihood, so the rest is nominal.
             space = SearchSpace(evidence, fixed)
-            nominal = space.hyperparameters(KERNELS.get(self.kernel, RBF), space.at(1.0, 0.1))
-            if fixed.signal_sd:
-                signal = fixed.signal_sd
-            elif fixed.noise_sd:
-                signal = fixed.noise_sd / nominal.ratio**0.5
-            else:
-                signal = float(spans(places.means)) / evidence.shots
-            return self._condition(nominal, places, mean), signal**2
+            kernel = KERNELS.get(self.kernel, KERNELS["rbf"])
+            nominal = space.hyperparameters(kernel, space.at(1.0, 0.1))
+            by_noise = fixed.noise_sd and fixed.noise_sd / nominal.ratio**0.5
+            signal_sd = fixed.signal_sd or by_noise or spans(places.means) / evidence.shots
+            return self._condition(nominal, places, mean), float(signal_sd) ** 2
         if self.kernel == AUTO:
             best, variance = choose_kernel(pilot or pilot_fit(evidence, mean, fixed), evidence)
         else:
             best = fit_kernel(KERNELS[self.kernel], evidence, mean, fixed)
             variance = best.variance
         if not best.converged:
-            warn_unfinished()
-        posterior = best.posterior
-        is_of_all = posterior.terms.shots == places.shots
-        if isinstance(posterior, ExactPosterior) and is_of_all and len(places) <= _SPARSE_PLACES:
-            posterior.slope = None
-            posterior.places = replace(places)  # a copy, without what the search kept
-            self.exact_ = True
-            return posterior, variance
+            message = "The Gaussian process was still improving at its limit of steps."
+            warnings.warn(f"{message} It may fit badly.", PlayfitWarning, stacklevel=5)
+        is_of_all = best.posterior.terms.shots == places.shots and len(places) <= _SPARSE_PLACES
+        if is_of_all and best.objective.layout is None:
+            return best.posterior, variance
         return self._condition(best.hyperparameters, places, mean), variance
 
+    @one_thread()
     def _extend(self, inputs: Floats, targets: Floats, added: int) -> None:
         posterior = self._posterior
-        places = self._posterior.places
-        outliers = self.outliers_
-        outgrows_exact = self.exact_ and len(places) + added > EXACT_PLACES
-        afresh = added > _MOST_UPDATES or outgrows_exact
-        with one_thread():
-            if self._is_robust:
-                expected, sd = self.predict(inputs[-added:], True, include_noise=True)
-                if (np.abs(targets[-added:] - expected) > WILD * sd).any():
-                    outliers, _ = screen(inputs - self._origin, targets)
-                    afresh |= not np.array_equal(outliers, self.outliers_)
-            if not afresh:
-                mean = self._mean(np.delete(targets, outliers))
-                for point, target in zip(inputs[-added:], targets[-added:], strict=True):
-                    places = places.with_shot(point - self._origin, target)
-                posterior.condition(self._checked(places), mean)
-            if afresh or (self.exact_ and not posterior.complete):
-                places, mean = self._gather(inputs - self._origin, targets, outliers)
-                posterior = self._condition(posterior.hyperparameters, places, mean)
-        self._adopt(posterior, mean, outliers)
+        is_outlier = was_outlier = np.append(self._is_outlier, np.zeros(added, dtype=bool))
+        if self._is_robust:
+            expected, sd = self.predict(inputs[-added:], True, include_noise=True)
+            if (abs(targets[-added:] - expected) > WILD * sd).any():
+                is_outlier, _ = screen(inputs, targets)
+        mean = self._mean(targets[~is_outlier])
+        self._appended += added
+        has_room = self._appended <= _MOST_APPENDED + _MOST_APPENDED_SHARE * len(posterior.places)
+        # Without noise, a repeat must be merged with the earlier shots at its place.
+        appends = has_room and self.noise_sd != 0 and np.array_equal(is_outlier, was_outlier)
+        if appends:
+            posterior.add(Places.of_shots(inputs[-added:], targets[-added:]), mean)
+        if not appends or (self.exact_ and not posterior.complete):
+            places = self._gather(inputs[~is_outlier], targets[~is_outlier])
+            posterior = self._condition(posterior.hyperparameters, places, mean)
+            self._appended = 0
+        self._adopt(posterior, mean, is_outlier)
 
     def _condition(
         self, hyperparameters: Hyperparameters, places: Places, mean: float
     ) -> Posterior:
         """The sparse posterior, if it leaves no remainder to speak of or there is no choice."""
-        large = len(places) > EXACT_PLACES
-        self.exact_ = not large
+        is_large = len(places) > EXACT_PLACES
+        layout = None
         if len(places) > _SPARSE_PLACES:
+            remainders = _NAMED_REMAINDERS
             if self.kernel == AUTO:
+                remainders = _AUTO_REMAINDERS
                 places, _ = coarsened(hyperparameters, places)
-            by_size = _REMAINDERS.get(self.kernel, _REMAINDERS["named"])
-            shares = by_size["large" if large else "medium"]
             most = min(len(places) // 3, _MOST_INDUCING)
-            layout = lay_out(hyperparameters, places, most, *shares)
-            if large or layout.complete:
-                return SparsePosterior(hyperparameters, places, mean, layout)
-        return ExactPosterior(hyperparameters, places, mean)
+            layout = lay_out(hyperparameters, places, most, *remainders[is_large])
+            if not (is_large or layout.complete):
+                layout = None
+        self.exact_ = not is_large
+        return condition(hyperparameters, places, mean, layout)
 
-    def _adopt(self, posterior: Posterior, mean: float, outliers: Ints) -> None:
-        hyperparameters = posterior.hyperparameters
-        places = posterior.places
+    def _adopt(self, posterior: Posterior, mean: float, is_outlier: Bools) -> None:
+        kernel, length_scale, ratio, _ = posterior.hyperparameters
         self._posterior = posterior
+        self._is_outlier = is_outlier
         self.mean_ = mean
-        self.outliers_ = outliers
-        self.places_ = replace(places, points=places.points + self._origin)
-        self.kernel_ = hyperparameters.kernel.name
-        self.length_scale_ = hyperparameters.length_scale.copy()
-        self.noise_sd_ = self.signal_sd_ * math.sqrt(hyperparameters.ratio)
-        self.log_marginal_likelihood_ = posterior.terms.log_likelihood(self.signal_sd_**2)
+        self.outliers_ = np.flatnonzero(is_outlier)
+        self.places_ = posterior.places
+        self.kernel_ = kernel.name
+        self.length_scale_ = length_scale.copy()
+        self.noise_sd_ = self.signal_sd_ * math.sqrt(ratio)
+        self.log_marginal_likelihood_ = float(posterior.terms.log_likelihood(self.signal_sd_**2))
 
     @property
     def _is_robust(self) -> bool:
         return self.kernel == AUTO if self.robust is None else self.robust
 
-    def _gather(self, inputs: Floats, targets: Floats, outliers: Ints) -> tuple[Places, float]:
-        if len(outliers):
-            inputs = np.delete(inputs, outliers, axis=0)
-            targets = np.delete(targets, outliers)
-        return self._checked(gather(inputs, targets)), self._mean(targets)
-
-    def _mean(self, targets: Floats) -> float:
-        return float(targets.mean()) if self.mean is None else _number("mean", self.mean)
-
-    def _checked(self, places: Places) -> Places:
-        if self.noise_sd == 0 and places.all_scatter:
+    def _gather(self, inputs: Floats, targets: Floats) -> Places:
+        places = gather(inputs, targets)
+        if self.noise_sd == 0 and places.scatter.any():
             raise InputError(
                 "noise_sd is 0, but shots with the same inputs have different targets. "
                 "Leave noise_sd out to have it learned."
             )
         return places
 
+    def _mean(self, targets: Floats) -> float:
+        return float(targets.mean()) if self.mean is None else _number("mean", self.mean)
+
     def _constraints(self, width: int) -> Constraints:
         """The options, checked."""
-        if not isinstance(self.kernel, str) or self.kernel not in {*KERNELS, AUTO}:
-            raise InputError(
-                f"There is no kernel {self.kernel!r}. Choose from {listing([*KERNELS, AUTO])}."
-            )
+        kernels = [*KERNELS, AUTO]
+        if self.kernel not in kernels:
+            raise InputError(f"There is no kernel {self.kernel!r}. Choose from {listing(kernels)}.")
         scales = None
         if self.length_scale is not None:
-            given = [_number("length_scale", one, _SMALLEST) for one in np.ravel(self.length_scale)]
+            given = np.ravel(self.length_scale)
             if len(given) not in {1, width}:
                 raise InputError(
                     f"length_scale has {counted(len(given), 'value')} for "
                     f"{counted(width, 'input')}. Give one for each, or one for all."
                 )
-            scales = np.resize(given, width)
+            scales = tuple(_number("length_scale", scale, _SMALLEST) for scale in given)
         return Constraints(
             scales,
             None if self.signal_sd is None else _number("signal_sd", self.signal_sd, _SMALLEST),
@@ -266,9 +257,8 @@ class GaussianProcess(Predictor):
         )
 
 
-def _number(name: str, value: Any, least: float = -_LARGEST) -> float:
-    is_number = isinstance(value, int | float | np.integer | np.floating)
-    if not is_number or not least <= value <= _LARGEST:
+def _number(name: str, value: object, least: float = -_LARGEST) -> float:
+    if not (isinstance(value, Real) and least <= float(value) <= _LARGEST):
         kind = {_SMALLEST: "positive", 0: "non-negative"}.get(least, "finite")
         raise InputError(f"{name} must be a {kind} number, not {value}.")
     return float(value)

@@ -5,9 +5,8 @@ in a trust region, on the average information with a BFGS correction. That takes
 the factorisations that L-BFGS does. Nocedal and Wright, Numerical Optimization (2006), chapter 4.
 """
 
-import warnings
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -16,9 +15,9 @@ from playfit.aim.predictors.gp.exact import ExactPosterior
 from playfit.aim.predictors.gp.kernels import LEAST_RATIO, Hyperparameters, Kernel
 from playfit.aim.predictors.gp.likelihood import Terms
 from playfit.aim.predictors.gp.sparse import SparseLayout, SparsePosterior
-from playfit.aim.predictors.neighbours import Places, spans, usual_range, varies
+from playfit.aim.predictors.neighbours import spans, usual_range, varies
+from playfit.aim.predictors.places import Places
 from playfit.arrays import Bools, Floats
-from playfit.errors import PlayfitWarning
 
 Posterior = ExactPosterior | SparsePosterior
 
@@ -26,32 +25,22 @@ _MOST_STEPS = 200
 # In logs.
 _LONGEST_STEP = 2.0
 _SHORTEST_STEP = 1e-3
-_SCALE_RANGE = np.log([1e-4, 1e4])  # in spreads of an input
+_SCALE_RANGE = np.log([1e-4, 1e4])  # in ranges of an input
 _USUAL_RATIO = np.log(0.1)
 _FEW_PLACES = [10, 30]  # the prior has its full weight up to the first, and none from the second
 
 
-@dataclass(frozen=True)
-class Constraints:
+class Constraints(NamedTuple):
     """The hyperparameters that the user gave, with None for those to learn."""
 
-    length_scale: Floats | None = None
+    length_scale: tuple[float, ...] | None = None
     signal_sd: float | None = None
     noise_sd: float | None = None
     shared_scale: bool = False
 
-    @property
-    def given(self) -> bool:
-        values = (self.length_scale, self.signal_sd, self.noise_sd)
-        return self.shared_scale or any(value is not None for value in values)
-
-    @property
-    def complete(self) -> bool:
-        return all(value is not None for value in vars(self).values())
-
 
 class SearchSpace:
-    """The vector searched: the log of each length scale over its input's spread, or one for all,
+    """The vector searched: the log of each length scale over its input's range, or one for all,
     then the log of the noise ratio. A fixed entry has equal bounds.
 
     A handful of points can look smooth by chance, and their likelihood then favours a surface that
@@ -61,36 +50,32 @@ class SearchSpace:
 
     def __init__(self, places: Places, fixed: Constraints) -> None:
         self.fixed = fixed
-        free = varies(places.points)
-        # The middle nine tenths at most, so that one mistyped input does not set the scale.
-        span = spans(usual_range(places.points))
-        ordered = np.sort(places.points, axis=0)
-        trim = (len(places) + 10) // 20
-        middle = ordered[-1 - trim] - ordered[trim]
-        self.unit: Floats = np.where(middle > 1e-9 * span, np.minimum(middle, span), span)
-        if fixed.length_scale is not None:
-            self.unit = fixed.length_scale
-            free = np.zeros(1, dtype=bool)
+        self._origin = places.points[len(places) // 2]
+        is_free = varies(places.points)
+        self.unit = spans(usual_range(places.points))
+        if fixed.length_scale:
+            self.unit = np.resize(fixed.length_scale, len(self.unit))
+            is_free = np.array([False])
         elif fixed.shared_scale:
-            candidates = self.unit[free] if free.any() else self.unit
-            self.unit = np.full_like(self.unit, candidates.max())
-            free = np.array([free.any()])
+            self.unit[:] = self.unit[is_free].max(initial=0) or self.unit.max()
+            is_free = np.array([is_free.any()])
         ratio_range = np.log(self._ratio_range(places.shots))
-        scale_ranges = np.outer(free, _SCALE_RANGE)
-        self.low, self.high = np.vstack([scale_ranges, ratio_range]).T
+        self.low, self.high = np.vstack([np.outer(is_free, _SCALE_RANGE), ratio_range]).T
         self.prior_weight = float(np.interp(len(places), _FEW_PLACES, [1, 0]))
-        self.usual = np.append(np.zeros(len(free)), _USUAL_RATIO)
+        self.usual = np.append(np.zeros(len(is_free)), _USUAL_RATIO)
         # Repeats say nothing of the signal, so discounting them would let it grow without limit.
         self.discounted = min(3 * self.prior_weight, len(places) - 1)
 
-    def at(self, scale: float | Floats, ratio: float) -> Floats:
-        """The vector for length scales of `scale` spreads, as far as the bounds allow."""
-        vector = np.log(np.append(np.resize(scale, len(self.low) - 1), ratio))
-        return np.asarray(np.clip(vector, self.low, self.high))
+    def at(self, scale: float, ratio: float) -> Floats:
+        """The vector for length scales of `scale` ranges, as far as the bounds allow."""
+        return self.clip(np.log([scale] * (len(self.low) - 1) + [ratio]))
+
+    def clip(self, vector: Floats) -> Floats:
+        return np.asarray(np.minimum(np.maximum(vector, self.low), self.high))
 
     def hyperparameters(self, kernel: Kernel, vector: Floats) -> Hyperparameters:
         values = np.exp(vector)
-        return Hyperparameters(kernel, self.unit * values[:-1], float(values[-1]))
+        return Hyperparameters(kernel, self.unit * values[:-1], float(values[-1]), self._origin)
 
     def signal_variance(self, terms: Terms, ratio: float) -> float:
         if self.fixed.signal_sd is not None:
@@ -110,8 +95,7 @@ class SearchSpace:
         return [LEAST_RATIO, max(shots / 9, 1) if signal is None else 1 / LEAST_RATIO]
 
 
-@dataclass(frozen=True)
-class Objective:
+class Objective(NamedTuple):
     """-2 log p of some places under one kernel: exactly, or with a sparse layout."""
 
     kernel: Kernel
@@ -119,6 +103,20 @@ class Objective:
     places: Places
     mean: float
     layout: SparseLayout | None = None
+
+
+def condition(
+    hyperparameters: Hyperparameters,
+    places: Places,
+    mean: float,
+    layout: SparseLayout | None,
+    *,
+    slopes: bool = False,
+) -> Posterior:
+    """The sparse posterior if there is a layout, or else the exact one."""
+    if layout is None:
+        return ExactPosterior(hyperparameters, places, mean, slopes=slopes)
+    return SparsePosterior(hyperparameters, places, mean, layout, slopes=slopes)
 
 
 class Iterate:
@@ -134,16 +132,11 @@ class Iterate:
         self.objective = objective
         self.vector = vector
         self.converged = True
-        space = objective.space
-        data = (objective.places, objective.mean)
-        self.hyperparameters = space.hyperparameters(objective.kernel, vector)
-        self.posterior: Posterior = (
-            ExactPosterior(self.hyperparameters, *data, slopes=True)
-            if objective.layout is None
-            else SparsePosterior(self.hyperparameters, *data, objective.layout, slopes=True)
-        )
+        kernel, space, places, mean, layout = objective
+        self.hyperparameters = space.hyperparameters(kernel, vector)
+        self.posterior = condition(self.hyperparameters, places, mean, layout, slopes=True)
         terms = self.posterior.terms
-        self._terms = Terms(terms.shots - space.discounted, terms.log_det, terms.quadratic)
+        self._terms = terms._replace(shots=terms.shots - space.discounted)
         self.variance = space.signal_variance(self._terms, self.hyperparameters.ratio)
         self.value = -2 * self._terms.log_likelihood(self.variance)
         self.value += 2 * space.prior_weight * float(np.hypot(1, vector - space.usual).sum())
@@ -151,18 +144,26 @@ class Iterate:
     @cached_property
     def gradient_and_hessian(self) -> tuple[Floats, Floats]:
         space = self.objective.space
-        terms = self._terms
-        parts = self.posterior.derivatives()
-        quadratic = parts.quadratic / self.variance
-        gradient = parts.log_det + quadratic
-        hessian = parts.information / self.variance
+        places = self.objective.places
+        shots = self._terms.shots
+        by_log_det, by_quadratic, information = self.posterior.derivatives()
+        # Repeats at one place depend on the noise alone.
+        scatter = places.scatter.sum() / self.hyperparameters.ratio
+        by_log_det[-1] += places.shots - len(places)
+        by_quadratic[-1] -= scatter
+        information[-1, -1] += scatter
+
+        by_quadratic /= self.variance
+        gradient = by_log_det + by_quadratic
+        hessian = information / self.variance
         if space.fixed.signal_sd is None and space.fixed.noise_sd:  # s^2 falls as the ratio rises
-            gradient[-1] -= terms.shots - terms.quadratic / self.variance
-            hessian[-1] += quadratic
-            hessian[:, -1] += quadratic
-            hessian[-1, -1] += terms.quadratic / self.variance
+            quadratic = self._terms.quadratic / self.variance
+            gradient[-1] += quadratic - shots
+            hessian[-1] += by_quadratic
+            hessian[:, -1] += by_quadratic
+            hessian[-1, -1] += quadratic
         elif space.fixed.signal_sd is None:  # s^2 follows its closed form
-            hessian -= quadratic[:, None] * quadratic / terms.shots
+            hessian -= np.outer(by_quadratic, by_quadratic) / shots
         if len(gradient) > len(self.vector):  # one length scale stands for all
             chain = np.eye(2)[[0] * (len(gradient) - 1) + [1]]
             gradient = gradient @ chain
@@ -177,26 +178,25 @@ class Iterate:
 
 def descend(current: Iterate, tolerance: float, rival: float = np.inf) -> Iterate:
     """Step until a step promises less than `tolerance`, or too little to get below `rival`."""
-    low = current.objective.space.low
-    high = current.objective.space.high
-    if (low == high).all():
+    space = current.objective.space
+    if (space.low == space.high).all():
         return current
     gradient, hessian = current.gradient_and_hessian
     radius = _LONGEST_STEP
     for _ in range(_MOST_STEPS):
         vector = current.vector
-        held_low = (vector <= low) & (gradient >= 0)
-        held_high = (vector >= high) & (gradient <= 0)
+        held_low = (vector <= space.low) & (gradient >= 0)
+        held_high = (vector >= space.high) & (gradient <= 0)
         step = _newton_step(gradient, hessian, held_low | held_high, radius)
         promise = -(gradient + 0.5 * hessian @ step) @ step
         is_settled = promise < tolerance or radius < _SHORTEST_STEP
         is_beaten = current.value - 4 * promise > rival
         if is_settled or is_beaten:
             return current
-        trial = Iterate(current.objective, np.minimum(np.maximum(vector + step, low), high))
+        trial = Iterate(current.objective, space.clip(vector + step))
         gain = current.value - trial.value
         if not gain > 0:
-            radius = min(radius, float(np.abs(step).max())) / 3
+            radius = min(radius, abs(step).max()) / 3
             continue
         if promise < 10 * tolerance and gain < 1.3 * promise:
             return trial  # the model held, so the next step would promise next to nothing
@@ -209,11 +209,6 @@ def descend(current: Iterate, tolerance: float, rival: float = np.inf) -> Iterat
     return current
 
 
-def warn_unfinished() -> None:
-    message = "The Gaussian process was still improving at its limit of steps, and may fit badly."
-    warnings.warn(message, PlayfitWarning, stacklevel=5)
-
-
 def _corrected(hessian: Floats, step: Floats, change: Floats) -> Floats:
     """The BFGS update: make the approximate Hessian agree with the last step."""
     expected = hessian @ step
@@ -221,8 +216,8 @@ def _corrected(hessian: Floats, step: Floats, change: Floats) -> Floats:
     expected_curvature = step @ expected
     if min(curvature, expected_curvature) <= 1e-12:
         return hessian
-    added = change[:, None] * (change / curvature)
-    removed = expected[:, None] * (expected / expected_curvature)
+    added = np.outer(change, change) / curvature
+    removed = np.outer(expected, expected) / expected_curvature
     return np.asarray(hessian + added - removed)
 
 
@@ -233,4 +228,4 @@ def _newton_step(gradient: Floats, hessian: Floats, held: Bools, radius: float) 
         hessian = hessian * np.outer(~held, ~held) + np.diag(held)
     curvature, axes, _ = lapack.dsyev(hessian)
     lengths = -(gradient @ axes) / np.maximum(curvature, 1e-9)
-    return np.asarray(axes @ np.minimum(np.maximum(lengths, -radius), radius))
+    return np.asarray(axes @ lengths.clip(-radius, radius))
