@@ -281,8 +281,8 @@ def test_a_weeks_change_agrees_with_a_page_built_before_the_starters_were_named(
     page = open_report(real_games, "--week", 10)
     now = float(by_team(page, "#ratings", ".lead")["GB"].split()[0])
     change = float(by_team(page, "#ratings", ".change")["GB"])
-    # His return, worth over 2 points, is no part of it. What the game showed of his backup is.
-    assert change < 0 and change == pytest.approx(now - before, abs=0.5)
+    # Neither his return, worth over 2 points, nor what his backup showed is any part of it.
+    assert change < 0 and change == pytest.approx(now - before, abs=0.151)
 
 
 def test_a_cards_starters_and_cover_chances_are_the_commands(
@@ -435,7 +435,7 @@ def test_a_finished_college_season_shows_how_it_ended(open_page, college_report)
 
 
 @pytest.mark.parametrize("army_and_navy", [True, False])
-def test_title_week_leads_with_the_races_though_no_pairings_are_listed(
+def test_title_games_get_cards_though_no_pairings_are_listed(
     open_report, data, army_and_navy
 ):
     games = pl.read_csv(data / "recent-college/college-games-2024.csv", infer_schema=False)
@@ -443,8 +443,10 @@ def test_title_week_leads_with_the_races_though_no_pairings_are_listed(
         games = games.remove(home_team="Army", away_team="Navy")
     page = open_report(games, "--through-week", 14)
     assert page.text("h1") == "Conference title games, 2024"
-    assert page.texts("#games h2") == ["Conference titles"] + ["Week 16, 2024"] * army_and_navy
-    assert page.locator("#games .race").count() == page.locator(".race").count() == 9
+    assert page.locator("#games article").count() == page.locator("#odds .race").count() == 9
+    assert "follow from the standings" in page.text("#games")
+    assert page.texts("[data-game='2024_15_Georgia_Texas'] b") == ["Georgia", "v Texas"]
+    assert page.texts("[data-game='2024_15_UNLV_Boise State'] b") == ["UNLV", "at Boise State"]
     assert page.texts(".race:has(h4:text-is('SEC')) [data-team]") == ["Texas", "Georgia"]
     assert "Most at stake" not in page.texts("#headlines dt")
 

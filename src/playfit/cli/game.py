@@ -19,14 +19,18 @@ if TYPE_CHECKING:
 _LONGEST_ODDS = 100_000  # a thousand to one: no simulation can vouch for longer
 _SUSPICIOUS_VALUE = 0.15  # at -110, that is a line more than three points from the market's
 _BASES = {
-    "market": "Basis market: the chances are given the market's line. forecast_win is ours alone.",
-    "quotes": "Basis quotes: the chances are given the bets' own odds, so a lone bet loses about "
-    "the bookmaker's cut. To judge it against another price, give --market-line or --market-total.",
-    "mixed": "Basis mixed: a team total is priced from the market only given both its lines.",
+    "market": "Basis market: the chances are worked out from the market's line. forecast_win is "
+    "our forecast's own chance.",
+    "quotes": "Basis quotes: the chances are worked out from the bets' own odds, so a lone bet "
+    "loses about the bookmaker's cut. To judge it by another price, give --market-line or "
+    "--market-total.",
+    "mixed": "Basis mixed: a team total comes partly from our forecast, unless you give both "
+    "--market-line and --market-total.",
     "forecast": "A bet with no odds and no market has our forecast's chances, which are no guide "
     "to betting: a bookmaker's line knows more. Give its odds, --market-line or --market-total.",
 }
 
+Texts = list[str] | None
 RatingsOption = Annotated[
     Path, typer.Option(metavar="FILE", help="Ratings saved by `fit --save` or `forecast --save`.")
 ]
@@ -53,7 +57,7 @@ def game(
     ratings: RatingsOption,
     games: Annotated[int, typer.Option(metavar="N", help="How many games to play.")] = 100_000,
     line: Annotated[
-        list[str] | None,
+        Texts,
         typer.Option(
             "--line",
             "--spread",
@@ -62,19 +66,19 @@ def game(
         ),
     ] = None,
     total: Annotated[
-        list[str] | None,
+        Texts,
         typer.Option(
             "--total", "--over-under", metavar="BET", help='A total: 47.5, or "under 47.5 at -105".'
         ),
     ] = None,
     team_total: Annotated[
-        list[str] | None,
+        Texts,
         typer.Option(
             metavar="BET", help='One team\'s total: "NE 24.5", or "NE over 24.5 at 1.87".'
         ),
     ] = None,
     moneyline: Annotated[
-        list[str] | None,
+        Texts,
         typer.Option(metavar="BET", help='A team to win, and its odds: "KC +130".'),
     ] = None,
     odds: Annotated[
@@ -87,14 +91,14 @@ def game(
         ),
     ] = None,
     market_line: Annotated[
-        list[str] | None,
+        Texts,
         typer.Option(
             metavar="BET",
             help='The spread that you trust, to judge bets against: "KC -3" or "KC -3 at -120".',
         ),
     ] = None,
     market_total: Annotated[
-        list[str] | None,
+        Texts,
         typer.Option(metavar="BET", help='The total that you trust: 47.5, or "over 47.5 at -115".'),
     ] = None,
     teaser: Annotated[
@@ -124,20 +128,33 @@ def game(
     """Simulate a game: win probability, spread, total and likeliest scores.
 
     To price bets, give --line, --total, --team-total and --moneyline as often as you like. A price
-    knows more than ratings do, so a bet with odds gets its chance and value given those odds. To
+    knows more than ratings do, so the chance and value of a bet are worked out from its odds. To
     see whether one bookmaker's price is good, give the market's with --market-line and
     --market-total.
     """
-    bets = {"spreads": line, "totals": total, "team_totals": team_total, "moneylines": moneyline}
-    pricing: dict[str, Any] = bets | {"odds": odds, "teaser": teaser}
-    pricing |= {"market_line": market_line, "market_total": market_total}
+    pricing: dict[str, Any] = {
+        "spreads": line,
+        "totals": total,
+        "team_totals": team_total,
+        "moneylines": moneyline,
+        "odds": odds,
+        "market_line": market_line,
+        "market_total": market_total,
+        "teaser": teaser,
+    }
     if neutral and home_edge:
         raise InputError("Give --neutral or --home-edge, not both.")
     if play and any(pricing.values()):
         raise InputError("--play prints one game, which prices nothing. Drop it, or the bets.")
     teams = football.load_ratings(ratings)
-    options: dict[str, Any] = {"neutral": neutral, "home_edge": home_edge, "raw": raw}
-    options |= {"playoff": playoff, "season": season, "league": league}
+    options: dict[str, Any] = {
+        "neutral": neutral,
+        "home_edge": home_edge,
+        "raw": raw,
+        "playoff": playoff,
+        "season": season,
+        "league": league,
+    }
     if play:
         seed = secrets.randbelow(10**6) if seed is None else seed
         played = football.play_game(teams, home, away, seed=seed, **options)
@@ -165,7 +182,7 @@ def _summary(games: "Games") -> list[str]:
     away = games.matchup.away
     edge = games.matchup.home_edge
     venue = f"{away} at {home} (home edge {edge:.1f})" if edge else f"{home} v {away} (neutral)"
-    scores = games.likeliest_scores().iter_rows()
+    scores = games.likeliest_scores().rows()
     tie = f", tie {games.tie_probability:.1%}" if games.rules.overtime.allows_ties else ""
     mean_home = (games.mean_total + games.home_margin) / 2
     return [
@@ -198,14 +215,10 @@ def _with_prices(games: "Games", prices: "pl.DataFrame") -> "pl.DataFrame":
     """The game's figures: in one row with a plain spread and total, or else beside each bet."""
     import polars as pl
 
-    at_most_one_of_each = prices["market"].to_list() in (
-        [],
-        ["spread"],
-        ["total"],
-        ["spread", "total"],
-    )
-    if at_most_one_of_each and (prices["basis"] == "forecast").all():
-        lines = dict(prices.select("market", "bet_line").iter_rows())
+    markets = prices["market"]
+    are_plain = markets.is_in(["spread", "total"]) & (prices["basis"] == "forecast")
+    if (are_plain & markets.is_unique()).all():
+        lines = dict(prices["market", "bet_line"].rows())
         return games.to_frame(line=lines.get("spread"), total_line=lines.get("total"))
     backs_above = pl.col("side").is_in(["home", "over"])
     above = pl.when(backs_above).then("win").otherwise("loss")
@@ -248,42 +261,32 @@ def _print_drives(played: "PlayedGame", style: Format) -> None:
     if style is not Format.TABLE:
         print_frame(played.drives, style)
         return
-    c = pl.col
     home = played.matchup.home
     away = played.matchup.away
-
-    def minutes(seconds: pl.Expr) -> pl.Expr:
-        return pl.format("{}:{}", seconds // 60, (seconds % 60).cast(pl.String).str.zfill(2))
-
-    start = c("start_yards_to_goal")
-    end = c("end_yards_to_goal")
-    timed = c("clock") > 0  # an alternating overtime has rounds, and no clock
-    spot = (
-        pl.when(start == 0)
-        .then(pl.lit("kickoff"))
-        .when(start >= 50)
-        .then(pl.format("own {}", 100 - start))
-        .otherwise(pl.format("opp {}", start))
-    )
-    period = (
-        pl.when(~timed)
-        .then(pl.format("OT{}", c("quarter") - 4))
-        .when(c("quarter") > 4)
-        .then(pl.lit("OT"))
-        .otherwise(pl.format("Q{}", "quarter"))
-    )
-    score = pl.format("{}-{}", "home_points", "away_points")
-    table = played.drives.select(
-        period.alias("qtr"),
-        pl.when(timed).then(minutes(c("clock"))).alias("clock"),
-        "offense",
-        spot.alias("from"),
-        pl.when(start > 0).then(start - end).alias("yards"),
-        pl.when(timed).then(minutes(c("seconds"))).alias("time"),
-        "result",
-        pl.when(c("points") != 0).then(score).alias(f"{home}-{away}"),
-        *(["note"] if played.drives["note"].count() else []),
-    )
+    rows = list(map(_told, played.drives.to_dicts()))
+    table = pl.DataFrame(rows, infer_schema_length=None).rename({"score": f"{home}-{away}"})
+    table = table if table["note"].count() else table.drop("note")
     print_frame(table, style, {"clock": "", "time": ""})
     extra = " in overtime" if played.drives["quarter"][-1] > 4 else ""
     print_lines("", f"Final{extra}: {home} {played.home_points}, {away} {played.away_points}")
+
+
+def _told(drive: dict[str, Any]) -> dict[str, object]:
+    """A drive as a box score tells it."""
+    quarter = drive["quarter"]
+    start = drive["start_yards_to_goal"]
+    spot = f"own {100 - start}" if start >= 50 else f"opp {start}"
+    is_timed = drive["clock"] > 0  # College's overtime has rounds, and no clock.
+    overtime = "OT" if is_timed else f"OT{quarter - 4}"
+    clock, time = ("{}:{:02}".format(*divmod(drive[name], 60)) for name in ("clock", "seconds"))
+    return {
+        "qtr": overtime if quarter > 4 else f"Q{quarter}",
+        "clock": clock if is_timed else None,
+        "offense": drive["offense"],
+        "from": spot if start else "kickoff",
+        "yards": start - drive["end_yards_to_goal"] if start else None,
+        "time": time if is_timed else None,
+        "result": drive["result"],
+        "score": "{home_points}-{away_points}".format_map(drive) if drive["points"] else None,
+        "note": drive["note"],
+    }

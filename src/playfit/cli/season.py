@@ -7,6 +7,7 @@ import typer
 
 from playfit import InputError, football
 from playfit.cli.forecast import ForecasterOptions, ThroughWeekOption, WeekOption
+from playfit.cli.game import Texts
 from playfit.cli.league_options import LeagueOptions, ShownOptions
 from playfit.cli.options import FormatOption, SeedOption
 from playfit.cli.output import Format, note, print_frame, print_lines, progress_bar
@@ -27,6 +28,11 @@ RankingsOption = Annotated[
 _NFL_SUMMARY = ("playoffs", "division", "seed_1", "conference", "title", "first_pick")
 _COLLEGE_SUMMARY = ("bowl_eligible", "title_game", "conference_title", "playoffs", "bye", "title")
 _SWINGS_SHOWN = 20
+_ABOUT_WIN_TOTALS = (
+    "The chances and the value come from the market: --market-wins, or else the bet's own price. "
+    "The columns that begin with our_ are the simulation's alone. Nothing shows that it beats the "
+    "market, so the value does not use them."
+)
 
 
 def season(
@@ -39,7 +45,7 @@ def season(
     week: WeekOption = None,
     through_week: ThroughWeekOption = None,
     what_if: Annotated[
-        list[str] | None,
+        Texts,
         typer.Option(
             "--if",
             metavar="RESULT",
@@ -60,13 +66,13 @@ def season(
         bool, typer.Option("--distribution", help="Print the chance of each number of wins.")
     ] = False,
     win_total: Annotated[
-        list[str] | None,
+        Texts,
         typer.Option(
             metavar="BET", help='Price a bet on season wins: "KC over 10.5 at -120". Repeatable.'
         ),
     ] = None,
     market_wins: Annotated[
-        list[str] | None,
+        Texts,
         typer.Option(
             metavar="QUOTE",
             help="A quote that you trust, in the same form, to judge --win-total by. Repeatable.",
@@ -108,9 +114,14 @@ def season(
     if distribution:
         print_frame(odds.win_distribution, style, {"wins": "g", "probability": ".4f"})
     elif win_total:
-        _print_win_totals(odds, win_total, market_wins or [], style)
+        prices = odds.price_win_totals(win_total, market_wins or [])
+        specs = dict.fromkeys(prices.columns[1:], ".1%") | {"value": "+.1%", "our_wins": ".1f"}
+        print_frame(prices, style, specs)
+        note(_ABOUT_WIN_TOTALS)
+    elif swings and style is Format.TABLE:
+        _print_swings(odds)
     elif swings:
-        _print_swings(odds, style)
+        print_frame(odds.swings, style)
     elif style is Format.TABLE:
         _print_odds(odds, _chances_shown(odds, seeds=seeds, rounds=rounds, draft=draft))
     else:
@@ -150,56 +161,34 @@ def _print_odds(odds: "SeasonOdds", chances: list[str]) -> None:
     if "mean_pick" in chances:
         table = table.sort("mean_pick", "team")
         heading = pl.int_range(1, pl.len() + 1)
-    ties = pl.when(pl.col("tied") > 0).then(pl.format("-{}", "tied")).otherwise(pl.lit(""))
-    low = pl.col("wins_low").cast(pl.String).str.strip_suffix(".0")
-    high = pl.col("wins_high").cast(pl.String).str.strip_suffix(".0")
-    span = pl.when(low == high).then(low).otherwise(pl.format("{}-{}", low, high))
-    wins = [pl.col("wins"), span.alias("80% range")]
+    record = pl.format("{}-{}-{}", "won", "lost", "tied").str.strip_suffix("-0")
+    low = pl.col("wins_low")
+    high = pl.when(pl.col("wins_high") > low).then("wins_high")
+    span = pl.concat_str(low, high, separator="-", ignore_nulls=True).str.replace_all(r"\.0", "")
+    wins = [pl.col("wins"), span.alias("80% range")] if odds.games_left else []
     shown = table.select(
-        heading.alias(""),
-        "team",
-        pl.format("{}-{}{}", "won", "lost", ties).alias("record"),
-        *(wins if odds.games_left else []),
-        *chances,
-        pl.col("^status$"),
+        heading.alias(""), "team", record.alias("record"), *wins, *chances, "^status$"
     )
     shown = shown.select(column for column in shown if column.count())
     specs = dict.fromkeys(["record", "80% range", *chances], "")
     print_frame(shown, Format.TABLE, specs | {"wins": ".1f", "mean_pick": ".1f"})
 
 
-def _print_win_totals(
-    odds: "SeasonOdds", bets: list[str], market: list[str], style: Format
-) -> None:
-    prices = odds.price_win_totals(bets, market)
-    specs = dict.fromkeys(prices.columns[1:], ".1%") | {"value": "+.1%", "our_wins": ".1f"}
-    print_frame(prices, style, specs)
-    note(
-        "The chances and the value come from the market: --market-wins, or else the bet's own "
-        "price. The columns that begin with our_ are the simulation's alone. Nothing shows that "
-        "it beats the market, so the value does not use them."
-    )
-
-
-def _print_swings(odds: "SeasonOdds", style: Format) -> None:
+def _print_swings(odds: "SeasonOdds") -> None:
     import polars as pl
 
     from playfit.football.season.odds import LEAST_IMPORTANCE
 
-    if style is not Format.TABLE:
-        print_frame(odds.swings, style)
-        return
     games = odds.swings.filter(pl.col("importance") >= LEAST_IMPORTANCE).head(_SWINGS_SHOWN)
     chances = ["away_if_won", "away_if_lost", "home_if_won", "home_if_lost", "swing"]
     shown = games.select(
         "week",
-        pl.format("{} at {}", "away_team", "home_team").alias("game"),
-        "importance",
-        pl.col("other_team").alias("also_affects"),
-        pl.col("home_win_probability").alias("home_wins"),
-        *chances,
-    )
-    print_frame(shown, style, dict.fromkeys(["importance", "home_wins", *chances], ".0%"))
+        game=pl.format("{} at {}", "away_team", "home_team"),
+        importance="importance",
+        also_affects="other_team",
+        home_wins="home_win_probability",
+    ).hstack(games[chances])
+    print_frame(shown, Format.TABLE, dict.fromkeys(["importance", "home_wins", *chances], ".0%"))
     if games.is_empty():
         note("No game that is left moves a team's chance of the postseason.")
     else:

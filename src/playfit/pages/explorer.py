@@ -6,8 +6,8 @@ does not grow with the square of the number of teams. A game of the schedule bri
 Replays come from one stock of simulated games, which the page weights to suit the matchup.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import asdict
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,6 @@ from playfit.football.game.matchup import EASED, GameRatings
 from playfit.football.game.score_table import (
     FEWEST_POINTS,
     Rules,
-    ScoreDistributions,
     final_margins,
     game_sd,
     score_table,
@@ -31,69 +30,65 @@ from playfit.football.game.seeds import generator
 from playfit.pages.html import Json, pack
 
 REPLAYS = 3_000  # about 0.8 MB
-_DRIVE_TYPES = {
-    "at_home": np.int8,
-    "quarter": np.int8,
-    "clock": np.int16,
-    "start_yards_to_goal": np.int8,
-    "end_yards_to_goal": np.int8,
-    "result": np.int8,
-    "points": np.int8,
-    "note": np.int8,
+_GAME_FIELDS = {
+    "id": "game_id",
+    "name": "week_name",
+    "home": "home_team",
+    "away": "away_team",
+    "neutral": "neutral",
+    "margin": "home_margin",
+    "total": "mean_total",
+    "marginSd": "margin_sd",
+    "luck": "luck",
+    "spreadLine": "spread_line",
+    "totalLine": "total_line",
+    "coverChance": "market_cover_chance",
+    "overChance": "market_over_chance",
 }
+"""What the page calls each column of a scheduled game."""
 
 
-@dataclass(frozen=True)
-class RatedTeam:
-    """A team's ratings in points a game, and its chance against an average team.
+def rated_teams(played: GameRatings, listed: Collection[str]) -> list[Json]:
+    """Each team's ratings in points a game, and its chance against an average team.
 
     Any team can be searched for, but only one that is `listed` is in the tables and on the map.
+    Those come first, from the best down.
     """
-
-    name: str
-    conference: str | None
-    listed: bool
-    offense: float
-    defense: float
-    net: float
-    beats_average: float
-
-
-def rated_teams(played: GameRatings, listed: Collection[str]) -> list[RatedTeam]:
-    """Every team: the listed ones, and then the others, each from the best down."""
-    net = {name: played.offense[name] + played.defense[name] for name in played.offense}
-    names = sorted(net, key=lambda name: (name not in listed, -round(net[name], 9), name))
-    chances = played.distributions([net[name] for name in names], played.mean_total)
-    return [
-        RatedTeam(
-            name,
-            played.conferences.get(name),
-            name in listed,
-            played.offense[name],
-            played.defense[name],
-            net[name],
-            chance,
-        )
-        for name, chance in zip(names, chances.home_win_probability.tolist(), strict=True)
-    ]
+    teams = pl.DataFrame(
+        [
+            {
+                "name": name,
+                "conference": played.conferences.get(name),
+                "listed": name in listed,
+                "offense": offense,
+                "defense": played.defense[name],
+                "net": offense + played.defense[name],
+            }
+            for name, offense in played.offense.items()
+        ],
+        infer_schema_length=None,
+    )
+    chances = played.distributions(teams["net"], played.mean_total).home_win_probability
+    teams = teams.with_columns(beats_average=chances)
+    return teams.sort(~pl.col("listed"), -pl.col("net").round(9), "name").to_dicts()
 
 
 def explorer_data(
     played: GameRatings,
-    teams: Sequence[RatedTeam],
+    teams: list[Json],
     *,
     seed: int,
     season: int | None = None,
     playoff: bool = False,
-    games: Sequence[Json] = (),
+    games: Iterable[Json] = (),
 ) -> Json:
-    """What matchups.js looks up. Each of `games` is from `scheduled_game`."""
+    """What matchups.js looks up. A link can open any of the scheduled `games`."""
     table = score_table(played.league)
     rules = Rules.of(played.league, season, playoff)
     home_favoured = table.mean_margins >= 0
     return {
-        "teams": [asdict(team) for team in teams],
-        "spellings": list(spellings([team.name for team in teams]).items()),
+        "teams": teams,
+        "spellings": list(spellings([team["name"] for team in teams]).items()),
         "homeEdge": played.home_edge,
         "meanTotal": played.mean_total,
         "totalShare": played.total_share,
@@ -117,27 +112,8 @@ def explorer_data(
             "margins": pack(final_margins(rules)[home_favoured], np.float32),
             "totals": pack(rules.table.total[home_favoured], np.float32),
         },
-        "games": list(games),
+        "games": [{name: game[column] for name, column in _GAME_FIELDS.items()} for game in games],
         "replays": _replays(played, rules, seed),
-    }
-
-
-def scheduled_game(game: Json, name: str, forecasts: ScoreDistributions, row: int) -> Json:
-    """A row of a forecast, with its own means and lines, for a link to open by `game_id`."""
-    return {
-        "id": game["game_id"],
-        "name": name,
-        "home": game["home_team"],
-        "away": game["away_team"],
-        "neutral": bool(game["neutral"]),
-        "margin": forecasts.mean_margin[row],
-        "total": forecasts.mean_total[row],
-        "marginSd": forecasts.margin_sd[row],
-        "luck": forecasts.luck[row],
-        "spreadLine": game["spread_line"],
-        "totalLine": game["total_line"],
-        "coverChance": game["market_cover_chance"],
-        "overChance": game["market_over_chance"],
     }
 
 
@@ -150,15 +126,19 @@ def _replays(played: GameRatings, rules: Rules, seed: int) -> Json:
     margin = rng.triangular(0, 0, max(widest, 1), REPLAYS)
     total = rng.uniform(reach.low_total, reach.high_total, REPLAYS)
     drives = logged_games(margin, total, rules, rng)
-    drives = drives.with_columns(pl.col("result", "note").to_physical().cast(pl.Int8).fill_null(-1))
     finals = drives.group_by("game", maintain_order=True).agg(
         pl.last("home_points", "away_points"), pl.len()
     )
+    # A result or a note is sent as its place in the list of them.
+    told = drives.select(pl.all().to_physical().cast(pl.Int16).fill_null(-1))
+    told = told.drop("game", "seconds", "home_points", "away_points")
     return {
         "margins": pack(finals["home_points"] - finals["away_points"], np.int16),
         "totals": pack(finals["home_points"] + finals["away_points"], np.int16),
-        "firstDrives": pack(np.pad(finals["len"].cum_sum().to_numpy(), (1, 0)), np.int32),
-        "drives": {name: pack(drives[name], kind) for name, kind in _DRIVE_TYPES.items()},
+        "firstDrives": pack([0, *finals["len"].cum_sum()], np.int32),
+        "drives": {
+            each.name: pack(each, np.int16 if each.name == "clock" else np.int8) for each in told
+        },
         "results": RESULTS.categories.to_list(),
         "notes": NOTES.categories.to_list(),
     }

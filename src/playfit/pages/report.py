@@ -1,17 +1,15 @@
 """The weekly report: forecasts, season odds, ratings, the explorer and the record, on one page."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from itertools import chain
 
 import polars as pl
 
 from playfit.football.data.leagues import is_year
-from playfit.football.data.members import ARMY_NAVY
 from playfit.football.data.schedule import Week
 from playfit.football.data.schedule_reader import ScheduleLike, read_schedule
-from playfit.football.data.teams import match_keys
+from playfit.football.data.teams import TEAMS, match_keys
 from playfit.football.forecasting.backtest import Backtest
 from playfit.football.forecasting.pricing import SPREADS, TOTALS
 from playfit.football.forecasting.tracking import Tracking
@@ -20,16 +18,15 @@ from playfit.football.game.market import no_vig_share
 from playfit.football.game.matchup import game_ratings
 from playfit.football.season.odds import LEAST_IMPORTANCE, SeasonOdds
 from playfit.football.season.simulation import RUNS, play_out
-from playfit.football.seeding.replay import schedule_as_of
+from playfit.football.seeding.replay import schedule_as_of, with_games
 from playfit.io.tables import Source
 from playfit.io.writing import PathLike, write_whole
-from playfit.pages.explorer import explorer_data, rated_teams, scheduled_game
+from playfit.pages.explorer import explorer_data, rated_teams
 from playfit.pages.html import Json, check_page_name, render
 from playfit.progress import Progress, silent
 
 HISTORY_SEASONS = 3
 SWINGS_SHOWN = 5
-PICKS_SHOWN = 10
 _MOST_BINS = 10
 _GAMES_A_BIN = 25  # With fewer, a bin's interval would span half the chart.
 _ROUNDS = {
@@ -42,30 +39,12 @@ _ROUNDS = {
     "semifinal": "Semifinals",
     "championship": "The final",
 }
-_FACTS = (
-    "game_id",
-    "playoff",
-    "status",
-    "at_line",
-    "^(home|away)_(score|doubtful|conference)$",
-)
+_FACTS = "^(game_id|playoff|status|at_line|margin_sd|luck|(home|away)_(score|doubtful|conference))$"
 # A page may be published, so its notes name files without their folders.
 _FOLDERS = re.compile(r"(?<![^\s('])(?:[A-Za-z]:)?[/\\](?:[^/\\,;()]*[^/\\,;()\s][/\\])+")
 
-
-@dataclass(frozen=True)
-class Slate:
-    """Some of a week's forecasts.
-
-    Attributes:
-        name: What readers call the week.
-        games: A row of the forecast for each, with the scores of any that have been played.
-        links: Each as the explorer opens it.
-    """
-
-    name: str
-    games: list[Json]
-    links: list[Json]
+Slate = list[Json]
+"""Some of one week's forecasts, with the `week_name` and the scores of any games played."""
 
 
 def write_report(
@@ -91,29 +70,36 @@ def write_report(
     if len(schedule) > len(tracking.schedule):  # It has gained the next playoff round.
         tracking = tracking.for_schedule(schedule)
     shown: Json = {"division": division, "conference": conference}
-    outlook = tracking.outlook()
     odds = play_out(
-        schedule, outlook, rankings=rankings, runs=runs, seed=seed, progress=progress, **shown
+        schedule,
+        tracking.outlook(),
+        rankings=rankings,
+        runs=runs,
+        seed=seed,
+        progress=progress,
+        **shown,
     )
     ranking = tracking.rank(**shown).to_frame()
-    coming, postponed, latest = _slates(tracking, odds, shown)
-    slates = [slate for slate in (coming, *postponed, latest) if slate]
     learned = tracking.games.filter(status="played").height
     record = tracking.backtest(**shown) if learned else None
-
+    record_notes = [note for note in record.notes if note not in odds.notes] if record else []
+    history = _history(tracking, ranking, odds.season, shown)
     ratings = game_ratings(tracking.ratings())
-    in_playoffs = coming is not None and all(game["playoff"] for game in coming.games)
+    conferences = _conferences(ranking, odds)
+
+    # Title games that are not listed get cards too. The odds take their pairings as unproved.
+    if odds.title_games.height:
+        tracking = tracking.for_schedule(with_games(schedule, odds.title_games))
+    coming, postponed, latest = _slates(tracking, odds, shown)
+    in_playoffs = bool(coming) and all(game["playoff"] for game in coming)
     explorer = explorer_data(
         ratings,
         rated_teams(ratings, set(ranking["team"])),
         seed=seed,
         season=odds.season,
         playoff=in_playoffs,
-        games=[link for slate in slates for link in slate.links],
+        games=chain(coming, *postponed, latest),
     )
-    record_notes = [note for note in record.notes if note not in odds.notes] if record else []
-    conferences = _conferences(ranking, odds)
-    is_title_week = _awaits_unlisted_title_games(odds)
     page = render(
         "report.html",
         title=title,
@@ -124,11 +110,9 @@ def write_report(
         postponed=postponed,
         latest=latest,
         in_playoffs=in_playoffs,
-        is_title_week=is_title_week,
         odds=odds,
         prospects=_prospects(odds),
-        swings={"next": [], "later": []} if is_title_week else _swings(odds, conferences),
-        picks_shown=PICKS_SHOWN,
+        swings=_swings(odds, conferences),
         ratings=ranking.to_dicts(),
         conferences=sorted(set(conferences.values())),
         record=record,
@@ -136,71 +120,53 @@ def write_report(
         notes=[_FOLDERS.sub("", note) for note in odds.notes],
         round_names=_ROUNDS,
         spread_text=spread_text,
-        data={
-            "explorer": explorer,
-            "history": _history(tracking, ranking, odds.season, shown),
-            "calibration": _calibration(record) if record else [],
-        },
+        data={"explorer": explorer, "history": history, "calibration": _calibration(record)},
     )
     write_whole(path, page)
     return (*odds.notes, *record_notes, *ratings.note_on_reach())
 
 
-def _slates(
-    tracking: Tracking, odds: SeasonOdds, shown: Json
-) -> tuple[Slate | None, list[Slate], Slate | None]:
+def _slates(tracking: Tracking, odds: SeasonOdds, shown: Json) -> tuple[Slate, list[Slate], Slate]:
     """The coming week, what is postponed from earlier ones, and the last week with results."""
-    teams = tracking.shown(**shown)
-    is_shown = pl.any_horizontal(pl.col("home_team", "away_team").is_in(teams))
-    # The forecaster moves a postponed game to the coming week, but readers know it by its own.
-    listed = tracking.schedule.games(odds.season).select("game_id", "game_type", listed_week="week")
+    is_shown = pl.any_horizontal(pl.col(TEAMS).is_in(tracking.shown(**shown)))
     games = tracking.games.filter(is_shown, season=odds.season).select(
         "week",
-        *_FACTS,
+        _FACTS,
         market_cover_chance=no_vig_share(*SPREADS.profits()),
         market_over_chance=no_vig_share(*TOTALS.profits()),
     )
-    importance = odds.swings["game_id", "importance"]
-    games = games.join(listed, "game_id").join(importance, "game_id", "left")
+    # The forecaster moves a postponed game to the coming week, but readers know it by its own.
+    listed = tracking.schedule.games().select("game_id", "game_type", listed_week="week")
+    games = games.join(listed, "game_id").join(
+        odds.swings["game_id", "importance"], "game_id", "left"
+    )
 
-    def weeks(status: str) -> list[int]:
-        return games.filter(status=status)["listed_week"].unique().sort().to_list()
+    def weeks(status: str) -> set[int]:
+        return set(games.filter(status=status)["listed_week"])
 
-    def slate(week: int, *statuses: str) -> Slate:
+    def slate(week: int | None, *statuses: str) -> Slate:
+        if week is None:
+            return []
         own = games.filter(pl.col("status").is_in(statuses), listed_week=week)
         forecast = tracking.forecast(Week(odds.season, own["week"][0]), **shown)
-        rows = forecast.to_frame().with_row_index("row").join(own, "game_id", maintain_order="left")
-        name = _name_of(Week(odds.season, week), rows, odds.bracket)
-        kept = rows.to_dicts()
-        links = [scheduled_game(game, name, forecast.distributions, game["row"]) for game in kept]
-        return Slate(name, kept, links)
+        rows = forecast.to_frame().join(own, "game_id", maintain_order="left")
+        return rows.with_columns(week_name=pl.lit(_week_name(week, rows, odds))).to_dicts()
 
     coming = min(weeks("scheduled"), default=None)
-    latest = max((week for week in weeks("played") if week != coming), default=None)
     return (
-        None if coming is None else slate(coming, "scheduled", "played"),
-        [slate(week, "postponed") for week in weeks("postponed")],
-        None if latest is None else slate(latest, "played"),
+        slate(coming, "scheduled", "played"),
+        [slate(week, "postponed") for week in sorted(weeks("postponed"))],
+        slate(max(weeks("played") - {coming}, default=None), "played"),
     )
 
 
-def _name_of(week: Week, games: pl.DataFrame, bracket: pl.DataFrame) -> str:
-    plain = f"Postseason, week {week.week}" if games["playoff"].all() else f"Week {week.week}"
-    season = week.season if is_year(week.season) else f"season {week.season}"
+def _week_name(week: int, games: pl.DataFrame, odds: SeasonOdds) -> str:
+    plain = f"Postseason, week {week}" if games["playoff"].all() else f"Week {week}"
+    season = odds.season if is_year(odds.season) else f"season {odds.season}"
     # College's schedules don't name the playoff's rounds, so a week of one round is named for it.
-    rounds = games.filter("playoff").join(bracket, ["home_team", "away_team"])["game_type_right"]
-    game_type = rounds[0] if len(rounds) == len(games) else games["game_type"][0]
+    rounds = odds.bracket.join(games.filter("playoff"), TEAMS)
+    game_type = (rounds if len(rounds) == len(games) else games)["game_type"][0]
     return f"{_ROUNDS.get(game_type, plain)}, {season}"
-
-
-def _awaits_unlisted_title_games(odds: SeasonOdds) -> bool:
-    """Whether college's title games come next, though the schedule has no pairings for them."""
-    if "title_game" not in odds.chances:
-        return False
-    is_undecided = pl.col("conference_title").is_between(0, 1, closed="none")
-    finalists = odds.table.filter(is_undecided, pl.col("title_game") > 0)
-    earlier_games = odds.swings.filter(~ARMY_NAVY, status="scheduled")
-    return earlier_games.is_empty() and not finalists.is_empty()
 
 
 def _scope(odds: SeasonOdds, division: str | None, conference: str | None) -> str:
@@ -236,52 +202,54 @@ def _swings(odds: SeasonOdds, conferences: Mapping[str, str]) -> dict[str, list[
     Each lists the conferences that it is `among` the biggest for; "" stands for the whole league.
     """
     on_time = pl.col("status") != "postponed"
-    next_week = pl.col("week").filter(on_time).min()
-    is_next = on_time & pl.col("week").eq_missing(next_week)
-
-    def biggest(games: pl.DataFrame) -> Iterator[Json]:
-        counts: Counter[str] = Counter()
-        for game in games.filter(pl.col("importance") >= LEAST_IMPORTANCE).to_dicts():
-            home = conferences.get(game["home_team"], "")
-            away = conferences.get(game["away_team"], "")
-            groups = {"", home, away}
-            counts.update(groups)
-            among = sorted(group for group in groups if counts[group] <= SWINGS_SHOWN)
-            if among:
-                yield game | {"among": among}
-
-    return {
-        "next": list(biggest(odds.swings.filter(is_next))),
-        "later": list(biggest(odds.swings.remove(is_next))),
-    }
+    is_next = on_time & (pl.col("week") == pl.col("week").filter(on_time).min())
+    games = odds.swings.with_columns(is_next=is_next)
+    biggest: dict[str, list[Json]] = {"next": [], "later": []}
+    for game in games.filter(pl.col("importance") >= LEAST_IMPORTANCE).to_dicts():
+        listed = biggest["next" if game["is_next"] else "later"]
+        groups = {
+            "",
+            conferences.get(game["home_team"], ""),
+            conferences.get(game["away_team"], ""),
+        }
+        among = [
+            group
+            for group in sorted(groups)
+            if sum(group in each["among"] for each in listed) < SWINGS_SHOWN
+        ]
+        if among:
+            listed.append(game | {"among": among})
+    return biggest
 
 
 def _history(tracking: Tracking, ranking: pl.DataFrame, season: int, shown: Json) -> Json:
     """Each ranked team's net rating and sd at each moment, under today's name. The last is now."""
     history = tracking.history(since=season - HISTORY_SEASONS + 1, **shown)
     keys = match_keys({*history["team"].unique(), *ranking["team"]})
-    moments = history.select("season", "week").unique(maintain_order=True).with_row_index("at")
-    series = {keys[team]: (team, [None] * moments.height) for team in ranking["team"]}
-    placed = history.join(moments, ["season", "week"])
-    for team, at, net, sd in placed.select("team", "at", "net", "sd").iter_rows():
-        if keys[team] in series:
-            _, points = series[keys[team]]
-            points[at] = [round(net, 1), round(sd, 1)]
+    points = {
+        (keys[team], (season, week)): [round(net, 1), round(sd, 1)]
+        for team, season, week, net, sd in history["team", "season", "week", "net", "sd"].rows()
+    }
+    moments = history["season", "week"].unique(maintain_order=True)
     name = (
-        pl.when(pl.col("at") == pl.col("at").max())
+        pl.when(pl.int_range(pl.len()) == pl.len() - 1)
         .then(pl.lit("Now"))
         .when(pl.col("season").is_first_distinct())
         .then(pl.format("Before the {} season", "season"))
         .otherwise(pl.format("After week {}, {}", "week", "season"))
     )
-    named = moments.select("season", "week", name=name)
     return {
-        "moments": named.to_dicts(),
-        "teams": list(series.values()),
+        "moments": moments.with_columns(name=name).to_dicts(),
+        "teams": [
+            (team, [points.get((keys[team], moment)) for moment in moments.rows()])
+            for team in ranking["team"]
+        ],
         "conferences": ranking["team", "conference"].rows(),
     }
 
 
-def _calibration(record: Backtest) -> list[Json]:
+def _calibration(record: Backtest | None) -> list[Json]:
+    if record is None:
+        return []
     bins = min(_MOST_BINS, max(1, record.grades.games // _GAMES_A_BIN))
     return record.calibration(bins).to_dicts()

@@ -33,7 +33,7 @@ def write_site(
             f"A site lists the top division, or every team with {argument('division', 'all')}."
         )
     teams = rated_teams(played, ratings.teams if wanted == "ALL" else played.top_division)
-    listed = [team for team in teams if team.listed]
+    listed = [team for team in teams if team["listed"]]
     page = render(
         "site.html",
         title=title or "Who wins?",
@@ -41,7 +41,7 @@ def write_site(
         league=played.league,
         home_edge=played.home_edge,
         teams=listed,
-        conferences=sorted({team.conference for team in listed if team.conference}),
+        conferences=sorted({team["conference"] for team in listed} - {None}),
         notes=played.notes,
         data={"explorer": explorer_data(played, teams, seed=seed)},
     )

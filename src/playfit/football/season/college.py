@@ -8,7 +8,6 @@ import polars as pl
 from playfit.arrays import Ints
 from playfit.errors import InputError, argument, listing
 from playfit.football.data.leagues import SHORT_COLLEGE_SEASON, in_force
-from playfit.football.data.teams import TEAMS
 from playfit.football.season.college_field import KnownField, Selection, listed_field
 from playfit.football.season.college_rules import FEWEST_MEMBERS, FORMATS, MOVING_UP, is_playoff_era
 from playfit.football.season.committee import Committee, CommitteeWeights, latest_list
@@ -61,8 +60,9 @@ class CollegePrizes(Prizes):
         self._titles_are_decided = title_week_is_over(season)
         self._only_titles_are_left = season.open_games.filter(BEFORE_TITLE_GAMES).is_empty()
         if self._only_titles_are_left:
+            week = season.games.filter(BEFORE_TITLE_GAMES)["week"][-1] + 1
             unlisted = self.conferences.unlisted_title_games(self.today)
-            self.title_games = pl.DataFrame(unlisted, [*TEAMS, "neutral"], orient="row")
+            self.title_games = unlisted.with_columns(week=week)
 
         opponents = season.slots.opponents
         in_fcs = members["division"].eq_missing("FCS").to_numpy()

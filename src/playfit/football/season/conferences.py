@@ -9,7 +9,7 @@ conference winning percentage are split by:
 4. their ratings.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from playfit.arrays import Bools, Floats, Ints
 from playfit.football.data.leagues import COLLEGE, in_force
 from playfit.football.data.members import ARMY_NAVY
-from playfit.football.data.teams import match_team
+from playfit.football.data.teams import TEAMS, match_team
 from playfit.football.season import college_rules as rules
 from playfit.football.season.prizes import (
     DOES_NOT_APPLY,
@@ -111,7 +111,7 @@ class Conferences:
         # Some games between members are not conference games, and the schedule may say so.
         counts = pl.col("conference_game").fill_null(True) & BEFORE_TITLE_GAMES
         games = season.slots_where(counts & _WITHIN_CONFERENCE)
-        self._teams = np.array(season.teams)
+        self._teams = season.members["team"]
         self._opponents = np.where(games, season.slots.opponents, -1)
         self._title_slots = season.slots_where(IS_TITLE_GAME).argmax(axis=1)
         # Places in the order of ratings are never equal, so they always settle a tie.
@@ -145,13 +145,16 @@ class Conferences:
             titles.is_champion[np.where(hosts_win, hosts, visitors), run] = True
         return titles
 
-    def unlisted_title_games(self, outcomes: Outcomes) -> Iterator[tuple[str, str, bool]]:
-        """For one run, the home and away team of each, and whether its site is neutral."""
+    def unlisted_title_games(self, outcomes: Outcomes) -> pl.DataFrame:
+        """Those that one run leads to, as rows for a schedule."""
         finished = FinishedSeasons(self._opponents, outcomes, self._rating_order)
-        for conference in self.each:
-            if conference.plays_title_game and not conference.is_listed:
-                home, away = self._teams[_finalists(conference, finished)].ravel().tolist()
-                yield home, away, not conference.is_hosted
+        rows = [
+            (*self._teams[_finalists(each, finished).ravel()], each.name, not each.is_hosted)
+            for each in self.each
+            if each.plays_title_game and not each.is_listed
+        ]
+        games = pl.DataFrame(rows, [*TEAMS, "home_conference", "neutral"], orient="row")
+        return games.with_columns(away_conference="home_conference", playoff=False, title_game=True)
 
     def prove(self, extremes: Outcomes, is_complete: Bools) -> Proofs:
         """What conference records prove. They prove nothing if a team's games are not complete."""

@@ -40,7 +40,7 @@ class SeasonOdds(Tabular):
         bracket: The games of that `field` whose teams are known, with their seeds and any scores.
         contenders: Once the field is chosen, its teams that have not been beaten.
         title_games: Once college's title games are all that is left before the bowls, those that
-            are not listed: `home_team`, `away_team` and `neutral`, as the standings pair them.
+            are not listed: rows for a schedule, with the teams that the standings pair.
         notes: What was assumed.
     """
 

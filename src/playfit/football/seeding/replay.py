@@ -81,20 +81,19 @@ def _with_next_round(schedule: Schedule) -> Schedule:
     added = unlisted.select(
         "game_type",
         *TEAMS,
+        week=week,
         playoff=True,
         neutral=pl.col("conference_name").is_null(),
         div_game=pl.col("home_team").replace(division) == pl.col("away_team").replace(division),
     )
-    return with_games(schedule, Week(season.year, week), added)
+    return with_games(schedule, added)
 
 
-def with_games(schedule: Schedule, week: Week, games: pl.DataFrame) -> Schedule:
-    """The schedule with these games to be played in that week."""
-    rows = games.with_columns(
-        game_id=pl.format(f"{week.season}_{week.week:02}_{{}}_{{}}", "away_team", "home_team"),
-        season=week.season,
-        week=week.week,
-        marked_cancelled=False,
+def with_games(schedule: Schedule, games: pl.DataFrame) -> Schedule:
+    """The schedule with these games to be played in its last season."""
+    week = pl.col("week").cast(pl.String).str.zfill(2)
+    rows = games.with_columns(season=schedule.seasons[-1], marked_cancelled=False).with_columns(
+        game_id=pl.concat_str("season", week, "away_team", "home_team", separator="_")
     )
     frame = pl.concat([schedule.frame, rows], how="diagonal_relaxed")
     return replace(schedule, frame=frame.sort("season", "week", maintain_order=True))
