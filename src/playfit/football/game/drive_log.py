@@ -57,7 +57,15 @@ SECONDS_FOR_NO_GAIN = 150
 SECONDS_A_YARD = 8
 _CANDIDATES = 500  # games to choose one from, where margins must vary less than the simulator's
 
-c = pl.col
+# The columns that the rules below read.
+_START = pl.col("yards")
+_POINTS = pl.col("points")
+_SECONDS = pl.col("seconds")
+_POSSESSION = pl.col("possession")
+_KEPT_BALL = pl.col("kept_ball")
+_NEXT_SPOT = pl.col("next_spot")  # where the next drive starts, in this offense's yards to goal
+_PERIOD = ("game", "period")
+_HOME_GAIN = _POINTS * _POSSESSION
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -142,74 +150,69 @@ def logged_games(
     columns["drawn_end"] = drive_tables(style).end[drawn].astype(np.int64)
 
     overtime_length = rules.overtime.seconds if isinstance(rules.overtime, TimedOvertime) else 0
-    overtime = c("period") >= Period.OVERTIME
+    overtime = pl.col("period") >= Period.OVERTIME
     timed = ~overtime | (overtime_length > 0)
-    next_in_same_period = (c("game").diff(-1) == 0) & (c("period").diff(-1) == 0)
-    goes_on = timed & next_in_same_period
-    kept_ball = pl.when(goes_on).then(c("possession").diff(-1) == 0)
-    next_yards = pl.when(goes_on).then(c("yards").shift(-1))
-    elapsed = (c("seconds").cum_sum() - c("seconds")).over("game", "period")
-    first_quarter = pl.when(overtime).then(c("period") + 3).otherwise(2 * c("period") + 1)
-    home_gain = c("points") * c("possession")
+    next_start = pl.when(timed).then(_START.shift(-1).over(_PERIOD))
+    kept_ball = pl.when(next_start.is_not_null()).then(_POSSESSION.diff(-1) == 0)
+    elapsed = (_SECONDS.cum_sum() - _SECONDS).over(_PERIOD)
+    first_quarter = pl.when(overtime).then(pl.col("period") + 3).otherwise(2 * pl.col("period") + 1)
     return (
         pl.DataFrame(columns)
         .sort("game", maintain_order=True)
         .with_columns(
             kept_ball=kept_ball,
-            next_spot=pl.when(kept_ball).then(next_yards).otherwise(100 - next_yards),
+            next_spot=pl.when(kept_ball).then(next_start).otherwise(100 - next_start),
         )
         .with_columns(end=_last_spot(style))
         .pipe(_with_fitting_times)
-        .with_columns(result=_result(style), seconds=c("seconds") * timed)
+        .with_columns(result=_result(style), seconds=_SECONDS * timed)
         .with_columns(elapsed=elapsed)
         .select(
             "game",
-            at_home=c("possession") == 1,
-            quarter=first_quarter + c("elapsed") // QUARTER,
+            at_home=_POSSESSION == 1,
+            quarter=first_quarter + pl.col("elapsed") // QUARTER,
             clock=pl.when(overtime).then(overtime_length).otherwise(QUARTER)
-            - c("elapsed") % QUARTER,
+            - pl.col("elapsed") % QUARTER,
             seconds="seconds",
             start_yards_to_goal="yards",
             end_yards_to_goal="end",
             result="result",
             points="points",
-            home_points=home_gain.clip(lower_bound=0).cum_sum().over("game"),
-            away_points=(-home_gain).clip(lower_bound=0).cum_sum().over("game"),
+            home_points=_HOME_GAIN.clip(lower_bound=0).cum_sum().over("game"),
+            away_points=(-_HOME_GAIN).clip(lower_bound=0).cum_sum().over("game"),
             note=_note(),
         )
     )
 
 
 def _is(*outcomes: int) -> pl.Expr:
-    return c("outcome").is_in(outcomes)
+    return pl.col("outcome").is_in(outcomes)
 
 
 def _kicked_from(style: Style) -> pl.Expr:
     """Where a missed field goal was snapped, by the next start; null if no miss would give that."""
-    touchback = c("next_spot") == 100 - TOUCHBACK
-    spot = c("next_spot") - style.kick_setback
+    touchback = _NEXT_SPOT == 100 - TOUCHBACK
+    spot = _NEXT_SPOT - style.kick_setback
     spot = pl.when(touchback).then(pl.min_horizontal(spot, "drawn_end")).otherwise(spot)
-    in_range = spot <= (c("yards") + MOST_LOST).clip(upper_bound=LONGEST_KICK)
-    return pl.when(in_range & (c("next_spot") >= 100 - TOUCHBACK)).then(spot)
+    in_range = spot <= (_START + MOST_LOST).clip(upper_bound=LONGEST_KICK)
+    return pl.when(in_range & (_NEXT_SPOT >= 100 - TOUCHBACK)).then(spot)
 
 
 def _last_spot(style: Style) -> pl.Expr:
     """The yards to goal at a drive's last play: as drawn, within what its result allows."""
-    start = c("yards")
-    next_spot = c("next_spot")
-    drawn = pl.min_horizontal("drawn_end", start + MOST_LOST)
+    drawn = pl.min_horizontal("drawn_end", _START + MOST_LOST)
     kick = drawn.clip(upper_bound=LONGEST_KICK)
-    carried = pl.min_horizontal(drawn, next_spot + FURTHEST_CARRY)
-    muffed = pl.min_horizontal(next_spot + _USUAL_PUNT, start + MOST_LOST, 99)
+    carried = pl.min_horizontal(drawn, _NEXT_SPOT + FURTHEST_CARRY)
+    muffed = pl.min_horizontal(_NEXT_SPOT + _USUAL_PUNT, _START + MOST_LOST, 99)
     # A drive that runs out of time gains yards by the time that it takes. A team that is ahead
     # kneels for the last minute and a half, and one that is behind would kick from inside the 40.
     # The paces, 5 and 3 seconds a yard, are round figures from real drives that ran out of time.
-    ahead = (c("points") * c("possession")).cum_sum().over("game") * c("possession") > 0
-    running_out = (start - (c("seconds") - 90) // 5).clip(1, start)
-    hurried = (start - c("seconds") // 3).clip(lower_bound=start.clip(upper_bound=40))
+    ahead = _HOME_GAIN.cum_sum().over("game") * _POSSESSION > 0
+    running_out = (_START - (_SECONDS - 90) // 5).clip(1, _START)
+    hurried = (_START - _SECONDS // 3).clip(lower_bound=_START.clip(upper_bound=40))
     return (
-        pl.when(_is(TRY) & (c("points") == 0))
-        .then(start)
+        pl.when(_is(TRY) & (_POINTS == 0))
+        .then(_START)
         .when(_is(Outcome.TOUCHDOWN, TRY))
         .then(0)
         .when(_is(Outcome.SAFETY))
@@ -223,7 +226,7 @@ def _last_spot(style: Style) -> pl.Expr:
         .when(_is(Outcome.FUMBLE, Outcome.INTERCEPTION))
         .then(carried)
         .when(_is(Outcome.DOWNS))
-        .then(next_spot)
+        .then(_NEXT_SPOT)
         .when(_is(Outcome.OUT_OF_TIME))
         .then(pl.min_horizontal(running_out, pl.when(~ahead).then(hurried)))
         .fill_null(drawn)
@@ -231,22 +234,22 @@ def _last_spot(style: Style) -> pl.Expr:
 
 
 def _result(style: Style) -> pl.Expr:
-    blocked = c("next_spot").is_not_null() & _kicked_from(style).is_null()
+    blocked = _NEXT_SPOT.is_not_null() & _kicked_from(style).is_null()
     unusual = {
-        "Failed try": _is(TRY) & (c("points") == 0),
-        "Muffed punt": _is(Outcome.PUNT) & c("kept_ball"),
+        "Failed try": _is(TRY) & (_POINTS == 0),
+        "Muffed punt": _is(Outcome.PUNT) & _KEPT_BALL,
         "Blocked field goal": _is(Outcome.MISSED_FIELD_GOAL) & blocked,
-        "Blocked kick TD": _is(Outcome.KICK_RETURN_TOUCHDOWN) & (c("end") < NEAREST_PUNT),
+        "Blocked kick TD": _is(Outcome.KICK_RETURN_TOUCHDOWN) & (pl.col("end") < NEAREST_PUNT),
     }
     return pl.coalesce(
         *(pl.when(case).then(pl.lit(name, RESULTS)) for name, case in unusual.items()),
-        c("outcome").replace_strict(dict(enumerate(_USUAL_RESULTS)), return_dtype=RESULTS),
+        pl.col("outcome").replace_strict(dict(enumerate(_USUAL_RESULTS)), return_dtype=RESULTS),
     )
 
 
 def _with_fitting_times(drives: pl.DataFrame) -> pl.DataFrame:
     """Make each drive's time fit its yards. The period's other drives make up the difference."""
-    gain = c("yards") - c("end")
+    gain = _START - pl.col("end")
     kicked_after_a_play = _is(Outcome.FIELD_GOAL, Outcome.MISSED_FIELD_GOAL) & (gain != 0)
     four_downs = _is(Outcome.PUNT, Outcome.DOWNS, Outcome.KICK_RETURN_TOUCHDOWN)
     plays = pl.when(four_downs).then(4).when(kicked_after_a_play).then(2).otherwise(1)
@@ -254,19 +257,18 @@ def _with_fitting_times(drives: pl.DataFrame) -> pl.DataFrame:
     least = pl.when(_is(Outcome.OUT_OF_TIME)).then(1).otherwise(3 * plays + gain.abs() // 10)
     most = SECONDS_FOR_NO_GAIN + SECONDS_A_YARD * gain.clip(lower_bound=0)
 
-    period = ("game", "period")
-    fitting = c("fitting")
-    surplus = c("surplus")
+    fitting = pl.col("fitting")
+    surplus = pl.col("surplus")
     # A drive at most doubles, so that a hurried one stays short.
     room_to_grow = pl.min_horizontal(most - fitting, fitting)
     room = pl.when(surplus > 0).then(room_to_grow).otherwise(fitting - least)
     # Rounding the running sum, rather than each drive's part, loses no second.
-    all_room = pl.max_horizontal(c("room").sum(), surplus.abs(), 1)
-    handed_out = surplus * c("room").cum_sum() // all_room
-    part = (handed_out - handed_out.shift(fill_value=0)).over(period)
+    all_room = pl.max_horizontal(pl.col("room").sum(), surplus.abs(), 1)
+    handed_out = surplus * pl.col("room").cum_sum() // all_room
+    part = (handed_out - handed_out.shift(fill_value=0)).over(_PERIOD)
     return (
-        drives.with_columns(fitting=c("seconds").clip(least, most))
-        .with_columns(surplus=(c("seconds") - fitting).sum().over(period))
+        drives.with_columns(fitting=_SECONDS.clip(least, most))
+        .with_columns(surplus=(_SECONDS - fitting).sum().over(_PERIOD))
         .with_columns(room=room)
         .with_columns(seconds=fitting + part)
     )
@@ -275,16 +277,16 @@ def _with_fitting_times(drives: pl.DataFrame) -> pl.DataFrame:
 def _note() -> pl.Expr:
     """How a drive came about, where the one before does not show it."""
     returned, muffed, onside, fumbled = (pl.lit(note, NOTES) for note in NOTES.categories)
-    again = c("kept_ball").shift()
-    scored = c("points").shift()
+    again = _KEPT_BALL.shift()
+    scored = _POINTS.shift()
     # After a score the other team gets the ball, and after a return touchdown the same one does.
     scorers_kept_it = again & (scored > 0)
     returners_kept_it = ~again & (scored <= -6)
     return (
-        pl.when(c("yards") == 0)
+        pl.when(_START == 0)
         .then(returned)
         .when(again & _is(Outcome.PUNT).shift())
         .then(muffed)
         .when(scorers_kept_it | returners_kept_it)
-        .then(pl.when(c("yards") >= _ONSIDE_RECOVERY).then(onside).otherwise(fumbled))
+        .then(pl.when(_START >= _ONSIDE_RECOVERY).then(onside).otherwise(fumbled))
     )

@@ -57,12 +57,11 @@ def synthetic_league(seed: int, *, seasons: int = 2) -> SyntheticLeague:
     margins = games["margin"].to_numpy()
     totals = games["total"].to_numpy()
 
-    c = pl.col
-    so_far = (c("season") < c("season").max()) | (c("week") <= WEEKS_PLAYED)
+    so_far = (pl.col("season") < pl.col("season").max()) | (pl.col("week") <= WEEKS_PLAYED)
     drives = logged_games(margins, totals, Rules.of(NFL), rng)
     drives = drives.join(games.filter(so_far), on="game", maintain_order="left")
     finals = drives.group_by("game").agg(
-        home_score=c("home_points").last(), away_score=c("away_points").last()
+        home_score=pl.col("home_points").last(), away_score=pl.col("away_points").last()
     )
     lines = np.round(2 * rng.normal([margins, totals], _MARKET_ERROR)) / 2 + 0.0
     schedule = games.join(finals, on="game", how="left", maintain_order="left").select(
@@ -99,14 +98,13 @@ def _pairings(rng: np.random.Generator) -> list[tuple[int, str, str]]:
 
 def _in_expected_points(drives: pl.DataFrame) -> pl.DataFrame:
     """A drive is worth its score at the end, or else what the next drive starts with."""
-    c = pl.col
-    half = (c("quarter") + 1) // 2
-    seconds_left = c("clock") + QUARTER * c("quarter").is_in([1, 3])
-    start = field_value().at(c("start_yards_to_goal"), seconds_left)
-    kept_ball = c("at_home") == c("at_home").shift(-1)
+    half = (pl.col("quarter") + 1) // 2
+    seconds_left = pl.col("clock") + QUARTER * pl.col("quarter").is_in([1, 3])
+    start = field_value().at(pl.col("start_yards_to_goal"), seconds_left)
+    kept_ball = pl.col("at_home") == pl.col("at_home").shift(-1)
     next_start = start.shift(-1)
     handed_on = pl.when(kept_ball).then(next_start).otherwise(-next_start).over("game", half)
-    end = pl.when(c("points") != 0).then("points").otherwise(handed_on.fill_null(0.0))
+    end = pl.when(pl.col("points") != 0).then("points").otherwise(handed_on.fill_null(0.0))
     return drives.select(
         "season",
         "week",

@@ -16,7 +16,7 @@ import numpy as np
 from playfit.arrays import Floats
 from playfit.errors import InputError
 from playfit.football.season.sampler import Errors, GameSampler, Runs, edges
-from playfit.football.season.what_if import FixedRecord, FixedResults
+from playfit.football.season.what_if import FixedResults
 from playfit.football.seeding.games import TIE, WIN
 
 _NEWTON_STEPS = 6  # The weights are right for any alpha, so the mode need only be near.
@@ -27,15 +27,21 @@ class ConditionalSampler:
     def __init__(self, sampler: GameSampler, fixed: FixedResults) -> None:
         self._sampler = sampler
         self._fixed = fixed
-        # The evidence is the open games that are fixed, then the postseason's that are listed.
-        self._fixed_games = list(fixed.home_shares)
+        # The proposal is aimed as if each game of a record were won by its share of the wins.
+        shares = {
+            game: (TIE + sign * (np.mean(outcomes) - TIE)) / WIN
+            for games, outcomes in fixed.records
+            for game, sign in games.items()
+        }
+        # The evidence is those open games, and then the postseason's that are listed.
+        self._fixed_games = list(shares)
         winners, losers = np.nonzero(fixed.postseason & ~np.isnan(sampler.listed_margins))
         postseason = [np.zeros_like(winners), winners, losers]
         self._games = np.hstack([sampler.games[:, self._fixed_games], postseason])
         self._margins: Floats = np.append(
             sampler.margins[self._fixed_games], sampler.listed_margins[winners, losers]
         )
-        home_shares = np.append([*fixed.home_shares.values()], np.ones(len(winners)))
+        home_shares = np.append([*shares.values()], np.ones(len(winners)))
 
         week, home, away = self._games
         teams = np.eye(len(sampler.covariance))
@@ -55,19 +61,15 @@ class ConditionalSampler:
         fixed_edges = edges(errors, self._games)
         margins = self._margins[:, None] + fixed_edges
         lose, win = self._sampler.win_chance([-margins, margins], playoff=False)
-        # For each game, the chance of each of its home team's outcomes in each run. Those that are
-        # ruled out become 0, so that what is left adds up to the chance of what is fixed.
+        # For each game, the chance of each of its home team's outcomes in each run.
         chances = np.stack([lose, 1 - lose - win, win], axis=1).clip(min=1e-9)
-        chances[len(self._fixed_games) :, :WIN] = 0
         by_game = dict(zip(self._fixed_games, chances, strict=False))
-        for game, outcome in self._fixed.regular.items():
-            by_game[game] *= outcome == _OUTCOMES
         tilt = self._alpha @ fixed_edges
-        weights = np.exp(tilt.min() - tilt)
-        for record in self._fixed.records:
-            for_team = [by_game[game][::sign] for game, sign in record.games.items()]
-            weights *= _draw_record(random, for_team, record)
-        weights *= chances.sum(axis=1).prod(axis=0)
+        weights = np.exp(tilt.min() - tilt) * win[len(by_game) :].prod(axis=0)
+        # The records that leave no choice go first, so that no other is drawn against them.
+        for games, outcomes in sorted(self._fixed.records, key=lambda each: len({*each.outcomes})):
+            for_team = [by_game[game][::sign] for game, sign in games.items()]
+            weights *= _draw_record(random, for_team, outcomes.count(WIN), outcomes.count(TIE))
         if not weights.any():
             raise InputError("The results to fix cannot all happen. Leave one of them out.")
 
@@ -88,7 +90,9 @@ class ConditionalSampler:
         return alpha
 
 
-def _draw_record(random: np.random.Generator, chances: list[Floats], record: FixedRecord) -> Floats:
+def _draw_record(
+    random: np.random.Generator, chances: list[Floats], wins: int, ties: int
+) -> Floats:
     """Draw a team's outcome in each game given its record, and return the chance of that record.
 
     `chances` has those of its outcomes in each game, of shape (outcomes, runs). They are changed in
@@ -96,19 +100,20 @@ def _draw_record(random: np.random.Generator, chances: list[Floats], record: Fix
     """
     count = chances[0].shape[1]
     # ahead[g, w + 1, t + 1] is the chance of exactly w wins and t ties from game g on.
-    ahead = np.zeros((len(chances) + 1, record.wins + 2, record.ties + 2, count))
+    ahead = np.zeros((len(chances) + 1, wins + 2, ties + 2, count))
     ahead[-1, 1, 1] = 1
     for game, (lose, tie, win) in reversed(list(enumerate(chances))):
         after = ahead[game + 1]
         ahead[game, 1:, 1:] = lose * after[1:, 1:] + tie * after[1:, :-1] + win * after[:-1, 1:]
 
-    wins = record.wins + 1
-    ties = record.ties + 1
+    wins_left = np.full(count, wins + 1)
+    ties_left = np.full(count, ties + 1)
+    run = np.arange(count)
     for chance, after in zip(chances, ahead[1:], strict=True):
-        rest = after[wins - (_OUTCOMES == WIN), ties - (_OUTCOMES == TIE), np.arange(count)]
+        rest = after[wins_left - (_OUTCOMES == WIN), ties_left - (_OUTCOMES == TIE), run]
         cumulative = (chance * rest).cumsum(axis=0)
         outcome = (random.random(count) * cumulative[-1] > cumulative).sum(axis=0)
         chance[:] = outcome == _OUTCOMES
-        wins -= outcome == WIN
-        ties -= outcome == TIE
+        wins_left -= outcome == WIN
+        ties_left -= outcome == TIE
     return np.asarray(ahead[0, -1, -1])

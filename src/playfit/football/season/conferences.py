@@ -40,7 +40,7 @@ from playfit.football.seeding.games import (
     Outcomes,
     SeasonGames,
 )
-from playfit.football.seeding.tiebreakers import FinishedSeasons, Ladder, Ties
+from playfit.football.seeding.tiebreakers import FinishedSeasons, Ladder, Ties, rank
 
 _WITHIN_CONFERENCE = pl.col("home_conference") == pl.col("away_conference")
 
@@ -67,7 +67,7 @@ class Conference(NamedTuple):
         races: The groups of teams that finalists come from, such as its divisions. There are none
             if we don't know how it finds a champion.
         places: The finalists from each race. One finalist in all is the champion.
-        is_hosted: Whether the finalist with the better record hosts the title game.
+        is_hosted: Whether the better placed finalist hosts the title game.
         is_listed: Whether the schedule lists that game. Its teams are then the only race.
         lacks_title_game: Whether it should have played one by now, and none is listed.
     """
@@ -208,17 +208,15 @@ def _conference(season: SeasonGames, name: str, teams: Ints, eligible: Bools) ->
 
 
 def _finalists(conference: Conference, finished: FinishedSeasons) -> Ints:
-    """Of shape (finalists, runs), with the better record first."""
+    """Of shape (finalists, runs), with the better placed first."""
     run = np.arange(finished.outcomes.shape[2])
     places = range(conference.places)
-    teams = np.vstack(
-        [
-            tiebreakers.rank(finished, race[None, :, None], run, _LADDER, places)
-            for race in conference.races
-        ]
-    )
-    records = finished.percentage[teams, run]
-    return np.where(records[0] >= records[-1], teams, teams[::-1])
+    winners = [
+        rank(finished, race[None, :, None], run, _LADDER, places) for race in conference.races
+    ]
+    if len(winners) == 1:
+        return winners[0]
+    return rank(finished, np.stack(winners, axis=1), run, _LADDER, range(2))
 
 
 def title_week_is_over(season: SeasonGames) -> bool:

@@ -21,27 +21,27 @@ _FORMS = (
     rf"{_TEAM}\s*(?P<verb>\s(?:beats?|over|ties?|loses?\s+to)\s|>|=)\s*(?P<opponent>.+?){_WEEK}",
 )
 _LONGEST = 300  # characters, which bounds the patterns' backtracking
+_OUTCOMES_BY_INITIAL = {"l": LOSS, "t": TIE, "=": TIE}  # Every other verb is a win.
 _VERBS = {WIN: "beats", TIE: "ties", LOSS: "loses to"}
 
 
+Games = dict[int, int]
+"""Some of a team's open games, each with 1 if it is at home or -1 if it is away."""
+
+
 class FixedRecord(NamedTuple):
-    """A team has exactly so many `wins` and `ties` in some open games, and loses the rest.
+    """A team has these `outcomes` in these `games`, in any order."""
 
-    `games` holds 1 under each game that it plays at home, and -1 under each that it plays away.
-    """
-
-    games: dict[int, int]
-    wins: int
-    ties: int
+    games: Games
+    outcomes: list[int]
 
 
 class FixedResults:
     """The results that `texts` fix. A game is known by its place among the open games.
 
     Attributes:
-        regular: The home team's outcome in each game that is fixed.
-        records: Teams' records over several games.
-        home_shares: For each game in either of those, about what share of it the home team wins.
+        records: Every result in the regular season, as a team's record over one game or more.
+        regular: The home team's outcome in each game that those leave no choice about.
         postseason: Whether one team beats another, should they meet after the listed season.
         notes: Each text, as it was understood.
     """
@@ -57,7 +57,6 @@ class FixedResults:
         """`postseason_teams` are those still playing, once the regular season is over."""
         self.regular: dict[int, int] = {}
         self.records: list[FixedRecord] = []
-        self.home_shares: dict[int, float] = {}
         self.postseason = np.zeros((len(season.teams), len(season.teams)), dtype=bool)
         self.notes: list[str] = []
         self._season = season
@@ -67,59 +66,48 @@ class FixedResults:
         parsed = [(text, _parse(text)) for text in ([texts] if isinstance(texts, str) else texts)]
         # Those that leave no choice of game come first, so that their order doesn't matter.
         for text, parts in sorted(parsed, key=lambda each: each[1].get("week") is None):
-            fix = self._fix_record if "wins" in parts else self._fix_result
             try:
-                parts["team"] = find_team(parts["team"], season.teams)
-                self.notes.append(f"What if: {parts['team']} {fix(**parts)}.")
+                team = find_team(parts.pop("team"), season.teams)
+                meetings = season.slots.open_meetings[season.teams.index(team)]
+                left = {game: sign for game, _, sign in meetings}
+                fix = self._fix_record if "wins" in parts else self._fix_result
+                self.notes.append(f"What if: {team} {fix(team, left, **parts)}.")
             except InputError as problem:
                 raise InputError(f"Cannot fix {text!r}. {problem}") from None
 
-    def _games_of(self, team: str) -> dict[int, int]:
-        """The team's open games, as in `FixedRecord`."""
-        meetings = self._season.slots.open_meetings[self._season.teams.index(team)]
-        return {game: sign for game, _, sign in meetings}
-
-    def _check_ties_are_allowed(self) -> None:
-        league = self._season.league
-        if not league.overtime(self._season.year).allows_ties:
-            raise InputError(f"Games in {league.title} cannot be tied.")
-
-    def _fix_record(self, team: str, wins: str, losses: str, ties: str | None) -> str:
-        record = {WIN: int(wins), LOSS: int(losses), TIE: int(ties or 0)}
-        if record[TIE]:
-            self._check_ties_are_allowed()
-        count = sum(record.values())
-        left = self._games_of(team)
-        if not 0 < count <= len(left):
+    def _fix_record(self, team: str, left: Games, wins: str, losses: str, ties: str | None) -> str:
+        outcomes = [WIN] * int(wins) + [LOSS] * int(losses) + [TIE] * int(ties or 0)
+        if not 0 < len(outcomes) <= len(left):
             raise InputError(
                 f"{team} has {counted(len(left), 'game')} left. Give its record over one or more "
                 "of those, not its final record."
             )
-        games = dict(islice(left.items(), count))
-        self.records.append(FixedRecord(games, record[WIN], record[TIE]))
-        for game, sign in games.items():
-            self.home_shares.setdefault(game, 0.5 + sign * (record[WIN] - record[LOSS]) / count / 2)
-            for outcome, times in record.items():
-                if times == count:
-                    self._fix_game(game, team, outcome)
+        games = dict(islice(left.items(), len(outcomes)))
+        self._add(games, outcomes)
         written = f"{wins}-{losses}-{ties}" if ties else f"{wins}-{losses}"
         which = "last" if games == left else "next"
-        return f"goes {written} in its {which} {counted(count, 'game')}"
+        return f"goes {written} in its {which} {counted(len(games), 'game')}"
 
     def _fix_result(
-        self, team: str, verb: str, week: str | None, opponent: str | None = None, out: str = ""
+        self,
+        team: str,
+        left: Games,
+        verb: str,
+        week: str | None,
+        opponent: str | None = None,
+        out: str = "",
     ) -> str:
         opponent = opponent and find_team(opponent, self._season.teams)
-        outcome = _outcome_of(verb)
-        if outcome == TIE:
-            self._check_ties_are_allowed()
+        outcome = _OUTCOMES_BY_INITIAL.get(verb.strip()[0].lower(), WIN)
         if out and (week or outcome == TIE):
             raise InputError('Write "wins out" or "loses out" alone: it covers every game left.')
         if team == opponent:
             raise InputError("A team cannot play itself.")
 
-        games = [game for game in self._games_of(team) if (opponent or team) in self._open[game]]
-        if not games:
+        weeks = {
+            game: self._open[game][2] for game in left if (opponent or team) in self._open[game]
+        }
+        if not weeks:
             # "Wins out" reaches into the playoffs only once they are all that is left.
             may_meet = self._still_playing >= {team, opponent or team}
             if may_meet and (self._field_is_set or not out):
@@ -127,34 +115,40 @@ class FixedResults:
             who = "They have" if opponent else f"{team} has"
             raise InputError(f"{who} no open game left that affects the odds.")
         if out:
-            for game in games:
-                self._fix_game(game, team, outcome)
-            return f"{'wins' if outcome == WIN else 'loses'} its last {counted(len(games), 'game')}"
+            self._add(left, [outcome] * len(left))
+            return f"{'wins' if outcome == WIN else 'loses'} its last {counted(len(left), 'game')}"
 
-        asked = [game for game in games if week is None or self._open[game][2] == int(week)]
+        asked = [game for game in weeks if week is None or weeks[game] == int(week)]
         if not asked:
             who = "They meet" if opponent else f"{team} plays"
-            raise InputError(
-                f"{who} in week {listing((self._open[game][2] for game in games), 20)}."
-            )
+            raise InputError(f"{who} in week {listing(weeks.values(), 20)}.")
         # Two teams may meet twice, and a second result for them is then about the second game.
         free = [game for game in asked if game not in self.regular or not opponent]
-        return self._fix_game((free or asked)[0], team, outcome)
+        game = (free or asked)[0]
+        self._add({game: left[game]}, [outcome])
+        home, away, _ = self._open[game]
+        return f"{_VERBS[outcome]} {away if team == home else home} in week {weeks[game]}"
 
-    def _fix_game(self, game: int, team: str, outcome: int) -> str:
-        home, away, week = self._open[game]
-        home_outcome = outcome if team == home else WIN - outcome
-        if self.regular.setdefault(game, home_outcome) != home_outcome:
-            earlier = f"{home} {_VERBS[self.regular[game]]} {away}"
-            raise InputError(f"Another result has it that {earlier} in week {week}.")
-        self.home_shares[game] = home_outcome / WIN
-        return f"{_VERBS[outcome]} {away if team == home else home} in week {week}"
+    def _add(self, games: Games, outcomes: list[int]) -> None:
+        """Give a team these outcomes in these games, in any order."""
+        league = self._season.league
+        if TIE in outcomes and not league.overtime(self._season.year).allows_ties:
+            raise InputError(f"Games in {league.title} cannot be tied.")
+        self.records.append(FixedRecord(games, outcomes))
+        if len(set(outcomes)) > 1:
+            return
+        for game, sign in games.items():
+            home_outcome = TIE + sign * (outcomes[0] - TIE)
+            if self.regular.setdefault(game, home_outcome) != home_outcome:
+                home, away, week = self._open[game]
+                earlier = f"{home} {_VERBS[self.regular[game]]} {away}"
+                raise InputError(f"Another result has it that {earlier} in week {week}.")
 
     def _fix_postseason(
         self, team: str, opponent: str | None, outcome: int, *, every_game: bool
     ) -> str:
         if outcome == TIE:
-            raise InputError("A playoff game cannot be tied.")
+            raise InputError("A postseason game cannot be tied.")
         number = self._season.teams.index
         opponents = self._still_playing - {team}
         whom = "every team that it meets"
@@ -174,13 +168,6 @@ class FixedResults:
             if outcome is None and team in (home, away):
                 return str(away if team == home else home)
         raise InputError(f"{team} has no open game listed. Name both teams.")
-
-
-def _outcome_of(verb: str) -> int:
-    verb = verb.strip().lower()
-    if verb.startswith("lose"):
-        return LOSS
-    return TIE if verb.startswith(("tie", "=")) else WIN
 
 
 def _parse(text: str) -> dict[str, str]:

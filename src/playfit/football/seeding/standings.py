@@ -93,31 +93,28 @@ def final_standings(season: SeasonGames, random: np.random.Generator) -> Standin
     """If a tie needs a coin toss and the playoffs are listed, they show who won the toss."""
     playoffs = Playoffs(nfl_bracket(season.year), season)
     size = playoffs.bracket.size
-    opponents = season.slots.opponents
     outcomes = season.slots.outcomes(np.empty((0, _COIN_TRIES), np.int8))
-    tosses = random.random((32, _COIN_TRIES))
-    tried = FinishedSeasons(opponents, outcomes, tosses)
-    ranked = rank_conferences(tried, rank_divisions(tried), np.arange(_COIN_TRIES), 16)
+    log: list[StepTried] = []
+    tried = FinishedSeasons(season.slots.opponents, outcomes, random.random((32, _COIN_TRIES)), log)
+    divisions = rank_divisions(tried)
+    ranked = rank_conferences(tried, divisions, np.arange(_COIN_TRIES), 16)
     fields = ranked[:size]
     first_round = season.playoff_games.filter(pl.col("week") == pl.col("week").min())
     agrees = playoffs.listed_games_met(fields)[0] >= first_round.height
     is_settled = agrees.any() if first_round.height else not np.ptp(fields, axis=2).any()
-
-    chosen = [agrees.argmax()]
-    log: list[StepTried] = []
-    finished = FinishedSeasons(opponents, outcomes[..., chosen], tosses[:, chosen], log)
-    divisions = rank_divisions(finished)
-    field = rank_conferences(finished, divisions, np.zeros(1, np.int64), size)
-    tiebreaks = sorted(_tiebreaks(season, log), key=lambda each: ("seed" in each.place, each.group))
+    run = agrees.argmax()
+    field = fields[..., [run]]
+    steps = _tiebreaks(season, [each for each in log if each.place <= size], run)
+    tiebreaks = sorted(steps, key=lambda each: ("seed" in each.place, each.group))
 
     reached = playoffs.every_way(field).reached
     orders = {
         "division_place": divisions,
-        "seed": field,
-        "conference_place": ranked[..., chosen],
-        "pick": draft_order(finished, divisions, reached[:, :1]),
+        "seed": fields,
+        "conference_place": ranked,
+        "pick": draft_order(tried, divisions, reached[:, :1]),
     }
-    places = {name: places_in(order).ravel() for name, order in orders.items()}
+    places = {name: places_in(order)[:, run] for name, order in orders.items()}
     # A playoff team's pick is not known until the round in which it loses is over.
     open_rounds = reached[np.ptp(reached, axis=1) > 0]
     first_open_round = open_rounds.min(initial=32) if is_settled else 1
@@ -130,17 +127,17 @@ def final_standings(season: SeasonGames, random: np.random.Generator) -> Standin
         tuple(tiebreaks),
         bracket if is_settled else bracket.clear(),
         field if is_settled else None,
-        finished.coins,
+        tried.coins[:, [run]],
     )
 
 
-def _tiebreaks(season: SeasonGames, log: list[StepTried]) -> Iterator[Tiebreak]:
-    """The steps that split a tie."""
+def _tiebreaks(season: SeasonGames, log: list[StepTried], run: np.intp) -> Iterator[Tiebreak]:
+    """The steps that split a tie in one run."""
     for ladder, number, step, ties, kept in log:
         in_division = ladder is WITHIN_DIVISION
         place = f"place {number} in the division" if in_division else f"seed {number}"
         entries = season.members[ties.team].with_columns(tie=ties.tie, kept=kept)
-        for tie in entries.partition_by("tie"):
+        for tie in entries.filter(ties.run == run).partition_by("tie"):
             group = tie["division" if in_division else "conference"][0]
             dropped = tuple(tie.remove("kept")["team"])
             if dropped:

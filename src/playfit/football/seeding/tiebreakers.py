@@ -62,7 +62,8 @@ class Ties:
         self.tie = tie
         self.run = run
         self.team = team
-        self._starts = np.flatnonzero(np.diff(tie, prepend=-1))
+        self.sizes = np.bincount(tie)
+        self._starts = self.sizes.cumsum() - self.sizes
 
     def across(self, operation: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
         """Combine the values within each tie, and give the result to each of its entries."""
@@ -126,7 +127,7 @@ def sweep_unless(counts_in_full: Bools, ties: Ties) -> Floats:
 
 
 def head_to_head_sweep(ties: Ties) -> Floats:
-    is_pair = np.bincount(ties.tie)[ties.tie] == 2
+    is_pair = ties.sizes[ties.tie] == 2
     return sweep_unless(is_pair, ties)
 
 
@@ -260,7 +261,7 @@ def _break_ties(
             tied[row, race] = kept
             if seasons.log is not None:
                 seasons.log.append(StepTried(ladder, place, name, ties, kept))
-            unchanged = np.delete(unchanged, tie[~kept])
+            unchanged = unchanged[np.bincount(tie, kept) == ties.sizes]
             if not unchanged.size:
                 break
         unsettled = unsettled[tied[:, unsettled].sum(axis=0) > 1]
@@ -282,4 +283,4 @@ def _bit(team: Ints) -> Ints:
 
 def _percentage(half_wins: NDArray[np.integer], games: NDArray[np.integer]) -> Floats:
     """A tie counts as half a win, and no games count as an even record."""
-    return np.asarray((half_wins + (games == 0)) / (WIN * games.clip(min=1)))
+    return np.asarray((half_wins + (games == 0)) / (WIN * np.maximum(games, 1)))
