@@ -435,9 +435,7 @@ def test_a_finished_college_season_shows_how_it_ended(open_page, college_report)
 
 
 @pytest.mark.parametrize("army_and_navy", [True, False])
-def test_title_games_get_cards_though_no_pairings_are_listed(
-    open_report, data, army_and_navy
-):
+def test_title_games_get_cards_though_no_pairings_are_listed(open_report, data, army_and_navy):
     games = pl.read_csv(data / "recent-college/college-games-2024.csv", infer_schema=False)
     if not army_and_navy:
         games = games.remove(home_team="Army", away_team="Navy")
