@@ -35,16 +35,17 @@ class Offseason:
     def open(self, season: int) -> tuple[Bools, State, Transition]:
         """Which variables a season uses, their state as it begins, and their weekly step."""
         model = self._model
-        level = np.zeros_like(self._mean)
-        level[:, self._is_team], shared_errors = self._programmes.open(season)
-        years = min(season - self._season, _MOST_YEARS)
-        step = replace(model.yearly, level=level).repeated(years)
-        self._age(step)
-
         games = model.inputs.fixtures.games["season"].to_numpy() == season
         rows = model.inputs.team_weeks["season"].to_numpy() == season
         observed = model.variables_in(model.actual[games & model.played]) | (model.kinds == COMMON)
         active = model.variables_in(model.strengths[rows]) | observed
+
+        playing = active[self._is_team]
+        level = np.zeros_like(self._mean)
+        level[:, self._is_team], shared_errors = self._programmes.open(season, playing)
+        years = min(season - self._season, _MOST_YEARS)
+        step = replace(model.yearly, level=level).repeated(years)
+        self._age(step)
 
         # Only the variables that are carried over from last season keep their covariances.
         carried = self._observed & active
@@ -54,9 +55,8 @@ class Offseason:
         covariance[:, np.outer(new, new)] = self._covariance[:, np.outer(old, old)]
         covariance *= step.keep[:, None, active] * step.keep[:, active, None]
         diagonal(covariance)[:] = self._variance[:, active]
-        teams = active[self._is_team]
-        places = slice(1, 1 + teams.sum())
-        covariance[:, places, places] += shared_errors[:, teams][:, :, teams]
+        teams = slice(1, 1 + playing.sum())
+        covariance[:, teams, teams] += shared_errors
 
         self._season = season
         self._observed = observed

@@ -44,8 +44,8 @@ class Programmes:
         self._past = np.zeros((2, fixtures.team_count))
         self._past_weight = np.zeros(fixtures.team_count)
 
-    def open(self, season: int) -> tuple[Floats, Floats]:
-        """Every team's level, and the covariance of the errors that teams share."""
+    def open(self, season: int, playing: Bools) -> tuple[Floats, Floats]:
+        """Every team's level, and the covariance of the errors that `playing` teams share."""
         stack = self._settings.stack
         is_member = self._seasons == season
         self._conference = conferences = self._last_conference.copy()
@@ -77,10 +77,11 @@ class Programmes:
         form = stack(lambda each: each.team.stationary_variance)
         levels = prior + lasting / (lasting + form) * (self._past - prior)
 
-        conference_variance = (between * (1 - share))[:, conferences, None]
+        conference_variance = (between * (1 - share))[:, conferences[playing], None]
         division_variance = stack(lambda each: each.division_sd**2)[:, None]
-        shared = conference_variance * _pairs(conferences, ~has_played)
-        shared += division_variance * _pairs(tiers, tier_sizes[tiers] == 0)
+        is_in_new_division = tier_sizes[tiers] == 0
+        shared = conference_variance * _pairs(conferences[playing], ~has_played[playing])
+        shared += division_variance * _pairs(tiers[playing], is_in_new_division[playing])
         return levels, shared
 
     def close(self, played: Bools, ratings: Floats) -> None:

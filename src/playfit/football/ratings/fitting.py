@@ -147,8 +147,7 @@ def exact_penalty(path: LassoPath, wanted: int, threshold: float) -> float:
 
     The count can rise and fall along the path, so every crossing of the threshold is visited.
     """
-    penalties = _corners(path)
-    parameters = path.solve(penalties).parameters[0]
+    penalties, parameters = _corners(path)
     past_threshold = np.hstack([parameters - threshold, parameters + threshold])
     before = past_threshold[:-1]
     after = past_threshold[1:]
@@ -163,24 +162,25 @@ def exact_penalty(path: LassoPath, wanted: int, threshold: float) -> float:
     return float(candidates[allowed_counts.argmax()])
 
 
-def _corners(path: LassoPath) -> Floats:
-    """Rising penalties, between which the parameters are straight lines."""
+def _corners(path: LassoPath) -> tuple[Floats, Floats]:
+    """Rising penalties between which the parameters are straight lines, and the parameters."""
     top = path.moments.zeroing_penalty
-    corners = np.union1d(path.penalties, [0, top])
-    rounding = 1e-9 * np.abs(path.solve(np.zeros(1)).parameters).max()
-    # Breaking ties can bend a line between two knots, so split until no bend is left.
-    low = corners[:-1]
-    high = corners[1:]
-    while low.size:
-        inner = 0.55 * low + 0.45 * high
-        solved = path.solve(np.concatenate([low, inner, high])).parameters[0]
-        at_low, at_inner, at_high = np.split(solved, 3)
-        off_line = np.abs(at_inner - 0.55 * at_low - 0.45 * at_high).max(axis=1) > rounding
-        bent = off_line & (high - low > 1e-9 * top)
-        corners = np.union1d(corners, inner[bent])
-        low = np.append(low[bent], inner[bent])
-        high = np.append(inner[bent], high[bent])
-    return corners
+    penalties = np.union1d(path.penalties, [0, top])
+    parameters = path.solve(penalties).parameters[0]
+    rounding = 1e-9 * np.abs(parameters).max()
+    # Breaking ties can bend a line between two knots, so pieces are split until none is bent.
+    ends = np.arange(1, len(penalties))  # of the pieces that are still to be checked
+    while ends.size:
+        inner = 0.55 * penalties[ends - 1] + 0.45 * penalties[ends]
+        if_straight = 0.55 * parameters[ends - 1] + 0.45 * parameters[ends]
+        solved = path.solve(inner).parameters[0]
+        is_off_line = np.abs(solved - if_straight).max(axis=1) > rounding
+        bent = is_off_line & (penalties[ends] - inner > 1e-9 * top)
+        penalties = np.insert(penalties, ends[bent], inner[bent])
+        parameters = np.insert(parameters, ends[bent], solved[bent], axis=0)
+        added = penalties.searchsorted(inner[bent])
+        ends = np.union1d(added, added + 1)
+    return penalties, parameters
 
 
 def ternary_penalty(moments: Moments, wanted: int, threshold: float, tolerance: float) -> float:

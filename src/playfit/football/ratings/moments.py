@@ -17,7 +17,7 @@ from playfit.football.data.weeks import MAX_WEEK
 SEASON_LENGTH = 2 * MAX_WEEK + 1
 """A week's time is `season * SEASON_LENGTH + week`, so that no window spans two seasons."""
 
-_BATCH_CELLS = 250_000  # windows are solved together, as many as fit in this much of the cache
+_BATCH_CELLS = 500_000  # windows are solved together, as many as fit in this much of the cache
 
 
 def blocks(parameters: int) -> tuple[slice, slice, slice]:
