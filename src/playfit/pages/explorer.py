@@ -15,6 +15,7 @@ import polars as pl
 from playfit.football.data.leagues import GENERAL
 from playfit.football.data.teams import spellings
 from playfit.football.game.bets import possible_means
+from playfit.football.game.distribution import Quantity
 from playfit.football.game.drive_log import NOTES, RESULTS, logged_games
 from playfit.football.game.lines import BET_FORMS
 from playfit.football.game.market import MOST_DISAGREEMENT
@@ -22,7 +23,7 @@ from playfit.football.game.matchup import EASED, GameRatings
 from playfit.football.game.score_table import (
     FEWEST_POINTS,
     Rules,
-    final_margins,
+    chances_on_grid,
     game_sd,
     score_table,
 )
@@ -109,8 +110,8 @@ def explorer_data(
             "fewestPoints": FEWEST_POINTS,
             "mostPoints": table.most_points,
             "allowsTies": rules.overtime.allows_ties,
-            "margins": pack(final_margins(rules)[home_favoured], np.float32),
-            "totals": pack(rules.table.total[home_favoured], np.float32),
+            "margins": pack(chances_on_grid(rules, Quantity.MARGIN)[home_favoured], np.float32),
+            "totals": pack(chances_on_grid(rules, Quantity.TOTAL)[home_favoured], np.float32),
         },
         "games": [{name: game[column] for name, column in _GAME_FIELDS.items()} for game in games],
         "replays": _replays(played, rules, seed),

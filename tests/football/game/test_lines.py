@@ -21,7 +21,7 @@ from playfit.football.game.lines import (
     [([0.5, 0.5, 0], 2.5), ([0.3, 0.4, 0.3], 3), ([0.45, 0.45, 0.1], 2.5), ([0, 0, 1], 4)],
 )
 def test_the_fair_line_evens_the_sides(chances, fair):
-    assert Distribution(np.arange(2, 5), np.array([chances])).fair_line == fair
+    assert Distribution.of(np.arange(2, 5), np.array([chances])).fair_line == fair
 
 
 def test_lines_are_written_as_books_write_them():

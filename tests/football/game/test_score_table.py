@@ -67,8 +67,8 @@ def test_distributions_sum_to_one_and_have_the_means_asked_for():
     results = table.home_win_probability + table.tie_probability + table.away_win_probability
     for ones in (
         results,
-        table.margin_distribution.chances.sum(axis=1),
-        table.total_distribution.chances.sum(axis=1),
+        np.diff(table.margin_distribution.cumulative).sum(axis=1),
+        np.diff(table.total_distribution.cumulative).sum(axis=1),
     ):
         np.testing.assert_allclose(ones, 1)
     np.testing.assert_allclose(table.margin_distribution.mean, margins, atol=0.1)
@@ -81,7 +81,7 @@ def test_any_luck_sets_the_spread_and_keeps_the_mean_and_the_key_numbers(league,
     means = luck * np.array([-14, 0, 2.5, 8])
     table = score_distributions(means, league=league, luck=luck)
     chances, errors = (
-        table.margin_distribution.chances,
+        np.diff(table.margin_distribution.cumulative),
         table.margin_distribution.points - means[:, None],
     )
     np.testing.assert_allclose((chances * errors).sum(axis=1), 0, atol=0.6)
@@ -115,7 +115,7 @@ def test_a_matchup_is_a_linear_blend_of_the_grids_points(luck):
     margins, totals = [2, 4, 2, 4, 2.5], [45, 45, 50, 50, 47]
     chances = score_distributions(
         margins, totals, margin_sd=3.3, luck=luck
-    ).margin_distribution.chances
+    ).margin_distribution.cumulative
     weights = np.outer([0.6, 0.4], [0.75, 0.25]).ravel()
     np.testing.assert_allclose(weights @ chances[:4], chances[4], atol=1e-12)
 
@@ -125,7 +125,7 @@ def test_a_matchup_is_a_linear_blend_of_the_grids_points(luck):
 def test_no_game_is_tied_where_the_rules_allow_none_however_far_past_the_grid(rules, luck):
     table = score_distributions(np.arange(-120, 121, 1.5), margin_sd=12, luck=luck, **rules)
     assert not table.tie_probability.any() and not table.push_probability(0).any()
-    assert table.margin_distribution.chances.sum(axis=1) == pytest.approx(1)
+    assert np.diff(table.margin_distribution.cumulative).sum(axis=1) == pytest.approx(1)
     assert table.home_win_probability == pytest.approx(table.away_win_probability[::-1])
 
 
@@ -146,7 +146,9 @@ def test_an_interval_holds_about_its_share():
 def test_the_table_is_its_own_mirror_image():
     one, other = (score_distributions(sign * np.array([0, 3.7, 49]), 44) for sign in (1, -1))
     np.testing.assert_allclose(
-        one.margin_distribution.chances, other.margin_distribution.chances[:, ::-1], atol=1e-12
+        np.diff(one.margin_distribution.cumulative),
+        np.diff(other.margin_distribution.cumulative)[:, ::-1],
+        atol=1e-12,
     )
     assert np.array_equal(one.spread, -other.spread)
 
@@ -158,8 +160,8 @@ def test_each_matchup_gets_its_own_rules_whatever_its_neighbours():
         return score_distributions(margin, total, margin_sd=sd, playoff=playoff, season=season)
 
     together = chances(*zip(*matchups, strict=True))
-    alone = np.vstack([chances(*matchup).margin_distribution.chances for matchup in matchups])
-    np.testing.assert_allclose(together.margin_distribution.chances, alone, atol=1e-12)
+    alone = np.vstack([chances(*matchup).margin_distribution.cumulative for matchup in matchups])
+    np.testing.assert_allclose(together.margin_distribution.cumulative, alone, atol=1e-12)
     assert together.tie_probability[1] == 0 < together.tie_probability[0]
 
 

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,9 +18,10 @@ class Quantity(Enum):
     HOME_POINTS = (0.5, 0.5)
     AWAY_POINTS = (-0.5, 0.5)
 
-    def of(self, margin: ArrayLike, total: ArrayLike) -> Ints:
+    def of(self, margin: Any, total: Any) -> Ints:
         """Its value in games with these margins and totals."""
-        return np.tensordot(self.value, np.array([margin, total]), 1).astype(np.int64)
+        of_margin, of_total = self.value
+        return np.asarray(of_margin * margin + of_total * total, np.int64)
 
 
 @dataclass(frozen=True)
@@ -30,28 +30,41 @@ class Distribution:
 
     Attributes:
         points: Whole numbers, in rising order.
-        chances: For each matchup, the chance of each of `points`.
+        cumulative: For each matchup, the chance of being below each of `points`, and then the
+            whole chance. Every question is then a look-up.
     """
 
     points: Ints
-    chances: Floats
+    cumulative: Floats
 
-    @cached_property
+    @classmethod
+    def of(cls, points: Ints, chances: Floats) -> "Distribution":
+        """From the chance of each of `points` in each matchup."""
+        return cls(points, np.column_stack([np.zeros(len(chances)), chances.cumsum(axis=1)]))
+
+    @property
     def mean(self) -> Floats:
-        return self.chances @ self.points
+        return self._mean_of(self.points)
 
     @property
     def sd(self) -> Floats:
-        return np.sqrt(abs(self.chances @ self.points**2 - self.mean**2))
+        return np.sqrt(abs(self._mean_of(self.points**2) - self.mean**2))
 
     def above(self, line: ArrayLike) -> Floats:
-        return self._cumulative[:, -1] - self._up_to(line, "right")
+        return _without_noise(self.cumulative[:, -1] - self._up_to(line, "right"))
 
     def exactly(self, line: ArrayLike) -> Floats:
-        return self._up_to(line, "right") - self.below(line)
+        return _without_noise(self._up_to(line, "right") - self.below(line))
 
     def below(self, line: ArrayLike) -> Floats:
         return self._up_to(line, "left")
+
+    def moved(self, moves: ArrayLike, points: Ints) -> "Distribution":
+        """With each matchup's points moved up, over new `points`, which are consecutive."""
+        edges = np.append(points, points[-1] + 1)[:, None] - np.asarray(moves)
+        cumulative = self.below(edges).T.copy()
+        cumulative[:, 0] = 0  # What falls below the lowest of `points` counts as that.
+        return Distribution(points, cumulative)
 
     def share_above(self, line: ArrayLike) -> Floats:
         """The chance to be above the line, pushes aside."""
@@ -67,7 +80,7 @@ class Distribution:
         high -= self.above(high) + self.exactly(high) / 2 < tail
         return np.minimum(low, high), high
 
-    @cached_property
+    @property
     def fair_line(self) -> Floats:
         """The line, to the half point, at which above and below are most nearly even."""
         lines = self._quantile(0.5) + np.array([[0], [-0.5], [0.5]])
@@ -76,18 +89,19 @@ class Distribution:
         # Where there are no ties, half a point either way is the same bet as a pick.
         return np.where((abs(line) == 0.5) & (self.exactly(0) == 0), 0, line)
 
-    @cached_property
-    def _cumulative(self) -> Floats:
-        """The chance of being below each of `points`, and then of being at most the last."""
-        matchups, width = self.chances.shape
-        cumulative = np.zeros((matchups, width + 1))
-        self.chances.cumsum(axis=1, out=cumulative[:, 1:])
-        return cumulative
+    def _mean_of(self, values: Ints) -> Floats:
+        """The mean of a value for each of `points`, by summation by parts."""
+        return self.cumulative @ -np.diff(values, prepend=0, append=0)
 
     def _up_to(self, line: ArrayLike, side: Literal["left", "right"]) -> Floats:
         index = self.points.searchsorted(np.asarray(line, np.float64), side)
-        return np.asarray(self._cumulative[np.arange(len(self.chances)), index])
+        return np.asarray(self.cumulative[np.arange(len(self.cumulative)), index])
 
     def _quantile(self, level: float) -> Ints:
         """The fewest points that this share of games stays within."""
-        return np.asarray(self.points[(self._cumulative > level - 1e-12).argmax(axis=1) - 1])
+        return np.asarray(self.points[(self.cumulative > level - 1e-12).argmax(axis=1) - 1])
+
+
+def _without_noise(difference: Floats) -> Floats:
+    """Rounding error must not give a chance to what cannot happen."""
+    return np.where(difference > 1e-14, difference, 0)

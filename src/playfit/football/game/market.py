@@ -19,7 +19,6 @@ Journal of Sports Science 5.
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 
 import numpy as np
 import polars as pl
@@ -56,7 +55,6 @@ MOST_DISAGREEMENT = 0.25
 _WHOLE_STEPS = 4  # these settle all but the widest mismatches
 _MOST_STEPS = 20
 _SETTLED = 0.01  # points
-_probit = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 
 
 def no_vig_chance(profit: float) -> float:
@@ -133,7 +131,7 @@ def at_prices(
         for quantity, price in prices.items():
             line, chance = (np.broadcast_to(each, start.luck.shape)[rows] for each in price)
             points = trial.distribution(quantity)
-            now = points.share_above(line).clip(1e-9, 1 - 1e-9)
+            now = points.share_above(line)
             points_short = np.where(np.isnan(line), 0, points.sd * (_probit(chance) - _probit(now)))
             # One team's extra point adds one to the total, and one to its own margin.
             step += np.outer(np.sign(quantity.value), points_short)
@@ -143,6 +141,11 @@ def at_prices(
         if not len(rows):
             break
     return _with_means(start, means)
+
+
+def _probit(chance: Floats) -> Floats:
+    """Nearly the normal quantile, and finite at 0 and 1 (Joiner and Rosenblatt, 1971)."""
+    return 4.91 * (chance**0.14 - (1 - chance) ** 0.14)
 
 
 def _means(scores: ScoreDistributions) -> Floats:

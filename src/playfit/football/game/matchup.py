@@ -72,17 +72,19 @@ class MatchupRange(NamedTuple):
     high_total: float
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class GameRatings:
     """Ratings as they are played: in points a game, about the top division's average.
+
+    Unless `raw`, they are first shrunk to what their data supports. `home_edge` and `league`
+    override the ratings' own.
 
     Attributes:
         offense: What each team scores beyond the average.
         defense: What each team allows short of the average.
         home_edge: The home team's advantage.
         mean_total: The points in a game between average teams.
-        from_forecaster: Whether the forecaster learned them from scores. If not, `fit` learned
-            them from expected points.
+        total_share: How much of the teams' edges shows in the total.
+        market_weights: How much their disagreement with a price counts.
         margin_sd: The ratings' own uncertainty about a matchup's margin.
         league: Whose rules and style its games are played by.
         luck: The sd of a game's margin, as a multiple of that style's.
@@ -92,28 +94,41 @@ class GameRatings:
         notes: What was assumed.
     """
 
-    offense: Mapping[str, float]
-    defense: Mapping[str, float]
-    home_edge: float
-    mean_total: float
-    from_forecaster: bool
-    margin_sd: float
-    league: League
-    luck: float
-    easing_from: float | None
-    conferences: Mapping[str, str]
-    top_division: tuple[str, ...]
-    notes: tuple[str, ...]
+    def __init__(
+        self,
+        ratings: Ratings,
+        *,
+        home_edge: float | None = None,
+        raw: bool = False,
+        league: League | str | None = None,
+    ) -> None:
+        self.league = league_named(league or ratings.league)
+        if home_edge is None:
+            home_edge = self.league.home_edge if ratings.home_edge is None else ratings.home_edge
+        check_range("The home edge", home_edge, -MAX_HOME_EDGE, MAX_HOME_EDGE)
+        if not np.isfinite([ratings.luck, *ratings.offense.values(), *ratings.defense.values()]).all():
+            raise InputError("Every rating must be a finite number.")
+        self.home_edge = home_edge
+        self.margin_sd = ratings.margin_sd
+        self.luck = min(max(ratings.luck, LEAST_LUCK), MOST_LUCK)
+        self.easing_from = ratings.easing_from
+        self.conferences = ratings.conferences
+        self.top_division = ratings.top_division or ratings.teams
+        self.notes = _shrinkage_notes(ratings.trust, raw)
 
-    @property
-    def total_share(self) -> float:
-        """How much of the teams' edges shows in the total."""
-        return 1.0 if self.from_forecaster else TOTAL_SHARE
+        def in_points(per_drive: Mapping[str, float]) -> dict[str, float]:
+            mean = fmean(per_drive[team] for team in self.top_division)
+            return {team: ratings.drives_per_game * (each - mean) for team, each in per_drive.items()}
 
-    @property
-    def market_weights(self) -> Weights:
-        """How much their disagreement with a price counts. Only the forecaster's has earned any."""
-        return FORECAST_WEIGHTS[self.league.name] if self.from_forecaster else Weights()
+        played = ratings if raw else ratings.shrunk()
+        self.offense = in_points(played.offense)
+        self.defense = in_points(played.defense)
+        # Only the forecaster learns a league's total. Its ratings come from scores, where those of
+        # `fit` come from expected points, and only its disagreement with a price has earned weight.
+        from_forecaster = ratings.mean_total is not None
+        self.mean_total = ratings.mean_total or self.league.mean_total
+        self.total_share = 1.0 if from_forecaster else TOTAL_SHARE
+        self.market_weights = FORECAST_WEIGHTS[self.league.name] if from_forecaster else Weights()
 
     def distributions(
         self, margin: ArrayLike, total: ArrayLike, season: int | None = None, playoff: bool = False
@@ -179,44 +194,6 @@ class GameRatings:
     def _eased(self, margin: float) -> float:
         past = 0 if self.easing_from is None else max(abs(margin) - self.easing_from, 0)
         return margin - math.copysign((1 - EASED) * past, margin)
-
-
-def game_ratings(
-    ratings: Ratings,
-    *,
-    home_edge: float | None = None,
-    raw: bool = False,
-    league: League | str | None = None,
-) -> GameRatings:
-    """Turn ratings into points. Unless `raw`, they are first shrunk to what their data supports."""
-    league = league_named(league or ratings.league)
-    if home_edge is None:
-        home_edge = league.home_edge if ratings.home_edge is None else ratings.home_edge
-    check_range("The home edge", home_edge, -MAX_HOME_EDGE, MAX_HOME_EDGE)
-    figures = [ratings.luck, *ratings.offense.values(), *ratings.defense.values()]
-    if not all(map(math.isfinite, figures)):
-        raise InputError("Every rating must be a finite number.")
-    top_division = ratings.top_division or ratings.teams
-    played = ratings if raw else ratings.shrunk()
-
-    def in_points(per_drive: Mapping[str, float]) -> dict[str, float]:
-        mean = fmean(per_drive[team] for team in top_division)
-        return {team: ratings.drives_per_game * (value - mean) for team, value in per_drive.items()}
-
-    return GameRatings(
-        in_points(played.offense),
-        in_points(played.defense),
-        home_edge,
-        league.mean_total if ratings.mean_total is None else ratings.mean_total,
-        ratings.mean_total is not None,  # only the forecaster learns a league's total
-        ratings.margin_sd,
-        league,
-        min(max(ratings.luck, LEAST_LUCK), MOST_LUCK),
-        ratings.easing_from,
-        ratings.conferences,
-        top_division,
-        _shrinkage_notes(ratings.trust, raw),
-    )
 
 
 def _shrinkage_notes(trust: Trust, raw: bool) -> tuple[str, ...]:

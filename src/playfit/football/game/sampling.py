@@ -76,9 +76,9 @@ class MatchupSampler:
         ]
         weights = np.ones(len(margin))
         for points, target in targets * _RAKING_ROUNDS:
-            cell = (points - target.points[0]).clip(0, len(target.points) - 1)
-            # The floor keeps a cell that the table never reaches from dividing 0 by 0.
-            wanted = target.chances[0, cell].clip(min=1e-100)
+            # The floor keeps a score that the table never reaches from dividing 0 by 0.
+            wanted = target.exactly(points).clip(min=1e-100)
+            cell = points - points.min()
             weights *= wanted / np.bincount(cell, weights)[cell]
         return rng.choice(len(margin), count, p=weights / weights.sum())
 

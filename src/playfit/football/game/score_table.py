@@ -24,10 +24,10 @@ import math
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from playfit.arrays import Floats, Ints
 from playfit.errors import InputError, counted
@@ -85,29 +85,37 @@ class ScoreTable(MatchupGrid):
 
     Attributes:
         home_tilt: The home team's tilt. The away team's is the same at minus the margin.
-        home_points: The chance of each home score from 0 up. The away team's mirrors it likewise.
-        regulation: The chance of each margin after four quarters, with a tie in the middle.
-        overtime: For each of the league's rules, the chance of each of `OVERTIME_MARGINS`.
-        total: The chance of each total from 0 up, under its era's last regular-season overtime.
+        path: The file with the rest, which is read as it is needed.
     """
 
     home_tilt: Floats
-    home_points: Floats
-    regulation: Floats
-    overtime: Floats
-    total: Floats
+    path: Path
 
-    @property
-    def margins(self) -> Ints:
-        widest: int = self.regulation.shape[-1] // 2
-        return np.arange(-widest, widest + 1)
+    @cache  # noqa: B019 (a table lasts as long as the program)
+    def chances(self, name: str) -> Floats:
+        """One of the stored arrays. Each holds the chances of some scores on its last axis.
+
+        - `home_points`: each home score from 0 up.
+        - `regulation`: each margin after four quarters, with a tie in the middle.
+        - `overtime`: for each of the league's rules, each of `OVERTIME_MARGINS`.
+        - `total`: each total from 0 up, under its era's last regular-season overtime.
+        """
+        with np.load(self.path) as stored:
+            chances: Floats = stored[name].astype(np.float64)
+        chances /= chances.sum(axis=-1, keepdims=True)
+        if name == "home_points":
+            return chances
+        # Only matchups that favour the home team are stored, so the mirror image is exact.
+        direction = 1 if name == "total" else -1
+        return np.concatenate([chances[:0:-1, ..., ::direction], chances])
 
     @cached_property
     def game_sds(self) -> Floats:
         """For each mean total, the sd of the margin between teams up to 10 points apart."""
-        close = np.abs(self.mean_margins) <= 10
-        errors = self.margins - self.mean_margins[close, None, None]
-        return np.asarray(np.sqrt((self.regulation[close] * errors**2).sum(axis=2).mean(axis=0)))
+        is_close = abs(self.mean_margins) <= 10
+        chances = self.chances("regulation")[is_close]
+        errors = _margins(chances) - self.mean_margins[is_close, None, None]
+        return np.asarray(np.sqrt((chances * errors**2).sum(axis=2).mean(axis=0)))
 
     def tilt(self, margin: ArrayLike, total: ArrayLike) -> Floats:
         """The tilt of a team that should win by `margin`, in a game of `total` points."""
@@ -128,28 +136,15 @@ def score_table(league: League = NFL, season: int | None = None) -> ScoreTable:
 
 @cache
 def _load(style: Style) -> ScoreTable:
-    with np.load(table_path(style)) as stored:
+    path = table_path(style)
+    with np.load(path) as stored:
+        grid = (stored["mean_margins"], stored["mean_totals"], float(stored["most_points"]))
+        return ScoreTable(*grid, stored["home_tilt"], path)
 
-        def chances(name: str) -> Floats:
-            rounded: Floats = stored[name].astype(np.float64)
-            rounded /= rounded.sum(axis=-1, keepdims=True)
-            return rounded
 
-        def mirrored(name: str, direction: int) -> Floats:
-            """Only matchups that favour the home team are stored, so the mirror image is exact."""
-            home_favoured = chances(name)
-            return np.concatenate([home_favoured[:0:-1, ..., ::direction], home_favoured])
-
-        return ScoreTable(
-            stored["mean_margins"],
-            stored["mean_totals"],
-            float(stored["most_points"]),
-            stored["home_tilt"],
-            chances("home_points"),
-            mirrored("regulation", direction=-1),
-            mirrored("overtime", direction=-1),
-            mirrored("total", direction=1),
-        )
+def _margins(chances: Floats) -> Ints:
+    """The margins that a last axis covers, with a tie in the middle."""
+    return np.arange(chances.shape[-1]) - int(chances.shape[-1]) // 2
 
 
 def game_sd(league: League = NFL, total: float | None = None) -> float:
@@ -176,14 +171,20 @@ class Rules(NamedTuple):
 
 
 @cache
-def final_margins(rules: Rules) -> Floats:
-    """The chance of each margin at the end of a game, over the grid."""
+def chances_on_grid(rules: Rules, quantity: Quantity) -> Floats:
+    """The chance of each value of a quantity at the end of a game, over the whole grid."""
     table = rules.table
-    final = table.regulation.copy()
-    tie = len(table.margins) // 2
+    if quantity is Quantity.TOTAL:
+        return table.chances("total")
+    if quantity is not Quantity.MARGIN:
+        home_points = table.chances("home_points")
+        return home_points if quantity is Quantity.HOME_POINTS else home_points[::-1]
+    final = table.chances("regulation").copy()
+    tie = final.shape[-1] // 2
+    after_tie = table.chances("overtime")[:, :, rules.league.all_overtimes.index(rules.overtime)]
+    tied = final[..., [tie]]
     final[..., tie] = 0
-    after_tie = table.overtime[:, :, rules.league.all_overtimes.index(rules.overtime)]
-    final[..., tie + OVERTIME_MARGINS] += table.regulation[..., tie, None] * after_tie
+    final[..., tie + OVERTIME_MARGINS] += tied * after_tie
     return final
 
 
@@ -279,12 +280,14 @@ class ScoreDistributions:
         rows = np.flatnonzero(shifts)
         if not rows.size:
             return played
-        whole, fraction = np.divmod(shifts[rows, None], 1)
-        chances = np.pad(played.chances, [(0, 0), (0, int(whole.max(initial=0)) + 1)])
-        width = chances.shape[1]
-        lower = _moved((1 - fraction) * chances[rows], whole, width)
-        chances[rows] = lower + _moved(fraction * chances[rows], whole + 1, width)
-        return Distribution(np.arange(width), chances)
+        whole, fraction = np.divmod(shifts[rows], 1)
+        room = int(whole.max(initial=0)) + 1
+        points = np.arange(len(played.points) + room)
+        unmoved = Distribution(played.points, played.cumulative[rows])
+        lower, higher = (unmoved.moved(each, points).cumulative for each in (whole, whole + 1))
+        cumulative = np.pad(played.cumulative, [(0, 0), (0, room)], "edge")
+        cumulative[rows] = lower + fraction[:, None] * (higher - lower)
+        return Distribution(points, cumulative)
 
     @cached_property
     def mixture(self) -> "Mixture":
@@ -297,8 +300,9 @@ class ScoreDistributions:
         sd = np.sqrt(widening.max(axis=1))
         # A narrow kernel has longer tails than a normal curve, so it gets three rows to spare.
         reach = abs(self.mean_margin) + _TAIL_SDS * sd + 3 * MARGIN_STEP * (sd > 0)
-        last_row = math.ceil(reach.max(initial=table.mean_margins[-1]) / MARGIN_STEP)
-        margins = MARGIN_STEP * np.arange(-last_row, last_row + 1)
+        # Rounding up lets similar calls share their columns of the table.
+        widest = 10 * math.ceil(reach.max(initial=1) / 10)
+        margins = np.arange(-widest, widest + 1, MARGIN_STEP)
         weights = (1 - abs(margins - self.mean_margin[:, None, None]) / MARGIN_STEP).clip(min=0)
         if sd.any():
             # The kernel's Fourier transform is exp(v (cos w - 1)).
@@ -312,17 +316,15 @@ class ScoreDistributions:
         """Interpolate, with one product for all matchups that share their part of the table."""
         margins, columns, weights, percents = self.mixture
         column_of = partial(_column, quantity, signs_only, margins[-1])
-        points = column_of(Rules.of(self.league), 0, 100).points
-        blended = np.empty((len(weights), len(points)))
+        points = column_of(self.all_rules[0], 0, 100).points
+        blended = np.empty((len(weights), len(points) + 1))
         # These are all whole numbers below 128, so this tells their combinations apart.
         part = np.column_stack([self.rules_index, columns, percents]) @ 128.0 ** np.arange(5)
         for first in np.unique(part, return_index=True)[1]:
             rules = self.all_rules[self.rules_index[first]]
-            both = map(column_of, [rules] * 2, columns[first], percents[first])
+            low, high = map(column_of, [rules] * 2, columns[first], percents[first])
             rows = np.flatnonzero(part == part[first])
-            blended[rows] = weights[rows].reshape(len(rows), -1) @ np.vstack(
-                [each.chances for each in both]
-            )
+            blended[rows] = weights[rows, 0] @ low.cumulative + weights[rows, 1] @ high.cumulative
         return Distribution(points, blended)
 
 
@@ -330,7 +332,7 @@ class Mixture(NamedTuple):
     """The grid's matchups that some others are blended from.
 
     Attributes:
-        margins: The grid's mean margins, continued past its edges as far as any matchup reaches.
+        margins: The grid's mean margins, as far as any matchup reaches, even past its edges.
         columns: For each matchup, the indexes of the two mean totals around its own.
         weights: Its weight on each of those two, and each of `margins`.
         percents: For each of those two, the percentage that the margin's sd is narrowed to.
@@ -351,13 +353,8 @@ def _column(
     With `signs_only`, the points are just -1, 0 and 1, which are much quicker to blend.
     """
     table = rules.table
-    chances = {
-        Quantity.MARGIN: final_margins(rules),
-        Quantity.TOTAL: table.total,
-        Quantity.HOME_POINTS: table.home_points,
-        Quantity.AWAY_POINTS: table.home_points[::-1],
-    }[quantity][:, column]
-    points = table.margins if quantity is Quantity.MARGIN else np.arange(chances.shape[1])
+    chances = chances_on_grid(rules, quantity)[:, column]
+    points = _margins(chances) if quantity is Quantity.MARGIN else np.arange(chances.shape[1])
     if percent < 100:
         # Margins and totals vary about equally, and only the margin's part is narrowed.
         parts = (score_table(rules.league).game_sds[column] * np.array(quantity.value)) ** 2
@@ -369,24 +366,17 @@ def _column(
     margins = np.arange(-widest, widest + 1, MARGIN_STEP)
     row = table.mean_margins.searchsorted(margins).clip(max=len(chances) - 1)
     extra = margins - table.mean_margins[row]
-    moves = quantity.of(extra, abs(extra))[:, None]
-    points = np.arange(points[0] + moves.min(), points[-1] + moves.max() + 1)
-    chances = _moved(chances[row], moves - moves.min(), len(points))
+    moves = quantity.of(extra, abs(extra))
+    reach = np.arange(points[0] + moves.min(), points[-1] + moves.max() + 1)
+    rows = Distribution.of(points, chances[row]).moved(moves, reach)
+    tie = -reach[0]
     if quantity is Quantity.MARGIN and not rules.overtime.allows_ties:
         # A game that the extra points moved onto a tie is won or lost by a point.
-        chances[:, abs(points) == 1] += chances[:, points == 0] / 2
-        chances[:, points == 0] = 0
+        around_tie = rows.cumulative[:, tie : tie + 2]
+        around_tie[:] = around_tie.mean(axis=1, keepdims=True)
     if signs_only:
-        return Distribution(np.arange(-1, 2), chances @ np.eye(3)[np.sign(points) + 1])
-    return Distribution(points, chances)
-
-
-def _moved(chances: Floats, moves: NDArray[Any], width: int) -> Floats:
-    """Each row moved to the right, within `width` cells. What passes an end stays there."""
-    rows, cells = np.ogrid[: len(chances), : chances.shape[1]]
-    flat = rows * width + (cells + moves.astype(np.int64)).clip(0, width - 1)
-    moved = np.bincount(flat.ravel(), chances.ravel(), len(chances) * width)
-    return np.asarray(moved, np.float64).reshape(-1, width)
+        return Distribution(np.arange(-1, 2), rows.cumulative[:, [0, tie, tie + 1, -1]])
+    return rows
 
 
 def score_distributions(
@@ -426,7 +416,7 @@ def score_distributions(
     # The rules are looked up once for each season's regular games, and once for its playoffs.
     kinds, kind = np.unique(2 * seasons.astype(np.int64) + (playoffs != 0), return_inverse=True)
     rules = [Rules.of(league, int(each // 2), bool(each % 2)) for each in kinds]
-    all_rules = tuple(dict.fromkeys(rules))
+    all_rules = tuple(dict.fromkeys(rules or [Rules.of(league)]))
     return ScoreDistributions(
         league,
         margins.clip(-_FURTHEST, _FURTHEST),

@@ -304,7 +304,7 @@ class Games(Tabular):
         home, away = np.indices(self._counts.shape)
         points = quantity.of(home - away, home + away)
         counts = np.bincount((points - points.min()).ravel(), self._counts.ravel())
-        return Distribution(np.arange(points.min(), points.max() + 1), counts[None] / len(self))
+        return Distribution.of(np.arange(points.min(), points.max() + 1), counts[None] / len(self))
 
 
 def _checked(line: float) -> float:

@@ -40,9 +40,9 @@ def price_win_totals(
         )
     rows = []
     for text, bet in zip(bets, parsed, strict=True):
-        wins, chances = distribution.filter(team=bet.team)["wins", "probability"].to_numpy().T
-        # Bookmakers don't count a tie as half a win.
-        ours = Distribution(wins.astype(np.int64), chances[None])
+        own = distribution.filter(team=bet.team)
+        wins = own["wins"].cast(int).to_numpy()  # Bookmakers don't count a tie as half a win.
+        ours = Distribution.of(wins, own["probability"].to_numpy()[None])
         anchors = [quote for quote in quotes if quote.team == bet.team] or [bet]
         tilts = np.array([_fair_tilt(anchor, ours) for anchor in anchors])
         if np.ptp(_tilted(ours, tilts).mean) > _MOST_DISAGREEMENT:
@@ -65,8 +65,8 @@ def price_win_totals(
 
 
 def _tilted(wins: Distribution, tilts: Floats) -> Distribution:
-    weights = wins.chances * np.exp(np.outer(tilts, wins.points - wins.mean))
-    return Distribution(wins.points, weights / weights.sum(axis=1, keepdims=True))
+    weights = np.diff(wins.cumulative) * np.exp(np.outer(tilts, wins.points - wins.mean))
+    return Distribution.of(wins.points, weights / weights.sum(axis=1, keepdims=True))
 
 
 def _fair_tilt(quote: Bet, wins: Distribution) -> float:
