@@ -10,7 +10,7 @@ import pytest
 from playfit import InputError, football
 from playfit.football.data.teams import NFL_TEAMS, match_team
 from playfit.football.game.lines import moneyline, parse_bet, spread_text
-from playfit.football.game.matchup import game_ratings
+from playfit.football.game.matchup import GameRatings
 from playfit.pages.site import write_site
 
 TEAMS = [team.replace("LV", "OAK") for team in NFL_TEAMS]
@@ -35,7 +35,7 @@ def site(folder, ratings):
 
 def table_for(page, ratings):
     neutral = page.is_checked("#neutral")
-    return game_ratings(ratings).matchup(*page.matchup(), neutral=neutral).distribution()
+    return GameRatings(ratings).matchup(*page.matchup(), neutral=neutral).distribution()
 
 
 def assert_shows_the_librarys_numbers(page, ratings):
@@ -61,7 +61,7 @@ def assert_priced(page, table, handicap):
 
 def assert_looks_up_as_python(page, ratings, pairs):
     matchups = [(*pair, at % 3 == 0) for at, pair in enumerate(pairs)]
-    played = game_ratings(ratings)
+    played = GameRatings(ratings)
     expected = [played.matchup(home, away, neutral=neutral) for home, away, neutral in matchups]
     table = football.score_distributions(
         [each.home_margin for each in expected],
@@ -408,7 +408,7 @@ def test_replays_agree_with_the_stated_chances_in_a_wide_league(
             [home, away],
         )
         margins, totals, told = map(np.array, zip(*games, strict=True))
-        matchup = game_ratings(college_ratings).matchup(home, away)
+        matchup = GameRatings(college_ratings).matchup(home, away)
         chance = matchup.distribution().home_win_probability.item()
         assert (margins > 0).mean() == pytest.approx(chance, abs=0.02)
         assert (margins[:20] > 0).mean() == pytest.approx(chance, abs=0.1)
@@ -420,7 +420,7 @@ def test_replays_agree_with_the_stated_chances_in_a_wide_league(
 
 
 def test_the_table_sorts_by_each_column(open_page, site, ratings):
-    page, played = open_page(site), game_ratings(ratings)
+    page, played = open_page(site), GameRatings(ratings)
     by_net = ratings.shrunk().to_frame()["team"].to_list()
     assert page.texts("#ratings tbody th") == by_net
     expected = {
@@ -484,7 +484,7 @@ def test_names_stay_text_and_a_capped_matchup_is_flagged(open_page, random_ratin
         assert name in page.text_content("#final")
         assert page.overflowing() == []
         capped.add(flagged := page.is_visible("#capped"))
-        assert flagged == bool(game_ratings(ratings).matchup(*page.matchup()).notes)
+        assert flagged == bool(GameRatings(ratings).matchup(*page.matchup()).notes)
     assert True in capped
     assert page.text("h1") == "<u>Ours</u>"
     assert (page.locator("script").count(), page.locator("img, u").count()) == (2, 0)

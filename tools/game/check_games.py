@@ -17,7 +17,7 @@ from playfit.football.game.drive_log import logged_games
 from playfit.football.game.drive_model import Outcome, style_of
 from playfit.football.game.engine import play_games
 from playfit.football.game.market import Weights, given_market
-from playfit.football.game.matchup import game_ratings
+from playfit.football.game.matchup import GameRatings
 from playfit.football.game.score_table import Rules, score_table
 from playfit.football.game.seeds import generator
 from playfit.metrics import brier_scores, slope
@@ -136,7 +136,7 @@ def next_week_games(folder, games):
 def grade(fits, games, raw):
     rows = []
     for (season, week), ratings in fits.items():
-        played = game_ratings(ratings, raw=raw)
+        played = GameRatings(ratings, raw=raw)
         for game in games.filter(season=season, week=week).iter_rows(named=True):
             matchup = played.matchup(game["home_team"], game["away_team"], neutral=game["neutral"])
             rows.append(

@@ -14,7 +14,7 @@ from playfit.cli.output import print_lines
 from playfit.errors import InputError
 from playfit.football import Ratings
 from playfit.football.game.lines import spread_text
-from playfit.football.game.matchup import game_ratings
+from playfit.football.game.matchup import GameRatings
 from playfit.football.game.synthetic import WEEKS_PLAYED, synthetic_league
 from playfit.io.writing import csv_text, write_whole
 from playfit.metrics import rmse
@@ -99,7 +99,7 @@ def demo_football(folder: Path, seed: int) -> None:
 
 
 def _show_recovery(truth: Ratings, ratings: Ratings, folder: Path) -> None:
-    leagues = [game_ratings(truth), game_ratings(ratings)]
+    leagues = [GameRatings(truth), GameRatings(ratings)]
     save_figure(plot_recovery(*leagues), folder / "recovery.png")
     true, fitted = (
         np.array([each.offense[team] + each.defense[team] for team in truth.teams])

@@ -15,7 +15,7 @@ from playfit.football.forecasting.pricing import SPREADS, TOTALS
 from playfit.football.forecasting.tracking import Tracking
 from playfit.football.game.lines import spread_text
 from playfit.football.game.market import no_vig_share
-from playfit.football.game.matchup import game_ratings
+from playfit.football.game.matchup import GameRatings
 from playfit.football.season.odds import LEAST_IMPORTANCE, SeasonOdds
 from playfit.football.season.simulation import RUNS, play_out
 from playfit.football.seeding.replay import schedule_as_of, with_games
@@ -84,7 +84,7 @@ def write_report(
     record = tracking.backtest(**shown) if learned else None
     record_notes = [note for note in record.notes if note not in odds.notes] if record else []
     history = _history(tracking, ranking, odds.season, shown)
-    ratings = game_ratings(tracking.ratings())
+    ratings = GameRatings(tracking.ratings())
     conferences = _conferences(ranking, odds)
 
     # Title games that are not listed get cards too. The odds take their pairings as unproved.

@@ -1,7 +1,7 @@
 """The matchup site: one offline page, made from ratings."""
 
 from playfit.errors import InputError, argument
-from playfit.football.game.matchup import game_ratings
+from playfit.football.game.matchup import GameRatings
 from playfit.football.game.seeds import DEFAULT_SEED
 from playfit.football.ratings.model import Ratings
 from playfit.io.writing import PathLike, write_whole
@@ -26,7 +26,7 @@ def write_site(
     `simulate`.
     """
     check_page_name(path)
-    played = game_ratings(ratings, home_edge=home_edge, raw=raw, league=league)
+    played = GameRatings(ratings, home_edge=home_edge, raw=raw, league=league)
     wanted = division and division.strip().upper()
     if wanted not in {None, "ALL", played.league.top_division}:
         raise InputError(

@@ -6,7 +6,7 @@ from sklearn.metrics import brier_score_loss, log_loss, mean_absolute_error
 
 from playfit import InputError, football
 from playfit.football.forecasting.grading import Grades
-from playfit.football.game.matchup import game_ratings
+from playfit.football.game.matchup import GameRatings
 from playfit.football.game.score_table import score_distributions
 from playfit.metrics import Interval, brier_scores, slope
 
@@ -68,7 +68,7 @@ def test_six_week_ratings_are_what_fit_and_game_give(games, drives_of):
     errors = []
     for game in games.filter(pl.col("week") > 6, season=2003).iter_rows(named=True):
         ratings = football.fit(drives.weeks(game["week"] - 6, game["week"] - 1), 0.011)
-        expected = game_ratings(ratings).matchup(game["home_team"], game["away_team"]).home_margin
+        expected = GameRatings(ratings).matchup(game["home_team"], game["away_team"]).home_margin
         errors.append(abs(game["home_score"] - game["away_score"] - expected))
     assert rival(record, "six-week ratings")["margin_mae"] == pytest.approx(np.mean(errors))
 
@@ -126,7 +126,7 @@ def test_default_shrinkage_holds_on_play_by_play(nfl_schedule, nfl_drives, penal
     rows = []
     for season in (2019, 2020, 2021):
         for week in range(7, 17):
-            played = game_ratings(
+            played = GameRatings(
                 football.fit(nfl_drives.season(season).weeks(week - 6, week - 1), penalty)
             )
             games = nfl_schedule.games(season).filter(week=week)

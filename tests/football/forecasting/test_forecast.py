@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 
 from playfit import InputError, football
 from playfit.football import Week
-from playfit.football.game.matchup import game_ratings
+from playfit.football.game.matchup import GameRatings
 
 LAST = Week(2003, 10)
 BARE = ["season", "week", "home_team", "away_team", "home_score", "away_score"]
@@ -137,7 +137,7 @@ def test_an_impossible_request_says_why(simulated, options, message):
 def test_saved_ratings_play_the_forecast(simulated, tmp_path):
     result = forecast(simulated(teams=30), week=10, quarterbacks={"T3": "Spare Passer3"})
     result.ratings.save(tmp_path / "ratings.json")
-    played = game_ratings(football.load_ratings(tmp_path / "ratings.json"))
+    played = GameRatings(football.load_ratings(tmp_path / "ratings.json"))
     for game in result.frame.iter_rows(named=True):
         matchup = played.matchup(game["home_team"], game["away_team"])
         assert abs(matchup.home_margin - game["home_margin"]) < 1

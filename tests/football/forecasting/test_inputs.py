@@ -8,7 +8,7 @@ import pytest
 
 from playfit import InputError, football
 from playfit.football.data.schedule import SCORES
-from playfit.football.game.matchup import game_ratings
+from playfit.football.game.matchup import GameRatings
 
 
 @pytest.fixture(scope="module")
@@ -145,7 +145,7 @@ def test_ratings_saved_with_the_market_give_that_weeks_games(request, league, we
     """College's first week has wide mismatches, and teams that play twice."""
     result = football.forecast(request.getfixturevalue(league), week=week, market=True)
     result.ratings.save(tmp_path / "ratings.json")
-    played = game_ratings(football.load_ratings(tmp_path / "ratings.json"))
+    played = GameRatings(football.load_ratings(tmp_path / "ratings.json"))
     for game in result.frame.drop_nulls(["spread_line", "total_line"]).iter_rows(named=True):
         matchup = played.matchup(game["home_team"], game["away_team"], neutral=game["neutral"])
         assert matchup.home_margin == pytest.approx(game["home_margin"], abs=1e-6)

@@ -8,7 +8,7 @@ import pytest
 
 from playfit import InputError, football
 from playfit.football.forecasting.grading import grade, with_grades
-from playfit.football.game.matchup import game_ratings
+from playfit.football.game.matchup import GameRatings
 
 HOME_FBS, AWAY_FBS = (pl.col(f"{side}_division") == "FBS" for side in ("home", "away"))
 MARGIN = pl.col("home_score") - pl.col("away_score")
@@ -87,7 +87,7 @@ def test_tables_show_the_top_division_unless_asked(tracking):
 
 def test_saved_ratings_play_mismatches_as_the_forecast_does(college):
     result = football.forecast(college, season=2019, week=2)
-    played = game_ratings(result.ratings)
+    played = GameRatings(result.ratings)
     margins = [
         played.matchup(home, away, neutral=neutral).home_margin
         for home, away, neutral in result.frame["home_team", "away_team", "neutral"].rows()

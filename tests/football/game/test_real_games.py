@@ -4,7 +4,7 @@ import pytest
 
 from playfit import football
 from playfit.football.data.leagues import COLLEGE
-from playfit.football.game.matchup import game_ratings
+from playfit.football.game.matchup import GameRatings
 from playfit.metrics import brier_scores, slope
 
 
@@ -19,7 +19,7 @@ def test_shrunk_ratings_predict_next_weeks_games(data, games, penalty):
     rows = []
     for week in range(7, 17):
         ratings = football.fit(drives.weeks(week - 6, week - 1), penalty)
-        leagues = game_ratings(ratings), game_ratings(ratings, raw=True)
+        leagues = GameRatings(ratings), GameRatings(ratings, raw=True)
         for game in games.filter(season=2016, week=week).iter_rows(named=True):
             teams = game["home_team"], game["away_team"]
             margins = [

@@ -21,7 +21,7 @@ from playfit.football.game.drive_model import (
     drive_tables,
 )
 from playfit.football.game.engine import TRY, PlayedDrives, play_games
-from playfit.football.game.matchup import Matchup, game_ratings
+from playfit.football.game.matchup import GameRatings, Matchup
 from playfit.football.game.sampling import MatchupSampler
 from playfit.football.game.score_table import Rules
 from playfit.football.game.seeds import generator
@@ -114,7 +114,7 @@ def play_game(
 
     Without a `seed`, each call plays a new game.
     """
-    teams = game_ratings(ratings, home_edge=home_edge, raw=raw, league=league)
+    teams = GameRatings(ratings, home_edge=home_edge, raw=raw, league=league)
     matchup = teams.matchup(home, away, neutral=neutral)
     sampler = MatchupSampler(matchup, season, playoff)
     rng = generator(seed)

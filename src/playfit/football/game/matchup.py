@@ -106,7 +106,9 @@ class GameRatings:
         if home_edge is None:
             home_edge = self.league.home_edge if ratings.home_edge is None else ratings.home_edge
         check_range("The home edge", home_edge, -MAX_HOME_EDGE, MAX_HOME_EDGE)
-        if not np.isfinite([ratings.luck, *ratings.offense.values(), *ratings.defense.values()]).all():
+        if not np.isfinite(
+            [ratings.luck, *ratings.offense.values(), *ratings.defense.values()]
+        ).all():
             raise InputError("Every rating must be a finite number.")
         self.home_edge = home_edge
         self.margin_sd = ratings.margin_sd
@@ -118,7 +120,9 @@ class GameRatings:
 
         def in_points(per_drive: Mapping[str, float]) -> dict[str, float]:
             mean = fmean(per_drive[team] for team in self.top_division)
-            return {team: ratings.drives_per_game * (each - mean) for team, each in per_drive.items()}
+            return {
+                team: ratings.drives_per_game * (each - mean) for team, each in per_drive.items()
+            }
 
         played = ratings if raw else ratings.shrunk()
         self.offense = in_points(played.offense)

@@ -23,7 +23,7 @@ from playfit.football.game.lines import (
     parse_bet,
     parse_odds,
 )
-from playfit.football.game.matchup import Matchup, game_ratings
+from playfit.football.game.matchup import GameRatings, Matchup
 from playfit.football.game.sampling import MatchupSampler
 from playfit.football.game.score_table import Rules, ScoreDistributions
 from playfit.football.game.seeds import DEFAULT_SEED, generator
@@ -336,7 +336,7 @@ def simulate(
     The same `seed` gives the same games, and None gives new ones each time.
     """
     check_range("The number of games", games, 1, MAX_GAMES)
-    teams = game_ratings(ratings, home_edge=home_edge, raw=raw, league=league)
+    teams = GameRatings(ratings, home_edge=home_edge, raw=raw, league=league)
     matchup = teams.matchup(home, away, neutral=neutral)
     sampler = MatchupSampler(matchup, season, playoff)
     rng = generator(seed)

@@ -11,7 +11,7 @@ from playfit.football.data.leagues import NFL
 from playfit.football.data.teams import NFL_TEAMS
 from playfit.football.game.drive_log import logged_games
 from playfit.football.game.drive_model import QUARTER
-from playfit.football.game.matchup import game_ratings
+from playfit.football.game.matchup import GameRatings
 from playfit.football.game.score_table import Rules
 from playfit.football.game.seeds import generator
 from playfit.football.ratings.model import Ratings
@@ -48,7 +48,7 @@ def synthetic_league(seed: int, *, seasons: int = 2) -> SyntheticLeague:
     for season, change in enumerate(changes, start=FIRST_SEASON):
         per_drive = _CARRY_OVER * per_drive + (1 - _CARRY_OVER**2) ** 0.5 * change
         truth = _ratings(per_drive)
-        played = game_ratings(truth)
+        played = GameRatings(truth)
         for week, home, away in _pairings(rng):
             matchup = played.matchup(home, away)
             rows.append((season, week, home, away, matchup.home_margin, matchup.total))
