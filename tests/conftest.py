@@ -39,15 +39,19 @@ def random_drives():
     def random_drives(seed=0, *, teams=8, weeks=10, drives=6, spread=0.5, noise=2.5, whole=False):
         random = np.random.default_rng(seed)
         offense, defense = random.normal(0, spread, (2, teams))
-        rows = []
+        names = pl.Series([f"T{team:03}" for team in range(teams)])
+        columns = []
         for week in range(1, weeks + 1):
-            order = random.permutation(teams)
-            for one, other in zip(order[::2], order[1::2], strict=False):
-                for a, b in [(one, other), (other, one)] * drives:
-                    change = 0.2 + offense[a] - defense[b] + random.normal(0, noise)
-                    change = float(round(change)) if whole else change
-                    rows.append((f"T{a:03}", f"T{b:03}", week, 1.0, 1 + change))
-        return pl.DataFrame(rows, ["offense", "defense", "week", "start", "end"], orient="row")
+            games = random.permutation(teams)[: teams // 2 * 2].reshape(-1, 2)
+            attacking = np.tile(games, drives).ravel()
+            defending = np.tile(games[:, ::-1], drives).ravel()
+            change = 0.2 + offense[attacking] - defense[defending]
+            change += random.normal(0, noise, len(change))
+            columns.append((attacking, defending, np.full(len(change), week), change))
+        attacking, defending, week, change = map(np.concatenate, zip(*columns, strict=True))
+        frame = pl.DataFrame({"offense": names[attacking], "defense": names[defending]})
+        end = 1 + (change.round() if whole else change)
+        return frame.with_columns(week=week.astype(np.int64), start=1.0, end=end)
 
     return random_drives
 

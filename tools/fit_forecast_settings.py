@@ -7,9 +7,9 @@
 Seasons after --through, by default 2021, are cut off before anything is fitted, so that later ones
 stay a clean test.
 
-The NFL's schedule is Lee Sharpe's
-and nflverse's (CC BY 4.0), and its drives are NFL GameCenter's, by way of nflgame. College games
-and lines are CollegeFootballData's. The general league's settings are set by hand, between the two.
+The NFL's schedule is Lee Sharpe's and nflverse's (CC BY 4.0), and its drives are NFL GameCenter's,
+by way of nflgame. College games and lines are CollegeFootballData's. The general league's settings
+are not fitted, but set between the two.
 """
 
 import argparse

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from playfit import football
 def simulated():
     """Simulated games with quarterbacks and lines. `truth` is each one's real mean margin."""
 
+    @cache
     def simulated(seed=0, *, teams=12, seasons=3, weeks=10, spread=5.5, luck=13.0, level=23):
         random, rows = np.random.default_rng(seed), []
         strength = random.normal(0, spread, teams)
@@ -67,8 +69,8 @@ def blanked():
 
 
 @pytest.fixture(scope="session")
-def nfl_schedule(data):
-    return football.read_schedule(data / "football" / "games-1999-2021.csv")
+def nfl_schedule(real_schedule):
+    return real_schedule
 
 
 @pytest.fixture(scope="session")

@@ -93,6 +93,12 @@ def test_one_typed_word_is_corrected_only_to_a_player_of_that_team(register):
     assert register.look_up("Wilis", 0) is register.look_up("Malik", 0) is willis
 
 
+def test_a_word_for_no_one_names_no_one_unless_an_id_is_beside_it(register):
+    wentz = register.identify("Carson Wentz", "1", 0)
+    assert register.identify("TBD", None, 0) is register.identify("?", "n/a", 0) is None
+    assert register.identify("TBD", "1", 0) is wentz
+
+
 def test_an_edited_name_is_found_though_the_old_starters_id_is_left_beside_it(register):
     wentz = register.identify("Carson Wentz", "1", 0)
     register.identify("Patrick Mahomes", "2", 1)

@@ -171,9 +171,10 @@ def test_the_assumed_starter_is_back_after_a_chosen_one():
 
 def test_a_quarterback_back_from_years_of_retirement_is_nearly_a_newcomer(nfl_schedule):
     """Manning last played in 2015, and Brees in 2020."""
+    schedule = replace(nfl_schedule, frame=nfl_schedule.frame.filter(pl.col("season") >= 2010))
 
     def saints_with(name):
-        teams = football.rank(nfl_schedule, week=14, quarterbacks={"NO": name}).frame
+        teams = football.rank(schedule, week=14, quarterbacks={"NO": name}).frame
         return teams.row(by_predicate=pl.col("team") == "NO", named=True)
 
     newcomer, manning, brees = map(saints_with, ["New Kid", "Peyton Manning", "Drew Brees"])

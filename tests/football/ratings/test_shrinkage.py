@@ -10,15 +10,21 @@ def fitted(frame, penalty=0):
 
 
 @pytest.mark.parametrize("spread", [0.25, 0.8])
-@pytest.mark.parametrize(("weeks", "penalty"), [(2, 0), (6, 0), (6, 0.01), (16, 0)])
-def test_shrunk_ratings_do_not_overstate_the_true_ones(random_drives, spread, weeks, penalty):
-    shrunk, true = [], []
-    for seed in range(96 // weeks):
-        frame = random_drives(seed, teams=32, weeks=weeks, drives=11, spread=spread)
-        table = fitted(frame, penalty).shrunk().to_frame().sort("team")
-        shrunk += list(table["net"] - table["net"].mean())
-        true += list(np.random.default_rng(seed).normal(0, spread, (2, 32)).sum(axis=0))
-    assert np.polyfit(shrunk, true, 1)[0] == pytest.approx(1, abs=0.3)
+@pytest.mark.parametrize(("weeks", "penalties"), [(2, [0]), (6, [0, 0.01]), (16, [0])])
+def test_shrunk_ratings_do_not_overstate_the_true_ones(random_drives, spread, weeks, penalties):
+    seeds = range(96 // weeks)
+    leagues = [
+        random_drives(seed, teams=32, weeks=weeks, drives=11, spread=spread) for seed in seeds
+    ]
+    seasons = [frame.with_columns(season=2000 + seed) for seed, frame in enumerate(leagues)]
+    drives = football.read_drives(pl.concat(seasons))
+    true = [np.random.default_rng(seed).normal(0, spread, (2, 32)).sum(axis=0) for seed in seeds]
+    for penalty in penalties:
+        shrunk = []
+        for season in drives.seasons:
+            table = football.fit(drives.season(season), penalty).shrunk().to_frame().sort("team")
+            shrunk += list(table["net"] - table["net"].mean())
+        assert np.polyfit(shrunk, np.ravel(true), 1)[0] == pytest.approx(1, abs=0.3)
 
 
 def test_opponents_seen_once_do_not_shrink_the_regular_teams(random_drives):

@@ -1,7 +1,6 @@
 """What the user says of teams' coming games: points to add, and who starts at quarterback."""
 
 import math
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeAlias, TypeVar
@@ -61,21 +60,22 @@ def read_overrides(
 
 
 def _value_and_weeks(timed: object, team: str) -> tuple[object, int | None]:
-    parts = timed.split(":") if isinstance(timed, str) else timed
-    value, *rest = parts if isinstance(parts, tuple | list) else [parts]
-    if not rest:
-        return value, None
-    weeks = ":".join(map(str, rest)).strip()
-    if not (weeks.isdecimal() and 1 <= int(weeks) <= MAX_WEEK):
-        raise InputError(
-            f"Give {team}'s weeks as a count from 1 to {MAX_WEEK}, such as 4 for the next four, "
-            f"not {weeks!r}."
-        )
-    return value, int(weeks)
+    match timed.split(":") if isinstance(timed, str) else timed:
+        case [value]:
+            return value, None
+        case [value, *rest]:
+            weeks = ":".join(map(str, rest)).strip()
+            if weeks.isdecimal() and 1 <= int(weeks) <= MAX_WEEK:
+                return value, int(weeks)
+            raise InputError(
+                f"Give {team}'s weeks as a count from 1 to {MAX_WEEK}, such as 4 for the next "
+                f"four, not {weeks!r}."
+            )
+    return timed, None
 
 
 def parse_name(given: object) -> str:
-    if not isinstance(given, str) or re.search(NOT_NAMED, given):
+    if not isinstance(given, str) or NOT_NAMED.match(given):
         example = argument("quarterbacks", {"KC": "Mahomes"})
         raise InputError(f"Give a quarterback's name, as in {example}, not {given!r}.")
     return given.strip()

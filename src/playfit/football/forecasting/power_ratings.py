@@ -61,7 +61,7 @@ class PowerRatings(Tabular):
         members = inputs.fixtures.members[inputs.team_weeks["member"][rows]]
         strengths = posterior.project(model.strengths[rows])
         means = posterior.mean_scale * strengths.mean
-        common = posterior.mean_scale[:, 0] * posterior.state.mean[:, COMMON]
+        home_edge, mean_total = (posterior.mean_scale * posterior.state.mean)[:, COMMON].tolist()
         average = means @ _average_weights(members)
         net, scoring = means - average[:, None]
         net += inputs.adjustments[rows]
@@ -73,8 +73,8 @@ class PowerRatings(Tabular):
             offense=(net + scoring) / 2,
             defense=(net - scoring) / 2,
             sd=np.sqrt(variance) * calibration.sd_scale,
-            home_edge=float(common[MARGIN]),
-            mean_total=float(common[TOTAL] + 2 * average[TOTAL]),
+            home_edge=home_edge,
+            mean_total=mean_total + 2 * float(average[TOTAL]),
             luck=calibration.luck,
             easing_from=calibration.mean_scale * model.settings.margin.easing_from,
         )
@@ -89,9 +89,13 @@ class PowerRatings(Tabular):
 
     def to_frame(self) -> pl.DataFrame:
         """`team`, `offense`, `defense`, `net`, its `sd`, and `quarterback`."""
-        figures = {"offense": self.offense, "defense": self.defense, "net": self.net, "sd": self.sd}
-        return pl.DataFrame(
-            {"team": self.members["team"], **figures, "quarterback": self.starters["quarterback"]}
+        return self.starters.select(
+            "team",
+            offense=self.offense,
+            defense=self.defense,
+            net=self.net,
+            sd=self.sd,
+            quarterback="quarterback",
         )
 
     def reproducing(self, games: pl.DataFrame) -> "PowerRatings":

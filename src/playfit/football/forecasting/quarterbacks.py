@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from playfit.errors import InputError, listing
 
-NOT_NAMED = r"(?i)^\W*(tb[acd]|n/?a|none|null|unknown|undecided|questionable)?\W*$"
+NOT_NAMED = re.compile(r"(?i)\W*(tb[acd]|n/?a|none|null|unknown|undecided|questionable)?\W*$")
 """What a schedule writes where it does not know the starter."""
 
 ABSENCE_KEEP = 0.6
@@ -94,7 +94,7 @@ class Register:
     def __init__(self, teams: int) -> None:
         self.players = [Quarterback(team, "", team) for team in range(teams)]
         self.season = 0
-        self._written: dict[tuple[str | None, str | None, int], Quarterback] = {}
+        self._written: dict[object, Quarterback | None] = {}
         self._by_surname: defaultdict[str, list[Quarterback]] = defaultdict(list)
         self._by_id: dict[str | None, Quarterback] = {}
 
@@ -115,15 +115,15 @@ class Register:
         named: Named = MappingProxyType({}),
     ) -> Quarterback | None:
         """The player that a table means, who may be new; None if it names no one."""
-        written = name or player_id  # an id stands for a name that is not given
-        if not written:
-            return None
-        player = self._written.get((name, player_id, team))
-        if player is None:
-            player = self._meet(written, player_id, team, named)
-            self._written[name, player_id, team] = player
-        player.team = team
-        player.season = self.season
+        key = (name, player_id, team)
+        if key not in self._written:
+            name, player_id = (None if NOT_NAMED.match(each or "") else each for each in key[:2])
+            written = name or player_id  # an id stands for a name that is not given
+            self._written[key] = self._meet(written, player_id, team, named) if written else None
+        player = self._written[key]
+        if player:
+            player.team = team
+            player.season = self.season
         return player
 
     def add(self, name: str, team: int) -> Quarterback:

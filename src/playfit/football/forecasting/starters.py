@@ -22,7 +22,7 @@ from playfit.errors import InputError, argument, counted, listing
 from playfit.football.data.schedule import Week
 from playfit.football.forecasting.depth_chart import DepthChart
 from playfit.football.forecasting.overrides import Override
-from playfit.football.forecasting.quarterbacks import NOT_NAMED, Quarterback, Register
+from playfit.football.forecasting.quarterbacks import Quarterback, Register
 
 MAX_QUARTERBACKS = 2_000
 
@@ -114,12 +114,9 @@ class Lineup:
 
     def _rows_to_walk(self, team_weeks: pl.DataFrame) -> Iterator[_TeamWeek]:
         """In order of time, the rows of the teams that ever have a starter named."""
-        written = pl.col("qb_name", "qb_id", "seen_name", "seen_id")
-        words = pl.concat(team_weeks.select(written)).unique()
-        blanks = words.filter(words.str.contains(NOT_NAMED)).to_list()
-        rows = team_weeks.with_columns(written.replace(blanks, None))
-        is_ever_named = pl.coalesce(written).is_not_null().any().over("number")
-        rows = rows.filter(is_ever_named | pl.col("number").is_in(list(self._choices)))
+        is_named = pl.coalesce("qb_name", "qb_id", "seen_name", "seen_id").is_not_null()
+        is_chosen_for = pl.col("number").is_in(list(self._choices))
+        rows = team_weeks.filter(is_named.any().over("number") | is_chosen_for)
         rows = rows.sort("season", "week", pl.col("played").is_not_null(), maintain_order=True)
         return map(_TeamWeek, *(rows[each.name].to_list() for each in fields(_TeamWeek)))
 
@@ -188,16 +185,16 @@ class Lineup:
 
     def _find_chosen(self) -> None:
         """Look up the players whom the user named, once every earlier starter has been met."""
+        teams_of: dict[Quarterback, str] = {}
         for team, choice in self._choices.items():
             typed = choice.value
             known = self._register.look_up(typed, team)
             player = known or self._register.add(typed, team)
-            for other_team, taken in self._chosen.items():
-                if taken is player:
-                    raise InputError(
-                        f"{player.name} cannot start for both {self._choices[other_team].team} and "
-                        f"{choice.team}. Keep one."
-                    )
+            first_team = teams_of.setdefault(player, choice.team)
+            if first_team != choice.team:
+                raise InputError(
+                    f"{player.name} cannot start for both {first_team} and {choice.team}. Keep one."
+                )
             self._chosen[team] = player
             who = player.name if player.name == typed else f"{typed!r}, taken to be {player.name},"
             self.notes.append(f"{who} starts for {choice.team} {choice.period}.")
