@@ -36,7 +36,7 @@ _MISSED = (
 )
 _FLAGS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 _OUTCOMES = _FLAGS | dict.fromkeys(_MADE.split(), True) | dict.fromkeys(_MISSED.split(), False)
-_ISO_DAY = r"^(\d{4}-\d\d-\d\d)(?:$|[T ])"
+_ISO_DAY = r"^\d{4}-(0\d|1[0-2])-\d\d($|[T ])"
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 _MINUS = "[\u2212\u2012\u2013\u2014]"
 
@@ -50,6 +50,8 @@ def mapped(
     cells: pl.Series, read: Callable[[str], object], dtype: type[pl.DataType] = pl.String
 ) -> pl.Series:
     """What `read` makes of each cell of text. It is called once for each different one."""
+    if not cells.count():
+        return pl.Series(cells.name, dtype=dtype).clear(len(cells))
     values = cells.unique().drop_nulls()
     meanings = pl.Series(cells.name, list(map(read, values)), dtype)
     return meanings.gather(cells.cast(pl.Enum(values)).to_physical())
@@ -67,9 +69,6 @@ def tidy(cells: pl.Series) -> pl.Series:
     elif cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Duration):
         cells = pl.Series("cells", list(map(str, cells.to_list())))
     cells = cells.cast(pl.String)
-    # Nothing but tidy numbers can be cast to them, and that is quicker than any search.
-    if cells.cast(pl.Float64, strict=False).is_finite().sum() == cells.count():
-        return cells
     # Real columns repeat a few values many times, so look at each value once.
     values = cells.unique()
     untidy = values.filter(values.str.contains(_UNTIDY))
@@ -80,9 +79,26 @@ def tidy(cells: pl.Series) -> pl.Series:
     return cells.replace(untidy, unquoted.set(unquoted.str.contains(f"(?i)^({_BLANKS})$"), None))
 
 
+def cast_if_plain(cells: pl.Series) -> pl.Series:
+    """Text as numbers, if a cast reads every cell beyond doubt. Such cells need no tidying."""
+    if cells.dtype != pl.String:
+        return cells
+    whole = cells.cast(pl.Int64, strict=False)
+    if whole.count() == cells.count():
+        return whole
+    numbers = cells.cast(pl.Float64, strict=False)
+    if numbers.count() < cells.count():
+        return cells
+    # Every point could be marking thousands. The first one nearly always shows that they are not.
+    pointed = cells.filter(whole.is_null()).drop_nulls()
+    grouped = _grouped(".") + "$"
+    may_be_grouped = re.match(grouped, pointed[0]) and pointed.str.contains(grouped).all()
+    return cells if may_be_grouped else numbers
+
+
 def decimal_mark(columns: Iterable[pl.Series], separator: str = "") -> DecimalMark | None:
     """The decimal mark of a table with these columns of numbers, unless it is in doubt."""
-    text = [cells for cells in columns if cells.dtype == pl.String]
+    text = [cells.str.strip_chars() for cells in columns if cells.dtype == pl.String]
     # Commas, or semicolons between cells, mean that a point could be marking thousands.
     if separator != ";" and not any(cells.str.contains(",", literal=True).any() for cells in text):
         return "."
@@ -92,9 +108,8 @@ def decimal_mark(columns: Iterable[pl.Series], separator: str = "") -> DecimalMa
 def parse(cells: pl.Series, kind: Kind, mark: DecimalMark | None = None) -> pl.Series:
     """Tidied cells as `kind`. `mark` settles numbers such as 1,234 that read two ways."""
     if kind == "text":
-        if cells.dtype.is_float():  # a workbook holds team 7 as 7.0
-            return cells.cast(pl.String).str.strip_suffix(".0")
-        return cells.cast(pl.String)
+        text = cells.cast(pl.String)
+        return text.str.strip_suffix(".0") if cells.dtype.is_float() else text  # as in team 7.0
     if kind == "date":
         return _dates(cells)
     if kind in {"flag", "outcome"}:
@@ -103,10 +118,9 @@ def parse(cells: pl.Series, kind: Kind, mark: DecimalMark | None = None) -> pl.S
     if kind == "number":
         numbers = _numbers(cells, mark)
         return numbers if math.isfinite(numbers.sum()) else numbers.set(~numbers.is_finite(), None)
-    whole = cells.cast(pl.Int64, strict=False)
-    may_be_rounded = cells.dtype.is_float() or cells.dtype.is_decimal()
-    if whole.count() == cells.count() and not may_be_rounded:
-        return whole
+    cells = cast_if_plain(cells)
+    if cells.dtype.is_integer():
+        return cells.cast(pl.Int64, strict=False)
     if cells.dtype == pl.String:
         if kind == "week":
             cells = cells.str.replace(r"(?i)^(week|wk|w)[\s._#-]*", "")
@@ -148,37 +162,20 @@ def _proven_mark(columns: list[pl.Series]) -> DecimalMark | None:
 
 
 def _numbers(cells: pl.Series, table_mark: DecimalMark | None) -> pl.Series:
-    plain = cells.cast(pl.Float64, strict=False)
+    cells = cast_if_plain(cells)
     if cells.dtype != pl.String:
-        return plain
-    if plain.null_count() == cells.null_count() and not _may_be_grouped(cells):
-        return plain
+        return cells.cast(pl.Float64, strict=False)
     cells = cells.str.replace_all(_MINUS, "-")
     spaced = cells.str.contains("^[-+]?\\d{1,3}([\\s'\u2019]\\d{3})+([.,]\\d+)?$")
-    cells = cells.str.replace_all("[\\s'\u2019]", "").zip_with(spaced.fill_null(False), cells)
+    cells = cells.str.replace_all("[\\s'\u2019]", "").zip_with(spaced, cells)
     mark = _proven_mark([cells])
-    cell = pl.lit(cells)
     if mark is None and not (table_mark and _continues_whole_numbers(cells, table_mark)):
         mark = table_mark
-    readable: pl.Expr
-    if mark is None:
-        readable = pl.when(~cell.str.contains(_grouped(".,") + "$")).then(cell)
-    else:
-        group = "." if mark == "," else ","
-        grouped = cell.str.contains(rf"{_grouped(group)}([{mark}]\d+)?$")
-        ungrouped = cell.str.replace_all(group, "", literal=True)
-        readable = pl.when(grouped).then(ungrouped).otherwise(cell)
-    number = readable.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    return pl.select(number).to_series()
-
-
-def _may_be_grouped(cells: pl.Series) -> bool:
-    """Whether there are points, and all of them could be marking thousands."""
-    is_pointed = cells.str.contains(".", literal=True)
-    grouped = _grouped(".") + "$"
-    # The first one nearly always shows that they are not.
-    first_is_grouped = is_pointed.any() and re.match(grouped, cells[is_pointed.arg_max() or 0])
-    return bool(first_is_grouped) and (cells.str.contains(grouped) == is_pointed).all()
+    # With no mark, a number that could be grouped cannot be read.
+    group = {".": ",", ",": ".", None: ".,"}[mark]
+    is_grouped = cells.str.contains(_grouped(group) + (rf"([{mark}]\d+)?$" if mark else "$"))
+    ungrouped = cells.str.replace_all(f"[{group}]", "" if mark else "?").zip_with(is_grouped, cells)
+    return ungrouped.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
 def _continues_whole_numbers(cells: pl.Series, mark: DecimalMark) -> bool:
@@ -198,16 +195,13 @@ def _first_year(season: str) -> str:
 def _dates(cells: pl.Series) -> pl.Series:
     """Days as written, in any time zone. 10/03/2021 is read as the rest of its column is."""
     text = cells.cast(pl.String)
-    days = text.str.head(10).str.to_date("%Y-%m-%d", strict=False)
-    if days.count() == text.count() and text.str.contains(_ISO_DAY).all():
-        return days
+    if text.count() and text.unique().str.contains(_ISO_DAY).all():
+        return text.str.head(10).str.to_date("%Y-%m-%d", strict=False)
     # The order that reads more cells, or else that keeps the days together, as a season's are.
     readings = [mapped(text, partial(_date, day_first), pl.Date) for day_first in (False, True)]
-    return min(readings, key=_disorder)
-
-
-def _disorder(days: pl.Series) -> tuple[int, object]:
-    return days.null_count(), days.unique().to_physical().std() or 0
+    return min(
+        readings, key=lambda days: (days.null_count(), days.unique().to_physical().std() or 0)
+    )
 
 
 def _date(day_first: bool, cell: str) -> datetime.date | None:

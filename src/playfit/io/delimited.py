@@ -112,7 +112,11 @@ def _separator(lines: list[str], count_names: Callable[[list[str]], int]) -> str
     """The separator of the header, if its names are known, and otherwise of a row of data."""
     unquoted = [re.sub(r'"[^"]*"(?=.)', _without_separators, line) for line in lines]
     filled = [line for line in unquoted if line.strip()] or [""]
-    counts = [count_names(re.split(f"[{_SEPARATORS}]", line)) for line in filled]
+    counts: list[int] = []
+    for line in filled:
+        counts.append(count_names(re.split(f"[{_SEPARATORS}]", line)))
+        if counts[-1] > 3:  # No title holds so many names.
+            break
     is_known = max(counts) > 1 or count_names(filled[:1]) > 0
     table = filled[counts.index(max(counts)) if is_known else len(filled) * 3 // 4 :]
     usual = [each for each in _SEPARATORS if 2 * sum(each in line for line in table) > len(table)]

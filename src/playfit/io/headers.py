@@ -1,7 +1,6 @@
 """Finding a table among a workbook's sheets, and its header among the titles above it."""
 
 import re
-import statistics
 from collections.abc import Set
 from functools import lru_cache
 
@@ -55,7 +54,8 @@ def find_top(head: list[list[str]], keys: Set[str]) -> tuple[int, bool]:
     above the first row of data.
     """
     filled = [count_filled(row) for row in head]
-    usual = statistics.median_high(filter(None, filled))
+    widths = sorted(filter(None, filled))
+    usual = widths[len(widths) // 2]
     known_names = []
     rows_of_words = []
     first_data = None

@@ -31,6 +31,7 @@ ROW = "_row"
 """The column of `Table.read` that holds each row's number, as an editor would show it."""
 
 _TOTALS = r"(?i)^\W*((grand|sub)\W?)?(totals?|sums?|summe|gesamt|average|avg|mean)\W*$"
+_INDEX = r"unnamed\d+|indexlevel\d+|index"  # what pandas calls an index that has no name
 
 
 class Frame(Protocol):
@@ -73,6 +74,11 @@ class Column:
         if re.fullmatch(r"\*|\^.*\$", self.name):  # polars would take it for a pattern
             raise InputError(f"A column cannot be called {self.name!r}. Give it another name.")
 
+    @property
+    def keeps_na(self) -> bool:
+        """Whether NA is text here. It may be a name, where a name is needed."""
+        return self.verbatim or (self.kind == "text" and not (self.blanks or self.optional))
+
     @cached_property
     def keys(self) -> list[str]:
         return [name_key(name) for name in (self.name, *self.aliases)]
@@ -91,18 +97,18 @@ class Table:
 
     name: str
     header: list[str]
+    notes: list[str]
     _grid: Grid = field(repr=False)
     _first: int
     _has_header: bool
-    notes: list[str]
-    fallbacks: Mapping[str, int | None] = field(default_factory=dict)
     _ids: pl.Series | None = field(default=None, repr=False)
     _unread_roles: tuple[str, ...] = ()
+    fallbacks: Mapping[str, int | None] = field(default_factory=dict)
 
     @property
     def columns(self) -> list[str]:
         """The named columns, without a pandas index."""
-        return [self.header[at] for at in self._data_positions() if self.header[at]]
+        return [name for name in self.header if name and not re.fullmatch(_INDEX, name_key(name))]
 
     def has(self, *columns: Column) -> bool:
         """Whether all these columns are present by name."""
@@ -141,33 +147,35 @@ class Table:
         """
         positions = self._locate(columns, by_order)
         with reading(self.name):
-            rows, found = self._load(positions)
-            numbers = [found[at] for column, at in positions.items() if column.kind == "number"]
-            mark = cells.decimal_mark(numbers, self._grid.separator)
-            typed = [_parse(found[at], column, mark) for column, at in positions.items()]
-        frame = pl.DataFrame([*typed, rows])
+            found, mark = self._load(positions)
+            typed = [_parse(found[column.name], column, mark) for column in positions]
+        frame = pl.DataFrame([*typed, found[ROW]])
         errors = []
         for (column, at), values in zip(positions.items(), typed, strict=True):
-            if values.null_count() == (found[at].null_count() if column.blanks else 0):
+            written = found[column.name]
+            if values.count() == (written.count() if column.blanks else len(found)):
                 continue
-            is_bad = values.is_null() & (found[at].is_not_null() | (not column.blanks))
-            bad = rows.filter(is_bad)
-            where = f"column {self.header[at] or at + 1!r}"
-            others = f" ({counted(len(bad) - 1, 'more row')} like it)" if len(bad) > 1 else ""
-            problem, remedy = cells.explain(found[at].filter(is_bad)[0], column.kind)
-            error = self.error(bad[0], f"{where} {problem}{others}. {remedy}")
+            bad = found.filter(values.is_null(), written.is_not_null() | (not column.blanks))
+            problem, remedy = cells.explain(bad[column.name][0], column.kind)
+            problem = f"column {self.header[at] or at + 1!r} {problem}"
+            if len(bad) > 1:
+                problem += f" ({counted(len(bad) - 1, 'more row')} like it)"
+            error = self.error(bad[ROW][0], f"{problem}. {remedy}")
             if column.lenient:
-                self.notes.append(f"{self.name}: {where} {problem}{others}. Went without.")
-            elif on_typo and len(bad) < len(rows) / 100:
-                in_bad_row = pl.col(ROW).is_in(bad.implode())
-                on_typo(error, frame.filter(in_bad_row))
-                frame = frame.remove(in_bad_row)
+                self.notes.append(f"{self.name}: {problem}. Went without.")
+            elif on_typo and len(bad) < len(found) / 100:
+                on_typo(error, frame.join(bad, ROW, "semi"))
+                frame = frame.join(bad, ROW, "anti", maintain_order="left")
             else:
                 errors.append(str(error))
         if errors:
             raise InputError("\n".join(errors))
-        if self._ids is None:
-            self._refuse_sums([each for each in typed if each.dtype.is_float()], rows)
+
+        # A spreadsheet's totals need no label: they show by adding up, in every column.
+        summed = [each for each in typed if each.dtype.is_float() and len(each) > 4 and each[-1]]
+        if self._ids is None and len(summed) > 1 and all(map(_ends_in_its_sum, summed)):
+            problem = "its numbers are the totals of the rows above. Remove it."
+            raise self.error(found[ROW][-1], problem)
         return frame
 
     @cached_property
@@ -194,23 +202,18 @@ class Table:
             return first
         return self.fallbacks.get(column.name)
 
-    @property
-    def _has_index(self) -> bool:
-        """pandas leaves the name of its index blank in the row of names."""
-        top = self._grid.head[self._first - 1]
-        return self._has_header or (headers.is_numbered(top) and not top[0].strip())
-
     def _data_positions(self) -> list[int]:
         """Positions of the columns that are neither empty nor a saved index."""
+        top = self._grid.head[self._first - 1]
         rows = self._grid.head[self._first :]
-
-        def holds_data(at: int, name: str) -> bool:
-            if not name:
-                filled = any(row[at].strip() for row in rows if at < len(row))
-                return (filled or self._grid.named) and not (at == 0 and self._has_index)
-            return not re.fullmatch(r"unnamed\d+|indexlevel\d+|index", name_key(name))
-
-        return [at for at, name in enumerate(self.header) if holds_data(at, name)]
+        filled = {at for row in rows for at, cell in enumerate(row) if cell.strip()}
+        # pandas leaves the name of its index blank in the row of names.
+        if self._has_header or (headers.is_numbered(top) and not top[0].strip()):
+            filled.discard(0)
+        named = set(self.columns)
+        return [
+            at for at, name in enumerate(self.header) if (name in named if name else at in filled)
+        ]
 
     def _locate(self, columns: Sequence[Column], by_order: bool) -> dict[Column, int]:
         places = zip(columns, map(self._position, columns), strict=True)
@@ -223,85 +226,76 @@ class Table:
         if by_order and not self._has_header and len(free) == len(missing):
             self.notes.append(f"{self.name}: took the columns in order as {_names(missing)}.")
             return found | dict(zip(missing, free, strict=True))
+        present = f"It has {counted(len(self._data_positions()), 'column')} and no header"
+        placeholder = "NUMBER"
         if self._has_header:
             present = f"Its columns are {listing(self.columns, 30)}"
-        else:
-            present = f"It has {counted(len(self._data_positions()), 'column')} and no header"
-        placeholder = "HEADER" if self._has_header else "NUMBER"
+            placeholder = "HEADER"
         remedy = argument("columns", {column.name: placeholder for column in missing})
         raise InputError(
             f"{self.name} has no column for {_names(missing)}. {present}; "
             f"it needs {_names(required)}. Say which is which, as in {remedy}."
         )
 
-    def _load(self, positions: Mapping[Column, int]) -> tuple[pl.Series, dict[int, pl.Series]]:
-        """The rows' numbers, and the tidied cells at each position."""
+    def _load(
+        self, positions: Mapping[Column, int]
+    ) -> tuple[pl.DataFrame, cells.DecimalMark | None]:
+        """The tidied cells of these columns with their `ROW`, and the table's decimal mark."""
         width = len(self.header)
-        used = sorted(set(positions.values()))
-        texts = {at for column, at in positions.items() if column.kind == "text"}
         # A row of totals is labelled in its first cell, which may be in a column not asked for.
         label = next((at for at, name in enumerate(self.header) if name), 0)
-        wanted = sorted({*used, label, *([width] if self._grid.separator else [])})
+        wanted = sorted({*positions.values(), label, width if self._grid.separator else label})
         written = dict(zip(wanted, self._grid.load(self._first, wanted), strict=True))
         height = len(written[label])
         if height > MAX_ROWS:
             raise InputError(f"{self.name} has more than the limit of {MAX_ROWS:,} rows.")
         start = 1 if self._grid.named else self._first + 1
         rows = pl.int_range(start, start + height, eager=True) if self._ids is None else self._ids
-        rows = rows.alias(ROW)
         if width in written and cells.tidy(written[width]).count():
             raise self.error(
                 rows.filter(cells.tidy(written[width]).is_not_null())[0],
                 f"more cells than the table's {counted(width, 'column')}. "
                 "Put quotes around any cell that holds the separator.",
             )
-        found = {at: cells.tidy(written[at]) for at in used}
-        skip = self._empty_rows(found) | self._repeated_headers(found)
-        if label not in texts and self._ids is None:
-            skip = skip | self._totals(written[label], rows)
-        for column, at in positions.items():
-            is_needed_name = column.kind == "text" and not (column.blanks or column.optional)
-            if (column.verbatim or is_needed_name) and written[at].dtype == pl.String:
-                found[at] = _with_blank_words_kept(found[at], written[at], column.verbatim)
-        if isinstance(skip, pl.Series) and skip.any():
-            return rows.filter(~skip), {at: column.filter(~skip) for at, column in found.items()}
-        return rows, found
+        tidied = {column.name: _tidy(written[at], column) for column, at in positions.items()}
+        found = pl.DataFrame(tidied | {ROW: rows})
 
-    def _empty_rows(self, found: Mapping[int, pl.Series]) -> pl.Series | bool:
-        """A row is empty only if the columns that were not asked for are blank too."""
-        if not all(column.has_nulls() for column in found.values()):
-            return False
-        columns = self._grid.load(self._first, sorted({*found, *self._data_positions()[:20]}))
-        return pl.select(pl.all_horizontal(cells.tidy(each).is_null() for each in columns))[:, 0]
-
-    def _repeated_headers(self, found: Mapping[int, pl.Series]) -> pl.Series | bool:
-        """Files joined end to end repeat their header. Two of its names are enough to tell."""
+        # Files joined end to end repeat their header. Two of its names are enough to tell.
         names = self._grid.head[self._first - 1]
-        texts = [at for at in found if found[at].dtype == pl.String and self.header[at]]
-        if not self._has_header or len(texts) < 2:
-            return False
-        first, last = (found[at].eq_missing(names[at].strip()) for at in (texts[0], texts[-1]))
-        return first & last
+        texts = [column for column in positions if found[column.name].dtype == pl.String]
+        skips = []
+        if self._has_header and len(texts) > 1:
+            first, last = (
+                found[column.name].eq_missing(names[positions[column]].strip())
+                for column in (texts[0], texts[-1])
+            )
+            skips.append(first & last)
+        # A row is empty only if the columns that were not asked for are blank too.
+        if all(found[column.name].has_nulls() for column in positions if not column.keeps_na):
+            others = self._grid.load(self._first, sorted({*wanted, *self._data_positions()[:20]}))
+            is_blank = (cells.tidy(column).is_null() for column in others)
+            skips.append(pl.select(pl.all_horizontal(is_blank)).to_series())
+        is_text = any(column.kind == "text" and at == label for column, at in positions.items())
+        if written[label].dtype == pl.String and not is_text and self._ids is None:
+            skips.append(self._totals(written[label], rows))
+        if any(map(pl.Series.any, skips)):
+            found = found.remove(pl.any_horizontal(skips))
 
-    def _totals(self, labels: pl.Series, rows: pl.Series) -> pl.Series | bool:
-        if labels.dtype != pl.String or not labels.unique().str.contains(_TOTALS).any():
-            return False
+        numbers = [column for column in positions if column.kind == "number"]
+        if all(found[column.name].dtype != pl.String for column in numbers):
+            return found, None
+        as_written = (written[positions[column]] for column in numbers)
+        return found, cells.decimal_mark(as_written, self._grid.separator)
+
+    def _totals(self, labels: pl.Series, rows: pl.Series) -> pl.Series:
         totals = labels.str.contains(_TOTALS).fill_null(False)
         # Where the column holds words, such as kinds of shot, "average" may well be one of them.
-        if totals.sum() > len(labels) / 4:
-            return False
-        self.notes.append(
-            f"{self.name}: left out the totals in row {listing(rows.filter(totals))}."
-        )
+        totals &= totals.sum() <= len(labels) / 4
+        if totals.any():
+            self.notes.append(
+                f"{self.name}: left out the totals in row {listing(rows.filter(totals))}."
+            )
         return totals
-
-    def _refuse_sums(self, numbers: list[pl.Series], rows: pl.Series) -> None:
-        """A spreadsheet's totals need no label: they show by adding up, in every column."""
-        summed = [column for column in numbers if len(column) > 4 and column[-1]]
-        if len(summed) > 1 and all(
-            abs(column.sum() / column[-1] - 2) < 1e-3 and column.n_unique() > 3 for column in summed
-        ):
-            raise self.error(rows[-1], "its numbers are the totals of the rows above. Remove it.")
 
 
 def each_source(sources: Source | Iterable[Source]) -> list[Source]:
@@ -388,9 +382,8 @@ def _open(
     if titles:
         notes.append(f"{name}: skipped {counted(titles, 'line')} above the table.")
     has_names = is_header and not headers.is_numbered(row)
-    return Table(
-        name, row if has_names else [""] * len(row), grid, top + is_header, has_names, notes
-    )
+    header = row if has_names else [""] * len(row)
+    return Table(name, header, notes, grid, top + is_header, has_names)
 
 
 def _with_roles(
@@ -428,12 +421,18 @@ def _place_of(header: str, table: Table) -> int | None:
     return at
 
 
-def _with_blank_words_kept(tidied: pl.Series, written: pl.Series, every_word: bool) -> pl.Series:
-    """Put back the words that `tidy` took for blanks: all of them, or only NA, which is a name."""
-    if not tidied.has_nulls():
+def _tidy(written: pl.Series, column: Column) -> pl.Series:
+    if column.kind not in ("text", "date", "flag", "outcome"):
+        written = cells.cast_if_plain(written)
+    tidied = cells.tidy(written)
+    if not (column.keeps_na and tidied.has_nulls() and written.dtype == pl.String):
         return tidied
     words = written.str.strip_chars()
-    return tidied.fill_null(words.set(words == "" if every_word else words != "NA", None))
+    return tidied.fill_null(words.set(words == "" if column.verbatim else words != "NA", None))
+
+
+def _ends_in_its_sum(numbers: pl.Series) -> bool:
+    return abs(numbers.sum() / numbers[-1] - 2) < 1e-3 and numbers.n_unique() > 3
 
 
 def _parse(found: pl.Series, column: Column, mark: cells.DecimalMark | None) -> pl.Series:

@@ -55,7 +55,7 @@ def read_rows(
             f"{unread[0][:40]!r}."
         )
     with_rounds = rows.with_columns(week=pl.when(weeks.is_null()).then("week"))
-    rows = rows.with_columns(
+    rows = rows.drop(_TYPE_COLUMNS).with_columns(
         # pandas writes whole numbers as 401.0 where a column has blanks.
         pl.col("game_id").str.strip_suffix(".0"),
         written_day="gameday",

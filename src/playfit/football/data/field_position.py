@@ -193,7 +193,7 @@ def _each_drive_once(drives: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     is_numbered = not drives["drive"].has_nulls()
     order = [] if drives["seconds"].has_nulls() else [_QUARTER, -_SECONDS]
     if is_numbered:
-        identity = ["has_ball", "drive", *moment]
+        identity = ["drive", "has_ball", *moment]
         drives = each_row_once(drives, identity, values, findings).sort(
             "game", "drive", *order, ROW
         )

@@ -96,9 +96,9 @@ class Findings:
 
         In `problem`, `$name` stands for a cell of the first wrong row.
         """
-        wrong = rows.filter(is_wrong)
-        if wrong.is_empty():
+        if not _count(rows, is_wrong):
             return rows
+        wrong = rows.filter(is_wrong)
         first = wrong.row(0, named=True)
         cells = {name: _shown(cell) for name, cell in first.items()}
         text = Template(problem).safe_substitute(cells)
@@ -118,7 +118,7 @@ class Findings:
 
     def leave_out(self, rows: pl.DataFrame, where: Condition, noun: str, why: str) -> pl.DataFrame:
         """The rows without those for which the condition holds, as routine cleaning."""
-        count = len(rows.filter(where))
+        count = _count(rows, where)
         self.tidied(count, noun, f"{why} left out".strip())
         return rows.remove(where) if count else rows
 
@@ -126,9 +126,9 @@ class Findings:
         self, rows: pl.DataFrame, where: Condition, columns: Sequence[str], noun: str, how: str
     ) -> pl.DataFrame:
         """The rows with these columns blank where the condition holds, as routine cleaning."""
-        found = rows.filter(where)
-        if found.is_empty():
+        if not _count(rows, where):
             return rows
+        found = rows.filter(where)
         place = f"{self.tables[found[FILE][0]].name}, row {found[ROW][0]}"
         self.tidied(len(found), noun, f"{how} (as in {place})")
         return blanked(rows, where, *columns)
@@ -157,6 +157,10 @@ class Findings:
         if self._cleaning:
             notes.append(f"Tidied in reading: {'; '.join(self._cleaning)}.")
         return tuple(dict.fromkeys(notes))
+
+
+def _count(rows: pl.DataFrame, where: Condition) -> int:
+    return int(rows.select(where).to_series().sum()) if len(rows) else 0
 
 
 def _shown(cell: object) -> str:

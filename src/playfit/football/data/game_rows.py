@@ -7,14 +7,14 @@ import polars as pl
 from playfit.errors import InputError
 from playfit.football.data import words
 from playfit.football.data.calendar_columns import calendar_of, read_rows
-from playfit.football.data.findings import Findings
+from playfit.football.data.findings import FILE, Findings
 from playfit.football.data.layouts import AWAY_TEAM, CALENDAR, HOME_TEAM, blanked, detail, optional
 from playfit.football.data.line_rows import BOOKMAKER, LINE_COLUMNS, standard_lines, unread_lines
 from playfit.football.data.results import RESTATEMENTS, WINNER, check_restatements
 from playfit.football.data.schedule import LINES, ODDS
 from playfit.football.data.teams import SCORES, TEAMS, team_names
 from playfit.io import cells
-from playfit.io.tables import Column
+from playfit.io.tables import ROW, Column
 
 MAX_GAMES = 200_000
 
@@ -46,7 +46,7 @@ _BY_RESULT = (
     _score("loser", "l"),
     Column("winner_venue", "text", aliases=("at", "game_location"), blanks=True),
 )
-DETAILS = (
+_DETAILS = (
     optional("neutral", "flag", "neutral_site", "stadium_neutral"),
     detail("div_game", "flag"),
     optional("conference_game", "flag"),
@@ -58,10 +58,9 @@ DETAILS = (
     *(detail(name, "number") for name in ODDS),
     detail("wind", "text", "wind_mph"),
 )
-"""Columns that a schedule keeps, and leaves blank where the table lacks them."""
 
 _OPTIONAL = (
-    *DETAILS,
+    *_DETAILS,
     *RESTATEMENTS,
     *LINE_COLUMNS,
     BOOKMAKER,
@@ -74,7 +73,16 @@ _OPTIONAL = (
 )
 COLUMNS = (*CALENDAR, *_BY_VENUE, *_BY_RESULT, *_OPTIONAL)
 
-_RANK = r"^(?:\(\d\d?\)|#\d\d?|No\. ?\d\d?)\s+"
+KEPT = (
+    *("game_id", "season", "week", "game_type", *TEAMS, *SCORES, "gameday", *LINES),
+    *(column.name for column in _DETAILS),
+    *("marked_cancelled", "marked_postponed"),
+)
+"""The columns of `read_games` that a schedule keeps."""
+
+_HANDED_ON = (FILE, ROW, "written_day", "time_undecided", "bookmaker", "formatted_spread")
+
+_RANK = re.compile(r"^(?:\(\d\d?\)|#\d\d?|No\. ?\d\d?)\s+")
 _ROUND_IN_NOTE = (
     r"(?i)(?:CFP|College Football Playoff) "
     r"(first round|quarterfinal|semifinal|national championship)"
@@ -95,7 +103,8 @@ def read_games(position: int, findings: Findings) -> pl.DataFrame:
     check_restatements(rows, table, findings)
     table.notes.extend(unread_lines(table).values())
     # A table with a row for each bookmaker is read again, as lines.
-    return blanked(standard_lines(rows, findings), pl.lit(table.has(BOOKMAKER)), *LINES)
+    rows = standard_lines(rows, findings).select(*KEPT, *_HANDED_ON)
+    return blanked(rows, pl.lit(True), *LINES) if table.has(BOOKMAKER) else rows
 
 
 def _by_venue(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
@@ -124,8 +133,8 @@ def _by_venue(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
 def _between_teams(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     """Drop ranks from the teams' names, and leave out byes and games whose teams are not known."""
     names = team_names(rows)
-    if any(re.match(_RANK, name) for name in names):
-        rows = rows.with_columns(pl.col(*TEAMS, "winner").str.replace(_RANK, ""))
+    if any(map(_RANK.match, names)):
+        rows = rows.with_columns(pl.col(*TEAMS, "winner").str.replace(_RANK.pattern, ""))
     stand_ins = sorted(name for name in names if words.NOT_TEAMS.meaning(name, findings.words))
     if not stand_ins:
         return rows

@@ -1,12 +1,23 @@
 """Reading play-by-play, nflverse's or nflscrapR's, full or trimmed, into drives."""
 
+from dataclasses import replace
+
+import numpy as np
 import polars as pl
 
 from playfit.errors import InputError, counted
 from playfit.football.data.calendar_columns import WHEN, calendar_of, read_rows
 from playfit.football.data.field_position import yards_gained
 from playfit.football.data.findings import FILE, Findings
-from playfit.football.data.layouts import CALENDAR, CONFERENCES, GAME_ID, optional
+from playfit.football.data.layouts import (
+    CALENDAR,
+    CONFERENCES,
+    GAME_ID,
+    GAMEDAY,
+    SEASON,
+    WEEK,
+    optional,
+)
 from playfit.football.data.repeats import each_row_once, with_games, without_repeated_games
 from playfit.football.data.seasons import SEASON_IN_ID
 from playfit.io.tables import ROW, Column, Table
@@ -50,17 +61,17 @@ def read(position: int, findings: Findings) -> pl.DataFrame:
     # Drives' ends are counted before the rows without a down go, since a kickoff has none.
     is_kick = pl.col("play_type").is_in(["kickoff", "punt", "field_goal"])
     ends = (is_kick | (pl.col("interception") == 1) | (pl.col("touchdown") == 1)).fill_null(False)
-    plays = rows.with_columns(ends=ends).with_columns(ended=pl.col("ends").shift().cum_sum())
-    plays = _checked(table, plays.drop_nulls("down"), findings)
+    plays = rows.with_row_index().with_columns(ends=ends, ended=ends.shift().cum_sum())
+    plays = _checked(table, plays.drop(WHEN).drop_nulls("down"), findings)
     marks = pl.col("game", "ended", "fixed_drive", "has_ball")
     starts = pl.any_horizontal(marks.ne_missing(marks.shift()))
     if not (rows["play_type"] == "kickoff").any():
         starts |= ((_CLOCK.shift() > _HALF_TIME) & (_CLOCK <= _HALF_TIME)).fill_null(False)
 
     # A drive takes some columns from its first play and some from its last.
-    plays = plays.with_columns(starts=starts, change=pl.col("epa").fill_null(0).cum_sum())
-    first = plays.filter("starts")
-    last = plays.filter(pl.col("starts").shift(-1, fill_value=True))
+    openers = plays.select(starts.arg_true()).to_series().to_numpy()
+    first = rows[plays["index"][openers]]
+    last = plays["ends", "touchdown", "epa", "yardline_100"][np.r_[openers[1:], len(plays)] - 1]
     rewinds = plays.select(((_CLOCK.diff() > 0) & (_GAME.diff() == 0)).sum()).item()
     if len(plays) > 100 and (rewinds > len(plays) / 10 or len(first) > len(plays) / 2.5):
         raise InputError(
@@ -77,7 +88,7 @@ def read(position: int, findings: Findings) -> pl.DataFrame:
         ROW,
         "game",
         "^(offense|defense).*$",
-        change=last["change"] - last["change"].shift(fill_value=0),
+        change=np.add.reduceat(plays["epa"].fill_null(0).to_numpy(), openers),
         start=start,
         yards=yards_gained(start, pl.lit(last["yardline_100"]), pl.lit(scored), out_of_time),
     )
@@ -89,7 +100,10 @@ def _each_play_once(position: int, findings: Findings) -> pl.DataFrame:
     table = findings.tables[position]
     lacks_defense = table.has(*_TEAMS) and not table.has(_DEFENSE)
     opponents = _TEAMS if lacks_defense else [_DEFENSE]
-    rows = read_rows(position, [*_OWN, *opponents, *calendar_of(table, GAME_ID)], findings)
+    calendar = calendar_of(table, GAME_ID)
+    if table.has(SEASON, WEEK):  # A date on every play would then only take time to read.
+        calendar[calendar.index(GAMEDAY)] = replace(GAMEDAY, aliases=())
+    rows = read_rows(position, [*_OWN, *opponents, *calendar], findings)
     if lacks_defense:
         at_home = pl.col("posteam") == pl.col("home_team")
         rows = rows.with_columns(defteam=pl.when(at_home).then("away_team").otherwise("home_team"))

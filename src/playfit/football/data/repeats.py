@@ -33,11 +33,15 @@ def _team_numbers(names: pl.Series) -> pl.Series:
 def each_row_once(
     rows: pl.DataFrame, identity: Sequence[str], values: Sequence[str], findings: Findings
 ) -> pl.DataFrame:
-    """Leave out the rows of a game that repeat an `identity`. Their `values` must agree."""
+    """Leave out the rows of a game that repeat an `identity`. Their `values` must agree.
+
+    The first column of the identity is the row's number, which nearly always settles the matter.
+    """
+    if (rows["game"] * 1e6 + rows[identity[0]]).n_unique() == len(rows):
+        return rows
     is_copy = ~rows["game", *identity].hash_rows().is_first_distinct()
-    if is_copy.any():
-        is_new = rows["game", *identity, *values].hash_rows().is_first_distinct()
-        findings.refuse(rows, is_copy & is_new, _DISPUTED)
+    is_new = rows["game", *identity, *values].hash_rows().is_first_distinct()
+    findings.refuse(rows, is_copy & is_new, _DISPUTED)
     return findings.leave_out(rows, is_copy, "repeated row", "")
 
 
@@ -59,7 +63,7 @@ def without_repeated_games(
             copies[game] = math.gcd(*times)
             if times.count(2) >= 0.8 * len(times):
                 findings.refuse(own, pl.col("key").is_unique(), _DISPUTED)
-    if not copies:
+    if max(copies.values(), default=1) == 1:
         return rows
     rows = rows.with_columns(copies=pl.col("game").replace_strict(copies, default=1))
     is_copy = (pl.int_range(pl.len()) >= pl.len() // pl.first("copies")).over("key")

@@ -11,17 +11,17 @@ from playfit.football.data import betting_lines, results
 from playfit.football.data.calendar_columns import with_kickoffs
 from playfit.football.data.copies import each_game_once
 from playfit.football.data.findings import Findings, column_option
-from playfit.football.data.game_rows import COLUMNS, DETAILS, RESULT_COLUMNS, read_games
+from playfit.football.data.game_rows import COLUMNS, KEPT, RESULT_COLUMNS, read_games
 from playfit.football.data.layouts import Sources
 from playfit.football.data.leagues import NFL, League
 from playfit.football.data.line_rows import BOOKMAKER, LINE_COLUMNS, read_lines
 from playfit.football.data.members import is_minor, league_of, with_divisions, with_one_name_each
 from playfit.football.data.name_checks import check_names
-from playfit.football.data.schedule import LINES, Schedule
+from playfit.football.data.schedule import Schedule
 from playfit.football.data.schedule_checks import check_seasons
 from playfit.football.data.seasons import with_seasons
 from playfit.football.data.stretches import check_stretches
-from playfit.football.data.teams import SCORES, TEAMS, franchise, plain, team_names
+from playfit.football.data.teams import SCORES, franchise, plain, team_names
 from playfit.football.data.title_games import with_title_games
 from playfit.football.data.weeks import with_weeks
 from playfit.io.tables import Table, each_source, open_tables
@@ -32,11 +32,7 @@ About = int | Sequence[int] | Literal["latest"] | None
 # Ratings keep half to three quarters of themselves a year, so little is left after ten.
 _SEASONS_REMEMBERED = 10
 
-_KEPT = (
-    *("game_id", "season", "week", "game_type", "playoff", *TEAMS, *SCORES, "gameday", *LINES),
-    *(column.name for column in DETAILS),
-    *("playoff_round", "marked_cancelled", "marked_postponed"),
-)
+_KEPT = (*KEPT[:4], "playoff", *KEPT[4:], "playoff_round")
 
 
 def read_schedule(

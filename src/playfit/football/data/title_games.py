@@ -10,6 +10,9 @@ from playfit.football.data.members import ARMY_NAVY, rows_by_team
 from playfit.football.data.teams import TEAMS
 
 _SEASON = pl.col("season")
+_WEEK = pl.col("week")
+_NEUTRAL = pl.col("neutral")
+_WITHIN = pl.col("home_conference").eq_missing(pl.col("away_conference"))
 _IS_SHORT = _SEASON == SHORT_COLLEGE_SEASON
 _DECEMBER = pl.date(_SEASON, 12, pl.when(_IS_SHORT).then(15).otherwise(1))
 
@@ -28,21 +31,12 @@ def with_title_games(games: pl.DataFrame, league: League) -> pl.DataFrame:
     """Fill in `title_game`, where the table does not give it."""
     if league.top_division is None:
         return games.with_columns(pl.col("title_game").fill_null(False))
-    conferences = pl.col("home_conference", "away_conference")
-    independent = pl.any_horizontal(conferences.str.contains("Independent")).fill_null(False)
-    games = games.with_row_index("row").with_columns(
-        top_teams=pl.sum_horizontal(
-            pl.col("home_division", "away_division") == league.top_division
-        ),
-        within=pl.col("home_conference").eq_missing(pl.col("away_conference")),
-        independent=independent,
-    )
-    regular = games.filter(playoff=False, top_teams=2)
-    is_final = pl.col("row").is_in(_finals(regular).implode())
+    top_teams = pl.sum_horizontal(pl.col("home_division", "away_division") == league.top_division)
+    games = games.with_row_index("row").with_columns(top_teams=top_teams, within=_WITHIN)
+    is_final = pl.col("row").is_in(_finals(games.filter(playoff=False, top_teams=2)).implode())
     # The lower divisions' playoffs begin in week 13, beside the last conference games.
-    week = pl.col("week")
-    is_late = (week >= 13) & (~pl.col("within") | (week >= _TITLE_WEEK)) & ~_IS_SHORT
-    is_lower = (pl.col("top_teams") == 0) & pl.col("home_division").is_not_null()
+    is_late = (_WEEK >= 13) & (~_WITHIN | (_WEEK >= _TITLE_WEEK)) & ~_IS_SHORT
+    is_lower = (top_teams == 0) & pl.col("home_division").is_not_null()
     is_lower_playoff = is_lower & is_late & ~pl.col("playoff")
     found = pl.col("marked_title") | is_final | is_lower_playoff
     return games.with_columns(pl.col("title_game").fill_null(found))
@@ -54,25 +48,25 @@ def _finals(regular: pl.DataFrame) -> pl.Series:
     A postponed game may be played then too. But a title game is at a neutral site, or is one more
     than the conference's usual number of games. In 2020 no number was usual.
     """
-    is_within = pl.col("within") & ~pl.col("independent")
-    # A short late week with several conferences' games at neutral sites is theirs, on any date.
-    has_finals = ((is_within & pl.col("neutral")).sum() >= 3) & (pl.len() <= 25)
-    shows_finals = has_finals.over("season", "week") & (pl.col("week") >= 13)
-    by_calendar = ON_TITLE_WEEKEND.fill_null(pl.col("week") == _TITLE_WEEK)
-    marked = regular.with_columns(shows_finals=shows_finals)
-    season_shows_finals = pl.col("shows_finals").any().over("season")
-    late = marked.filter(pl.col("shows_finals") | (by_calendar & ~season_shows_finals))
-    appearances = rows_by_team(regular, "conference", "within").filter("within")
-    counts = appearances.group_by(pl.all()).len()
-    busiest = counts.filter(pl.col("len") > pl.median("len").over("season", "conference"))
-    busy = busiest["season", "team"].hash_rows().implode()
+    conferences = pl.col("home_conference", "away_conference")
+    has_independent = pl.any_horizontal(conferences.str.contains("Independent")).fill_null(False)
+    is_within = _WITHIN & ~has_independent
+    counts = rows_by_team(regular, "conference", "within").filter("within").group_by(pl.all()).len()
+    busy = counts.filter(pl.col("len") > pl.median("len").over("season", "conference"))
+    busy_keys = busy["season", "team"].hash_rows().implode()
     has_extra = pl.any_horizontal(
-        late["season", column].hash_rows().is_in(busy) for column in TEAMS
+        regular["season", team].hash_rows().is_in(busy_keys) for team in TEAMS
     )
     is_extra = is_within & (has_extra | _IS_SHORT)
     # Notre Dame, though listed as independent, played in the ACC's final of 2020.
-    is_neutral = pl.col("neutral") & (is_within | pl.col("independent") & _IS_SHORT)
-    candidates = late.filter(is_neutral | is_extra, ~ARMY_NAVY)
-    likeliest_first = candidates.sort(~pl.col("neutral"), "gameday", "gametime", nulls_last=True)
+    is_neutral = _NEUTRAL & (is_within | (has_independent & _IS_SHORT))
+
+    # A short late week with several conferences' games at neutral sites is theirs, on any date.
+    has_finals = ((is_within & _NEUTRAL).sum() >= 3) & (pl.len() <= 25)
+    regular = regular.with_columns(shown=has_finals.over("season", "week") & (_WEEK >= 13))
+    by_calendar = ON_TITLE_WEEKEND.fill_null(_WEEK == _TITLE_WEEK)
+    is_late = pl.when(pl.any("shown").over("season")).then("shown").otherwise(by_calendar)
+    candidates = regular.filter(is_late, is_neutral | is_extra, ~ARMY_NAVY)
+    likeliest_first = candidates.sort(~_NEUTRAL, "gameday", "gametime", nulls_last=True)
     is_first = pl.struct("season", "home_conference").is_first_distinct()
     return likeliest_first.filter(is_first | pl.col("home_conference").is_null())["row"]

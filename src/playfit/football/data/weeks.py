@@ -151,8 +151,9 @@ def _in_weeks_of_dates(
     """
     # With the season in front, one sorted list serves for every season.
     games = games.with_columns(moment=_SEASON * 100_000.0 + _DAY.to_physical())
-    regular = games["season", "week", "moment", "playoff"].remove("playoff").drop_nulls()
-    middles = regular.group_by("season", "week").agg(pl.median("moment"), pl.len())
+    regular = games["season", "week", "moment"].remove(games["playoff"]).drop_nulls()
+    key = ("season", "week")
+    middles = regular.group_by(key).agg(pl.median("moment"), pl.len())
     # A mistyped week makes a week of one game, which is out of turn.
     out_of_turn = ((_WEEK.diff() < 0) | (_WEEK.diff(-1) > 0)).over("season")
     middles = middles.sort("moment", "week").remove(out_of_turn, len=1)
@@ -160,8 +161,9 @@ def _in_weeks_of_dates(
     def week_at(days_ahead: int) -> pl.Expr:
         """The season's last week whose middle game is at most this many days after each game."""
         places = middles["moment"].search_sorted(games["moment"] + days_ahead, "right")
-        found = middles.clear(1).vstack(middles)[places]
-        return pl.when(_DAY.is_not_null(), season=found["season"]).then(found["week"])
+        season, week = (pl.lit(middles[name]).extend_constant(None, 1).shift() for name in key)
+        is_found = _DAY.is_not_null() & (season.gather(places) == _SEASON)
+        return pl.when(is_found).then(week.gather(places))
 
     earliest = week_at(0)
     latest = week_at(6)
