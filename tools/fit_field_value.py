@@ -57,7 +57,7 @@ def main():
     arguments = parser.parse_args()
 
     findings = Findings([open_table(arguments.drives, field_position.COLUMNS)])
-    drives = field_position.read_in_order(0, None, findings)
+    drives = field_position.read_in_order(findings.tables[0], None, findings)
     findings.stop()
     drives = drives.filter(pl.col("season") <= arguments.through)
     # A team that leads late stops trying to score, so only first halves show the ball's worth.

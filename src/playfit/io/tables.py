@@ -84,7 +84,7 @@ class Column:
         return [name_key(name) for name in (self.name, *self.aliases)]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """A table whose header has been found. `read` loads only the columns asked for.
 

@@ -51,7 +51,7 @@ def test_lines_find_their_games_by_week_or_by_date(season, keys):
 
 
 def test_lines_that_fit_no_game_or_several_are_refused(season):
-    with pytest.raises(InputError, match="no line matches"):
+    with pytest.raises(InputError, match="No line matches"):
         football.read_schedule(season, lines=season.with_columns(season=2019))
     two = pl.concat([season, season.with_columns(season=2019)], how="vertical_relaxed")
     with pytest.raises(InputError, match="fits several games"):

@@ -52,13 +52,17 @@ def test_the_ball_is_worth_less_as_the_half_ends(clock):
     assert football.read_drives(late).frame["change"].item() == pytest.approx(-value(75) * fade)
 
 
-@pytest.mark.parametrize(
-    ("row", "message"),
-    [(("A", 75, 60, "Rouge"), "result 'Rouge' is unknown"), (("A", -25, 60, "Punt"), "not from 0")],
-)
-def test_a_bad_row_is_named(row, message):
-    with pytest.raises(InputError, match=message):
-        football.read_drives(table(row))
+def test_an_unknown_result_is_named():
+    with pytest.raises(InputError, match="result 'Rouge' is unknown"):
+        football.read_drives(table(("A", 75, 60, "Rouge")))
+
+
+def test_yard_lines_that_are_signed_by_the_half_of_the_field_are_refused(data):
+    drives = pl.read_csv(data / "layouts" / "cfbd-drives-2022-florida.csv")
+    start = pl.col("startYardsToGoal")
+    signed = pl.when(start > 50).then(start - 100).otherwise(start)
+    with pytest.raises(InputError, match="too many rows with no start on the field"):
+        football.read_drives(drives.with_columns(signed))
 
 
 def test_the_curve_is_near_nflverses_expected_points(data):

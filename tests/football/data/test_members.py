@@ -42,7 +42,7 @@ def test_a_team_under_an_unknown_name_is_refused_only_where_that_splits_it(seaso
     renamed = season.with_columns(TEAMS.replace({"KC": "Arrowheads"}))
     assert "Arrowheads" in football.read_schedule(renamed).teams()
     before = season.with_columns(pl.col("season") - 1).drop("gameday").drop_nulls()
-    with pytest.raises(InputError, match=r"to go by: Arrowheads\. Gone: KC"):
+    with pytest.raises(InputError, match=r"Arrowheads is new in 2020, .* KC is gone"):
         football.read_schedule([before, renamed])
     assert len(football.read_schedule([before, renamed], league="general").seasons) == 2
 
@@ -84,8 +84,8 @@ def test_a_college_keeps_its_past_under_another_name_or_is_pointed_out(data):
 
     usual, renamed = ranked(), ranked(LSU="Louisiana State", UConn="Connecticut")
     assert renamed.to_frame()["net"].to_list() == pytest.approx(usual.to_frame()["net"].to_list())
-    assert renamed.notes == usual.notes and not any("Gone" in note for note in usual.notes)
-    assert any("by: Bama. Gone: Alabama." in note for note in ranked(Alabama="Bama").notes)
+    assert renamed.notes == usual.notes and not any("is gone" in note for note in usual.notes)
+    assert any("{'Bama': 'Alabama'}" in note for note in ranked(Alabama="Bama").notes)
 
 
 def test_a_college_is_found_by_its_other_names():
@@ -138,7 +138,7 @@ def test_one_rows_conference_never_moves_a_team(data, conference):
     if conference is None:
         assert members(slipped, 2).equals(members(games, 2))
     else:  # one row against one
-        with pytest.raises(InputError, match=f"Georgia is in {conference} here, but in another"):
+        with pytest.raises(InputError, match=f"Georgia is in .*{conference}.* as many"):
             members(slipped, 2)
 
 

@@ -53,7 +53,7 @@ def test_a_season_is_downloaded_once_and_kept_on_disk(server, tmp_path):
     ("seconds", "asked", "week", "said"),
     [
         (3 * MINUTE, [], 2, "schedule 3 minutes ago"),
-        (10 * MINUTE, [SCHEDULE], 3, "2020, 2021 10 minutes ago"),
+        (10 * MINUTE, [SCHEDULE], 3, "for 2021 10 minutes ago"),
         (
             3 * DAY,
             [SCHEDULE, PLAYS.format(2021)],
@@ -64,7 +64,7 @@ def test_a_season_is_downloaded_once_and_kept_on_disk(server, tmp_path):
             40 * DAY,
             [SCHEDULE, PLAYS.format(2020), PLAYS.format(2021)],
             3,
-            "2020, 2021 just now",
+            "for 2021 just now",
         ),
     ],
 )

@@ -124,7 +124,7 @@ def test_two_versions_of_a_game_are_refused(full):
 def test_mirrored_yard_lines_and_lost_values_are_refused(full):
     with pytest.raises(InputError, match="look mirrored"):
         football.read_drives(full.with_columns(yardline_100=100 - pl.col("yardline_100")))
-    with pytest.raises(InputError, match="have no epa"):
+    with pytest.raises(InputError, match="lack many plays' epa"):
         football.read_drives(full.with_columns(pl.when(week=1).then("epa")))
 
 

@@ -312,7 +312,7 @@ def test_a_college_under_a_second_name_is_matched_or_refused(data):
     once = (pl.col("home_team") == "Ohio State") & (WEEK == 6)
     assert football.read_schedule(edited(games, once, home_team="Ohio St.")).frame.equals(clean)
     for name, dropped in (("Buckeyes", []), ("Ohoi State", ["home_conference", "away_conference"])):
-        with pytest.raises(InputError, match=f"'{name}' plays only 1 game"):
+        with pytest.raises(InputError, match=f"'{name}' plays only 1 of"):
             football.read_schedule(edited(games, once, home_team=name).drop(dropped))
     renamed = edited(games, once, home_team="Buckeyes")
     assert football.read_schedule(renamed, words={"Buckeyes": "Ohio State"}).frame.equals(clean)
@@ -340,4 +340,4 @@ def test_scores_that_real_football_all_but_never_gives_are_pointed_out(nflverse)
     with pytest.raises(InputError, match="row 6: home_score is 1,"):
         football.read_schedule(scored(games, 5, 1, 21))
     pasted = edited(games, WEEK == 9, away_score=pl.col("home_score"))
-    assert "14 games are tied" in football.read_schedule(pasted).notes[0]
+    assert "games of week 9 are tied" in football.read_schedule(pasted).notes[0]

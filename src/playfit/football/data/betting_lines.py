@@ -3,8 +3,8 @@
 import polars as pl
 
 from playfit.errors import listing
-from playfit.football.data.findings import FILE, Findings, column_option
-from playfit.football.data.layouts import blanked
+from playfit.football.data.expressions import DAY, GAME_TYPE, PLAYOFF, SPREAD, WEEK, blanked
+from playfit.football.data.findings import FILE, Condition, Findings, column_option
 from playfit.football.data.leagues import League
 from playfit.football.data.schedule import LINES, ODDS
 from playfit.football.data.surprise import far_outside, too_common
@@ -20,8 +20,6 @@ _OPPOSITE_BETS = (
     ("home_spread_odds", "away_spread_odds"),
     ("over_odds", "under_odds"),
 )
-_SPREAD = pl.col("spread_line")
-_TOTAL = pl.col("total_line")
 _POINT_LINES = pl.col("spread_line", "opening_spread", "total_line")
 
 
@@ -29,29 +27,24 @@ def only_posted(rows: pl.DataFrame, league: League, findings: Findings) -> pl.Da
     """Blank the lines that no bookmaker offered: placeholders, and slips of the keyboard.
 
     Feeds write 0 or -1 for a line that is not posted. A spread can truly be either, so it is
-    believed unless a bookmaker's week or season has far more of it than chance would give.
+    believed unless a bookmaker has far more zeros in a season than chance would give, or far more
+    of any one spread in a week.
     """
     if not any(rows[name].count() for name in (*LINES, *ODDS) if name in rows):
         return rows
-    rows = rows.with_columns(books_season=rows[FILE, "bookmaker", "season"].hash_rows())
-    rows = rows.with_columns(books_week=rows["books_season", "week"].hash_rows())
-    is_zero = _SPREAD == 0
-    is_middle = (_SPREAD.median().over("books_week") == _SPREAD) & (_SPREAD.n_unique() > 6)
+    books = rows[FILE, "bookmaker", "season"].hash_rows()
+    rows = rows.with_columns(book=books, books_week=books + rows["week"].hash())
+    # In a made-up table the spreads may all be alike.
+    is_middle = (SPREAD.median().over("books_week") == SPREAD) & (SPREAD.n_unique() > 6)
     rows = rows.with_columns(is_middle=is_middle)
-    is_placeholder = (
-        too_common(is_zero, _EVEN_SHARE, "books_season")
-        | too_common(is_zero, _EVEN_SHARE, "books_week")
-        | too_common(pl.col("is_middle"), _COMMONEST_SHARE, "books_week")
-        | (is_zero & (_TOTAL < 2))
-    )
-    is_for_a_half = _TOTAL.median().over("books_week") < 0.6 * _TOTAL.median()
+    many_zeros = too_common(SPREAD == 0, _EVEN_SHARE, "book")
+    many_alike = too_common(pl.col("is_middle"), _COMMONEST_SHARE, "books_week")
     spreads = (-league.widest_spread, league.widest_spread)
-    false_lines: dict[tuple[str, ...], pl.Expr | pl.Series] = {
-        ("spread_line",): is_placeholder | far_outside(rows["spread_line"], *spreads),
+    totals = rows["total_line"]
+    false_lines: dict[tuple[str, ...], Condition] = {
+        ("spread_line",): many_zeros | many_alike | far_outside(rows["spread_line"], *spreads),
         ("opening_spread",): far_outside(rows["opening_spread"], *spreads),
-        ("total_line",): (_TOTAL < 2)
-        | (is_for_a_half & _TOTAL.is_not_null())
-        | far_outside(rows["total_line"], *league.total_lines),
+        ("total_line",): (totals < 2) | far_outside(totals, *league.total_lines),
     }
     for bets in _OPPOSITE_BETS:
         if bets[0] in rows:
@@ -70,9 +63,8 @@ def in_step_with_moneylines(games: pl.DataFrame, findings: Findings) -> pl.DataF
 
     A spread that its file states twice is kept. CollegeFootballData swaps some bowls' moneylines.
     """
-    home_logit, away_logit = (
-        -odds.sign() * (odds.abs() / 100).log() for odds in games[_MONEYLINES]
-    )
+    odds = pl.col(_MONEYLINES)
+    home_logit, away_logit = games.select(-odds.sign() * (odds.abs() / 100).log())
     implied = _POINTS_PER_LOGIT * (home_logit - away_logit) / 2
     # Long odds are loosely set, so the room grows with the spread.
     is_apart = (games["spread_line"] - implied).abs() > 7 + implied.abs() * 0.75
@@ -83,8 +75,8 @@ def in_step_with_moneylines(games: pl.DataFrame, findings: Findings) -> pl.DataF
 
 def check_signed(games: pl.DataFrame, findings: Findings) -> None:
     """Refuse a season's spreads if all have one sign. A third of real home teams are underdogs."""
-    has_one_sign = _SPREAD.min() * _SPREAD.max() >= 0
-    is_telling = (_SPREAD.max() - _SPREAD.min() >= 7) & (_SPREAD.count() >= 40)
+    has_one_sign = SPREAD.min() * SPREAD.max() >= 0
+    is_telling = (SPREAD.max() - SPREAD.min() >= 7) & (SPREAD.count() >= 40)
     findings.refuse(
         games,
         (has_one_sign & is_telling).over("season"),
@@ -101,9 +93,9 @@ def with_lines(games: pl.DataFrame, lines: pl.DataFrame, findings: Findings) -> 
     placed = _games_of(lines, games, keys, findings)
     lost = lines.join(placed, "line", "anti")
     if placed.is_empty():
-        name = findings.tables[-1].name
         findings.add(
-            f"{name}: no line matches a game of the schedule, by id or by season and teams."
+            "No line matches a game of the schedule. Lines find their games by a game_id column, "
+            "or by home_team and away_team with a season."
         )
     known = set(map(keys.get, team_names(games)))
     unknown = sorted(name for name in team_names(lost) if keys[name] not in known)
@@ -141,7 +133,7 @@ def with_lines(games: pl.DataFrame, lines: pl.DataFrame, findings: Findings) -> 
 
 def _check_books_agree(quotes: pl.DataFrame, findings: Findings) -> None:
     """Refuse a file or bookmaker that favours the other team, which a median would blur."""
-    sign = _SPREAD.sign()
+    sign = SPREAD.sign()
     others = sign.sum().over("game") - sign
     agreement = pl.col("agreement")
     goes_against = (agreement.count() >= 8) & (agreement.mean() < -0.5)
@@ -158,7 +150,7 @@ def _games_of(
 ) -> pl.DataFrame:
     """Each `line` that has a `game`, and whether its home and away teams are `swapped`."""
     identity = ("game_id", "season", "week", "gameday", pl.col(TEAMS).replace(keys))
-    asked = lines.select("line", FILE, ROW, *identity, playoff=pl.col("game_type") != "REG")
+    asked = lines.select("line", FILE, ROW, *identity, playoff=GAME_TYPE != "REG")
     listed = games.select("game", "listed_week", *identity, "playoff")
 
     def agree(name: str, other: str = "") -> pl.Expr:
@@ -177,7 +169,7 @@ def _games_of(
         .join(listed.with_columns(PAIR), ["one", "other"])
         .filter(in_season, agree("playoff").fill_null(True))
         .with_columns(gap=_weeks_apart())
-        .filter(gap <= 1, gap == gap.min().over("line"), gap == gap.min().over("game"))
+        .filter(gap <= 1, gap == gap.min().over("line"))
         .filter(~swapped | swapped.all().over("line"))
     )
     placed = pl.concat([by_id, by_teams], how="diagonal").sort("line")
@@ -191,13 +183,12 @@ def _games_of(
 
 def _weeks_apart() -> pl.Expr:
     """Between a line and a game of its teams."""
-    week = pl.col("week")
-    days = (pl.col("gameday") - pl.col("gameday_right")).dt.total_days().abs()
-    ahead = pl.coalesce("listed_week", "week_right") - week
+    days = (DAY - pl.col("gameday_right")).dt.total_days().abs()
+    ahead = pl.coalesce("listed_week", "week_right") - WEEK
     # Some sites count a week 0, and others do not.
     usual = ahead.filter(ahead.abs() <= 1).median().over("season_right").cast(pl.Int64)
     weeks = (ahead - usual.fill_null(0)).abs()
     # A postseason's weeks are counted in many ways, and often all called week 1.
-    is_postseason = pl.col("playoff_right") & pl.col("playoff").fill_null(week == 1)
+    is_postseason = pl.col("playoff_right") & PLAYOFF.fill_null(WEEK == 1)
     by_week = pl.when(is_postseason).then(weeks.clip(0, 1)).otherwise(weeks)
     return pl.coalesce((days + 3) // 7, by_week, 0)

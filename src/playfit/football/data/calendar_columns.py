@@ -7,14 +7,33 @@ from dataclasses import replace
 import polars as pl
 
 from playfit.football.data import words
+from playfit.football.data.expressions import DAY, GAME_TYPE, NO_TEXT
 from playfit.football.data.findings import Findings, column_option
-from playfit.football.data.layouts import CALENDAR, GAMEDAY, WEEK
+from playfit.football.data.layouts import optional
 from playfit.football.data.leagues import League
 from playfit.football.data.weeks import MAX_WEEK
 from playfit.io import cells
 from playfit.io.tables import Column, Table
 
 MAX_SEASON = 9_999
+
+GAME_ID_COLUMN = optional("game_id", "text")
+WEEK_COLUMN = optional("week", "text", "wk", "week number", "week no", "week num", "game week")
+GAMEDAY_COLUMN = optional("gameday", "text", "date", "game_date", "start_date")
+SEASON_COLUMN = Column("season", "season", aliases=("year", "season year", "yr"), optional=True)
+
+CALENDAR = (
+    GAME_ID_COLUMN,
+    SEASON_COLUMN,
+    WEEK_COLUMN,
+    GAMEDAY_COLUMN,
+    optional("game_type", "text"),
+    optional("season_type", "text"),
+    optional("round", "text", "playoff_round"),
+    optional("stage", "text", "phase", "game_phase"),
+    optional("playoff", "text", "playoffs", "postseason", "is_playoff"),
+)
+"""Which game a row is of. Most are text here, since `read_rows` takes many forms."""
 
 WHEN = ("season", "week", "gameday", "game_type", "game_id")
 """What `read_rows` makes of the `CALENDAR` columns. Each is null where the table does not say."""
@@ -36,24 +55,19 @@ _CLOCK = r"(?i)(?:^|[T ])(\d\d?):(\d\d)[:\d.]*\s*([ap])?"
 
 def calendar_of(table: Table, *stand_ins: Column) -> list[Column]:
     """The `CALENDAR` columns. The week is needed, unless a date or one of `stand_ins` tells it."""
-    week = replace(WEEK, optional=any(map(table.has, (GAMEDAY, *stand_ins))))
-    return [week if column is WEEK else column for column in CALENDAR]
+    week = replace(WEEK_COLUMN, optional=any(map(table.has, (GAMEDAY_COLUMN, *stand_ins))))
+    return [week if column is WEEK_COLUMN else column for column in CALENDAR]
 
 
 def read_rows(
-    position: int, columns: Sequence[Column], findings: Findings, by_order: bool = False
+    table: Table, columns: Sequence[Column], findings: Findings, by_order: bool = False
 ) -> pl.DataFrame:
     """A table's `columns`, which include the `CALENDAR`. The preseason's rows are left out."""
-    table = findings.tables[position]
-    rows = findings.rows_of(position, columns, by_order)
+    rows = findings.rows_of(table, columns, by_order)
     weeks = cells.parse(rows["week"], "week")
     days = cells.parse(rows["gameday"], "date")
-    unread = rows["gameday"].filter(days.is_null() & weeks.is_not_null()).drop_nulls()
-    if len(unread):
-        table.notes.append(
-            f"{table.name}: went by the week for dates that cannot be read, such as "
-            f"{unread[0][:40]!r}."
-        )
+    is_unread = days.is_null() & weeks.is_not_null() & DAY.is_not_null()
+    findings.note(rows, is_unread, "went by the week, since the date '$gameday' cannot be read.")
     with_rounds = rows.with_columns(week=pl.when(weeks.is_null()).then("week"))
     rows = rows.drop(_TYPE_COLUMNS).with_columns(
         # pandas writes whole numbers as 401.0 where a column has blanks.
@@ -63,7 +77,7 @@ def read_rows(
         gameday=days,
         game_type=_game_types(with_rounds, findings),
     )
-    is_preseason = pl.col("game_type") == "PRE"
+    is_preseason = GAME_TYPE == "PRE"
     rows = findings.leave_out(rows, is_preseason, "row", "of the preseason or an all-star game")
     for name, most in (("season", MAX_SEASON), ("week", MAX_WEEK)):
         problem = f"the {name} is ${name}, but {name}s are numbered from 0 to {most}."
@@ -81,7 +95,7 @@ def _game_types(rows: pl.DataFrame, findings: Findings) -> pl.Expr:
         if rows[name].count()
     }
     if len(said) < 2:
-        return pl.coalesce(*said.values(), pl.lit(None, pl.String))
+        return pl.coalesce(*said.values(), NO_TEXT)
 
     # A false flag contradicts nothing, since a bowl is no playoff game. Nor does a round, since
     # some sources call title games and the lower divisions' playoffs regular.
@@ -93,11 +107,9 @@ def _game_types(rows: pl.DataFrame, findings: Findings) -> pl.Expr:
                 f"{one} says that this is a regular game, but {other} says that it is not. Correct "
                 f"one, or leave the wrong column out, as in {column_option(one, 'none')}.",
             )
-    return pl.coalesce(
-        types.set(types.is_in(vague), None)
-        for vague in (["REG", "POST"], ["REG"], [""])
-        for types in said.values()
-    )
+    rounds = [types.set(types.is_in(["REG", "POST"]), None) for types in said.values()]
+    not_regular = [types.set(types == "REG", None) for types in said.values()]
+    return pl.coalesce(*rounds, *not_regular, *said.values())
 
 
 def _playoff_words(written: pl.Series) -> pl.Expr:

@@ -2,14 +2,20 @@
 
 import polars as pl
 
+from playfit.football.data.expressions import (
+    MARGIN,
+    NEUTRAL,
+    PLAYED,
+    PLAYOFF,
+    POINTS,
+    SPREAD,
+    WEEK,
+    blanked,
+)
 from playfit.football.data.findings import FILE, Findings
-from playfit.football.data.layouts import blanked
 from playfit.football.data.leagues import COLLEGE, GENERAL, League, since
 from playfit.football.data.teams import PAIR, SCORES, TEAMS
 from playfit.io.tables import ROW
-
-_PLAYED = pl.col("home_score").is_not_null()
-_WEEK = pl.col("week")
 
 
 def each_game_once(games: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:
@@ -28,7 +34,7 @@ def each_game_once(games: pl.DataFrame, league: League, findings: Findings) -> p
             pl.when(may_meet_twice, detail.is_not_null().all().over("pair", "week")).then(detail)
             for detail in map(pl.col, ("home_team", "gameday", "gametime"))
         )
-        score = pl.when(_PLAYED).then(pl.sum_horizontal(pl.col(SCORES).hash() // 2))
+        score = pl.when(PLAYED).then(pl.sum_horizontal(pl.col(SCORES).hash() // 2))
         keys = [
             pl.struct("week", host, day, kickoff).hash(),
             pl.struct("week", host).hash() + score,
@@ -46,7 +52,7 @@ def each_game_once(games: pl.DataFrame, league: League, findings: Findings) -> p
 
     # A feed may list a postponed game's new date as a new game.
     if league != GENERAL and games["marked_postponed"].any():
-        is_listed_later = _WEEK.max().over("season", "playoff", *TEAMS) > _WEEK
+        is_listed_later = WEEK.max().over("season", "playoff", *TEAMS) > WEEK
         games = games.remove("marked_postponed", is_listed_later)
     findings.refuse(
         games,
@@ -58,23 +64,22 @@ def each_game_once(games: pl.DataFrame, league: League, findings: Findings) -> p
 
 def _merged(copies: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:
     """One row for each value of `copy`, with the first of each detail that its rows give."""
-    copies = copies.sort(~_PLAYED, FILE, ROW)
-    is_current = _PLAYED.first() == _PLAYED
+    copies = copies.sort(~PLAYED, FILE, ROW)
+    is_current = PLAYED.first() == PLAYED
 
     def differs(fact: pl.Expr) -> pl.Expr:
         return (fact.filter(is_current).drop_nulls().n_unique() > 1).over("copy")
 
     sign = pl.when(pl.col("home_team") == PAIR[0]).then(1).otherwise(-1)
-    margin = sign * (pl.col("home_score") - pl.col("away_score"))
-    scores_differ = differs(margin) | differs(pl.sum_horizontal(SCORES))
+    margin = sign * MARGIN
+    scores_differ = differs(margin) | differs(POINTS)
     # CollegeFootballData's second listing of a played game differs in all but the score.
-    is_compared = differs(pl.col(FILE)) | ~_PLAYED | (league != COLLEGE)
+    is_compared = differs(pl.col(FILE)) | ~PLAYED | (league != COLLEGE)
     disputes = {
         "the score": scores_differ,
-        "the week": is_compared & (differs(_WEEK) | differs(pl.col("playoff"))),
-        "who is at home": is_compared & differs(sign * ~pl.col("neutral")),
-        "the line": is_compared
-        & (differs(sign * pl.col("spread_line")) | differs(pl.col("total_line"))),
+        "the week": is_compared & (differs(WEEK) | differs(PLAYOFF)),
+        "who is at home": is_compared & differs(sign * ~NEUTRAL),
+        "the line": is_compared & (differs(sign * SPREAD) | differs(pl.col("total_line"))),
     }
     undisputed = copies.remove("minor")
     for fact, is_disputed in disputes.items():

@@ -101,7 +101,7 @@ class Downloads:
 
     def all_notes(self) -> tuple[str, ...]:
         """The `notes`, and how old each file is."""
-        ages = [f"{_described(files)} {age}" for age, files in self._ages.items()]
+        ages = [f"{listing(files, 4)} {age}" for age, files in self._ages.items()]
         told = [f"Downloaded from {self._service}: {'; '.join(ages)}."] if ages else []
         return (*dict.fromkeys(self.notes), *told)
 
@@ -149,11 +149,10 @@ class Downloads:
             )
         except requests.exceptions.ChunkedEncodingError:
             raise InputError("the reply was cut short") from None
-        except requests.Timeout:
-            self._outage = f"it did not answer in {self._timeout} seconds (PLAYFIT_TIMEOUT)"
-            raise InputError(self._outage) from None
         except requests.RequestException as error:
             self._outage = f"the connection failed ({type(error).__name__})"
+            if isinstance(error, requests.Timeout):
+                self._outage = f"it did not answer in {self._timeout} seconds (PLAYFIT_TIMEOUT)"
             raise InputError(self._outage) from None
         status = reply.status_code
         if status == HTTPStatus.OK:
@@ -172,14 +171,6 @@ def _seconds(variable: str, least: int) -> int | None:
     if text and not (text.isdecimal() and least <= int(text[:10]) < 10**9):
         raise InputError(f"{variable} must be a whole number of seconds, {least} or more.")
     return int(text) if text else None
-
-
-def _described(files: list[str]) -> str:
-    """Files such as "games for 2022" together, as in "games, lines for 2022, 2023"."""
-    kinds, _, seasons = zip(*(name.partition(" for ") for name in files), strict=True)
-    return f"{listing(dict.fromkeys(kinds))} for {listing(sorted(set(seasons)), 30)}".removesuffix(
-        " for "
-    )
 
 
 def _ago(age: float) -> str:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from playfit.football.data.expressions import WEEK
 from playfit.football.data.findings import FILE, Findings, column_option
 from playfit.football.data.leagues import GENERAL, NFL, League
 from playfit.football.data.name_checks import check_names
@@ -50,7 +51,7 @@ def check_team_games(
     # whose drives pair teams at random has no games to check.
     opponents = pl.col("opponents")
     teams = pl.n_unique("home_team")
-    plays_twice = (opponents > 1) & (pl.col("week") > 0)
+    plays_twice = (opponents > 1) & (WEEK > 0)
     is_random = 2 * opponents.mean() > teams + 2
     is_whole_nfl = (teams >= MOST_FRANCHISES) & (league == NFL)
     is_merged = (plays_twice.mean() > 0.25) & may_hide_seasons

@@ -4,6 +4,7 @@ import polars as pl
 
 from playfit.errors import InputError, counted, listing
 from playfit.football.data.drives import Drives
+from playfit.football.data.expressions import NO_TEXT, SEASON
 from playfit.football.data.leagues import is_year
 from playfit.football.data.members import rows_by_team
 from playfit.football.data.schedule import Schedule
@@ -27,7 +28,7 @@ def find_games(drives: Drives, schedule: Schedule) -> tuple[pl.DataFrame, tuple[
     # Matching is done once for each offense in each game.
     frame = drives.frame
     if "game_id" not in frame:
-        frame = frame.with_columns(game_id=pl.lit(None, pl.String))
+        frame = frame.with_columns(game_id=NO_TEXT)
     team_games = frame["season", "week", "offense", "defense", "game_id"].hash_rows()
     firsts = team_games.arg_unique()
     team, opponent = (pl.col(name).cast(pl.String).replace(keys) for name in ("offense", "defense"))
@@ -90,7 +91,7 @@ def _dated(
         season: _season_of(offenses.filter(season=season), listed) for season in sorted(unsure)
     }
     years = {season: year for season, year in found.items() if year != season}
-    offenses = offenses.with_columns(pl.col("season").replace(years))
+    offenses = offenses.with_columns(SEASON.replace(years))
     if years and offenses["season", *_PAIRING].is_duplicated().any():
         raise InputError(
             "By their games, the drives with no season column repeat some of another file's. "

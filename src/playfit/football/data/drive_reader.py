@@ -15,12 +15,13 @@ import polars as pl
 
 from playfit.errors import InputError
 from playfit.football.data import field_position, plays
-from playfit.football.data.calendar_columns import WHEN, calendar_of, read_rows
+from playfit.football.data.calendar_columns import GAME_ID_COLUMN, WHEN, calendar_of, read_rows
 from playfit.football.data.drive_checks import check_team_games
 from playfit.football.data.drive_games import placed_by
 from playfit.football.data.drives import Drives
+from playfit.football.data.expressions import NO_TEXT, PLAYOFF
 from playfit.football.data.findings import FILE, Findings
-from playfit.football.data.layouts import CONFERENCES, DEFENSE, GAME_ID, OFFENSE, Sources
+from playfit.football.data.layouts import CONFERENCES, DEFENSE, OFFENSE, Sources
 from playfit.football.data.leagues import League, league_named
 from playfit.football.data.members import league_of, members_of, with_divisions, with_one_name_each
 from playfit.football.data.repeats import in_one_file_each, with_games, without_repeated_games
@@ -29,7 +30,7 @@ from playfit.football.data.seasons import with_seasons
 from playfit.football.data.surprise import far_outside
 from playfit.football.data.teams import team_names
 from playfit.football.data.weeks import with_weeks
-from playfit.io.tables import ROW, Column, Source, each_source, open_tables
+from playfit.io.tables import ROW, Column, Source, Table, each_source, open_tables
 from playfit.progress import Progress, silent
 
 # A touchdown is worth 7 or 8 points, and a change from a sure one to the defense's is twice that.
@@ -64,7 +65,11 @@ _END = Column("end_points", aliases=_points_at("end", "ending", "after", "final"
 _CHANGE = Column("change", aliases=("ep change", "drive epa"))
 COLUMNS = (*field_position.COLUMNS, _START, _END, _CHANGE, *plays.COLUMNS)
 
-_OF_A_DRIVE = (_START.name, _END.name, "yards", "quarterback", "quarterback_id")
+_KEPT = (
+    *("season", "week", "offense", "defense", "change", "playoff", "game_id"),
+    *("start_points", "end_points", "yards", "quarterback", "quarterback_id"),
+)
+_HANDED_ON = {*_KEPT, *WHEN, FILE, ROW, "game", "start", "offense_conference", "defense_conference"}
 
 
 def read_drives(
@@ -106,11 +111,11 @@ def read_drives(
 
 
 def _read(findings: Findings, named: League | None, progress: Progress) -> Drives:
-    def read(position: int, findings: Findings) -> pl.DataFrame:
-        progress(position, len(findings.tables))
-        return _read_table(position, named, findings)
+    def read(table: Table, findings: Findings) -> pl.DataFrame:
+        progress(findings.tables.index(table), len(findings.tables))
+        return _read_table(table, named, findings)
 
-    drives = findings.from_each(range(len(findings.tables)), read)
+    drives = findings.from_each(findings.tables, read)
     drives = drives.with_columns(team_game=drives[FILE, "game", "offense", "defense"].hash_rows())
     games = _team_games(drives)
     tells_playoffs = games["game_type"].count() > 0
@@ -133,30 +138,27 @@ def _read(findings: Findings, named: League | None, progress: Progress) -> Drive
         "team_game",
         "season",
         "week",
+        "game_id",
         offense=pl.col("home_team").cast(teams),
         defense=pl.col("away_team").cast(teams),
-        playoff=pl.when(pl.col("playoff").any() | tells_playoffs).then("playoff"),
-        game_id="game_id",
+        playoff=pl.when(PLAYOFF.any() | tells_playoffs).then("playoff"),
     )
-    values = drives.select(
-        "team_game", "change", pl.selectors.by_name(_OF_A_DRIVE, require_all=False)
-    )
-    frame = of_games.join(values, "team_game", maintain_order="right").drop("team_game")
-    frame = frame.insert_column(4, frame.drop_in_place("change"))
-    frame = frame.select(column for column in frame if column.count()).rechunk()
+    of_drives = drives.drop(*WHEN, "offense", "defense")
+    frame = of_games.join(of_drives, "team_game", maintain_order="right")
+    told = [name for name in _KEPT if name in frame and frame[name].count()]
+    frame = frame.select(told).rechunk()
     return Drives(frame, members_of(games, league), undated, findings.all_notes(), league, unplaced)
 
 
-def _read_table(position: int, league: League | None, findings: Findings) -> pl.DataFrame:
+def _read_table(table: Table, league: League | None, findings: Findings) -> pl.DataFrame:
     """A row for each drive, with its `game`, its `change` and any yard line of its `start`."""
-    table = findings.tables[position]
     has_points = table.has(_START, _END) or table.has(_CHANGE)
     if plays.matches(table):
-        drives = plays.read(position, findings)
+        drives = plays.read(table, findings)
     elif field_position.matches(table) and not has_points:
-        drives = field_position.read(position, league, findings)
+        drives = field_position.read(table, league, findings)
     else:
-        drives = _read_expected_points(position, findings)
+        drives = _read_expected_points(table, findings)
     if drives.is_empty():
         findings.stop()
         raise InputError(f"{table.name} has no drives. Give a table with a row for each drive.")
@@ -164,16 +166,15 @@ def _read_table(position: int, league: League | None, findings: Findings) -> pl.
         if name in drives:
             problem = f"{name} is ${name}, which is past the limit of any drive. Correct it."
             drives = findings.refuse(drives, far_outside(drives[name], -limit, limit), problem)
-    return drives
+    return drives.select(pl.selectors.by_name(*_HANDED_ON, require_all=False))
 
 
-def _read_expected_points(position: int, findings: Findings) -> pl.DataFrame:
+def _read_expected_points(table: Table, findings: Findings) -> pl.DataFrame:
     """Drives with expected points. A `change` column can stand for start and end."""
-    table = findings.tables[position]
     has_ends = table.has(_START, _END) or not table.has(_CHANGE)
     points = [_START, _END] if has_ends else [_CHANGE]
-    columns = [OFFENSE, DEFENSE, *calendar_of(table, GAME_ID), *points, *CONFERENCES]
-    drives = with_games(read_rows(position, columns, findings, by_order=True))
+    columns = [OFFENSE, DEFENSE, *calendar_of(table, GAME_ID_COLUMN), *points, *CONFERENCES]
+    drives = with_games(read_rows(table, columns, findings, by_order=True))
     drives = without_repeated_games(drives, [column.name for column in points], findings)
     change = pl.col(_END.name) - pl.col(_START.name) if has_ends else "change"
     return drives.with_columns(change=change, start=pl.lit(None, pl.Float64))
@@ -187,7 +188,6 @@ def _has_unread_column(findings: Findings) -> bool:
 
 
 def _team_games(drives: pl.DataFrame) -> pl.DataFrame:
-    nothing = pl.lit(None, pl.String)
     return (
         drives.with_columns(
             short_field=pl.col("start") < 50, fingerprint=pl.col("change").hash() % 2**32
@@ -205,5 +205,5 @@ def _team_games(drives: pl.DataFrame) -> pl.DataFrame:
             varied=pl.min("change") < pl.max("change"),
             total=pl.sum("change"),
         )
-        .with_columns(home_division=nothing, away_division=nothing)
+        .with_columns(home_division=NO_TEXT, away_division=NO_TEXT)
     )

@@ -7,6 +7,7 @@ from typing import cast
 import polars as pl
 
 from playfit.errors import InputError, argument, counted, listing
+from playfit.football.data.expressions import SEASON, WEEK
 from playfit.football.data.leagues import League
 from playfit.notebook import Tabular
 
@@ -85,7 +86,7 @@ class Drives(Tabular):
         """The drives of weeks `first` to `last`, both included, in every season."""
         self.require_weeks()
         last = first if last is None else last
-        kept = self.frame.filter(pl.col("week").is_between(first, last))
+        kept = self.frame.filter(WEEK.is_between(first, last))
         if kept.is_empty():
             weeks = self.frame["week"].sort()
             raise InputError(
@@ -103,5 +104,5 @@ class Drives(Tabular):
         return latest.weeks(weeks[0], weeks[-1])
 
     def _keep(self, frame: pl.DataFrame) -> "Drives":
-        is_kept = pl.col("season").is_in(frame["season"].unique().implode())
+        is_kept = SEASON.is_in(frame["season"].unique().implode())
         return replace(self, frame=frame, members=self.members.filter(is_kept))

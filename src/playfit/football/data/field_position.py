@@ -18,17 +18,10 @@ from pathlib import Path
 
 import polars as pl
 
-from playfit.football.data.calendar_columns import calendar_of, read_rows
+from playfit.football.data.calendar_columns import CALENDAR, GAME_ID_COLUMN, calendar_of, read_rows
+from playfit.football.data.expressions import blanked
 from playfit.football.data.findings import Findings
-from playfit.football.data.layouts import (
-    CALENDAR,
-    CONFERENCES,
-    DEFENSE,
-    GAME_ID,
-    OFFENSE,
-    blanked,
-    optional,
-)
+from playfit.football.data.layouts import CONFERENCES, DEFENSE, OFFENSE, optional
 from playfit.football.data.leagues import COLLEGE, League
 from playfit.football.data.members import league_of
 from playfit.football.data.repeats import each_row_once, with_games, without_repeated_games
@@ -59,7 +52,7 @@ _OWN = (
 COLUMNS = (*_OWN, *CALENDAR)
 
 _MOST_YARDS = 110  # a Canadian field
-_LONGEST_RUN = 20  # drives in a row with one result; the NFL's record of 2009-2018 is 14 punts
+_LONGEST_RUN = 20  # drives in a row with one result; the NFL's most in 2009-2018 is 12 punts
 
 _OUTCOME = pl.col("result")
 _QUARTER = pl.col("quarter")
@@ -107,9 +100,9 @@ def matches(table: Table) -> bool:
     return table.has(_START) or table.has(_RESULT)
 
 
-def read(position: int, league: League | None, findings: Findings) -> pl.DataFrame:
+def read(table: Table, league: League | None, findings: Findings) -> pl.DataFrame:
     """The drives, each valued from where it began to its score or the next drive's start."""
-    drives = read_in_order(position, league, findings)
+    drives = read_in_order(table, league, findings)
     start = pl.col(_START.name)
     scored = _OUTCOME == "touchdown"
     drives = drives.with_columns(
@@ -119,18 +112,15 @@ def read(position: int, league: League | None, findings: Findings) -> pl.DataFra
         start=pl.when(_QUARTER > 4).then(None).otherwise(start),
     )
     # Kick returns are under 1% of the NFL's rows, and unclassified drives 2% of colleges'.
-    has_no_value = drives["change"].is_null()
-    lack = "with no start yard line or no known result"
-    if has_no_value.sum() > max(10, len(drives) / 10):
-        findings.refuse(drives, has_no_value, f"there are too many rows {lack}. Fill them in.")
-    drives = findings.leave_out(drives, has_no_value, "row", lack)
+    most = max(10, len(drives) / 10)
+    lack = "with no start on the field or no known result"
+    drives = findings.leave_out(drives, pl.col("change").is_null(), "row", lack, most)
     return drives if drives[_END.name].count() else drives.drop("yards")
 
 
-def read_in_order(position: int, league: League | None, findings: Findings) -> pl.DataFrame:
+def read_in_order(table: Table, league: League | None, findings: Findings) -> pl.DataFrame:
     """The rows in order of play, with `half` (null if that is unknown) and its `seconds` left."""
-    table = findings.tables[position]
-    drives = with_games(read_rows(position, [*_OWN, *calendar_of(table, GAME_ID)], findings))
+    drives = with_games(read_rows(table, [*_OWN, *calendar_of(table, GAME_ID_COLUMN)], findings))
     drives = _with_sound_values(drives, findings)
     seconds = _clock_seconds(drives, findings) + 900 * (_QUARTER % 2) * (_QUARTER < 4)
     drives = _each_drive_once(drives.with_columns(seconds=seconds), findings)
@@ -169,8 +159,6 @@ def _with_sound_values(drives: pl.DataFrame, findings: Findings) -> pl.DataFrame
     drives = drives.with_columns(result=results.fill_null("unknown"))
     for name in (_START.name, _END.name):
         is_off = ~drives[name].is_between(0, _MOST_YARDS)
-        if is_off.sum() > len(drives) / 200:
-            findings.refuse(drives, is_off, f"{name} is ${name}, not from 0 to {_MOST_YARDS}.")
         drives = findings.blank(drives, is_off, [name], "yard line", "off the field taken as blank")
     is_long_kick = pl.when(result="field_goal").then(pl.col(_END.name) > 50)
     findings.refuse(
@@ -193,17 +181,16 @@ def _each_drive_once(drives: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     is_numbered = not drives["drive"].has_nulls()
     order = [] if drives["seconds"].has_nulls() else [_QUARTER, -_SECONDS]
     if is_numbered:
-        identity = ["drive", "has_ball", *moment]
-        drives = each_row_once(drives, identity, values, findings).sort(
-            "game", "drive", *order, ROW
-        )
+        drives = each_row_once(drives, ["drive", "has_ball", *moment], values, findings)
+        order.insert(0, pl.col("drive"))
     else:
-        drives = without_repeated_games(drives, moment + values, findings).sort("game", *order, ROW)
+        drives = without_repeated_games(drives, moment + values, findings)
+    drives = drives.sort("game", *order, ROW)
     keys = drives["game", "has_ball", *moment, *values].hash_rows()
     has_clock = (_SECONDS % 900 > 0) | (_SECONDS == 1800)
     is_copy = (has_clock & ~keys.is_first_distinct()) | ((keys == keys.shift()) & is_numbered)
     in_regulation = (_QUARTER <= 4).fill_null(True)
-    return findings.leave_out(drives, is_copy & in_regulation, "repeated row", "")
+    return findings.leave_out(drives, is_copy & in_regulation, "row", "listed twice")
 
 
 def _changes(drives: pl.DataFrame, value: FieldValue) -> pl.Series:
@@ -238,17 +225,18 @@ def _clock_seconds(drives: pl.DataFrame, findings: Findings) -> pl.Series:
     if drives["clock_minutes"].count():
         return 60 * drives["clock_minutes"].fill_null(0) + drives["clock_seconds"].fill_null(0)
     # A spreadsheet takes 13:16 for a time of day, and saves it as 13:16:00. Others write 00:13:16.
-    has_hours = drives["clock"].unique().str.contains(r"(?:^|\s)0?0:\d\d:(?:[1-9]\d|0[1-9])").any()
+    has_hours = drives["clock"].unique().str.contains(r"(^|\s)0?0:\d\d:([1-9]\d|0[1-9])").any()
     hours = r"(?:0?0:)?" if has_hours else ""
     clock = re.compile(rf"(?:^|\s){hours}(\d?\d):(\d\d)(?::00)?(?:\.0+)?$")
 
     def seconds_of(cell: str) -> int | None:
-        # CollegeFootballData writes {'minutes': 13, 'seconds': 16}, but omits a part that is 0.
-        if re.search(r"minutes|seconds|^\{\}$", cell):
-            parts = re.findall(r"(minutes|seconds)\W+(\d{1,4})", cell)
-            return sum(int(count) * (60 if unit == "minutes" else 1) for unit, count in parts)
         found = clock.search(cell)
-        return 60 * int(found[1]) + int(found[2]) if found else None
+        if found:
+            return 60 * int(found[1]) + int(found[2])
+        # CollegeFootballData writes {'minutes': 13, 'seconds': 16}, but omits a part that is 0.
+        parts = dict(re.findall(r"(minutes|seconds)\W+(\d{1,4})", cell))
+        total = 60 * int(parts.get("minutes", 0)) + int(parts.get("seconds", 0))
+        return total if re.search(r"minutes|seconds|^\{\}$", cell) else None
 
     seconds = cells.mapped(drives["clock"], seconds_of, pl.Int64)
     is_unread = seconds.is_null() & drives["clock"].is_not_null()

@@ -1,5 +1,6 @@
 """What reading finds in a user's tables: problems, which are all told in one run, and notes."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from string import Template
 from typing import SupportsInt
@@ -7,7 +8,8 @@ from typing import SupportsInt
 import polars as pl
 
 from playfit.errors import InputError, argument, counted, listing
-from playfit.football.data.layouts import blanked, with_layouts
+from playfit.football.data.expressions import blanked
+from playfit.football.data.layouts import with_layouts
 from playfit.football.data.words import Vocabulary
 from playfit.io.tables import ROW, Column, Table, name_key
 
@@ -49,24 +51,25 @@ class Findings:
         self._cleaning: list[str] = []
 
     def rows_of(
-        self, position: int, columns: Sequence[Column], by_order: bool = False
+        self, table: Table, columns: Sequence[Column], by_order: bool = False
     ) -> pl.DataFrame:
         """These columns of a table, with `FILE` and `ROW`. Those that it lacks are blank."""
-        rows = self.tables[position].read(columns, by_order=by_order, on_typo=self.add)
+        rows = table.read(columns, by_order=by_order, on_typo=self.add)
         present = set(rows.columns)
         blanks = {
             column.name: pl.lit(None, _TYPES.get(column.kind, pl.Int64))
             for column in columns
             if column.name not in present
         }
-        return rows.with_columns(**blanks, _file=position)
+        return rows.with_columns(**blanks, _file=self.tables.index(table))
 
     def from_each(
-        self, positions: Iterable[int], read: Callable[[int, "Findings"], pl.DataFrame]
+        self, tables: Iterable[Table], read: Callable[[Table, "Findings"], pl.DataFrame]
     ) -> pl.DataFrame:
-        """The rows that `read` gives for the tables at these positions."""
-        frames = [read(position, self) for position in positions]
-        return pl.concat(frames, how="diagonal_relaxed", rechunk=True)
+        """The rows that `read` gives for each of these tables."""
+        return pl.concat(
+            [read(table, self) for table in tables], how="diagonal_relaxed", rechunk=True
+        )
 
     def meanings(self, rows: pl.DataFrame, column: str, vocabulary: Vocabulary) -> pl.Series:
         """What each cell of the column means. A word that is not in the vocabulary is refused."""
@@ -99,27 +102,42 @@ class Findings:
         if not _count(rows, is_wrong):
             return rows
         wrong = rows.filter(is_wrong)
-        first = wrong.row(0, named=True)
-        cells = {name: _shown(cell) for name, cell in first.items()}
-        text = Template(problem).safe_substitute(cells)
+        self.add(self._about(wrong, problem), wrong)
+        return rows.remove(is_wrong)
+
+    def note(self, rows: pl.DataFrame, where: Condition, remark: str) -> None:
+        """As `refuse`, for something that the user should check but that is safe to assume."""
+        if _count(rows, where):
+            self.notes.append(self._about(rows.filter(where), remark))
+
+    def _about(self, rows: pl.DataFrame, template: str) -> str:
+        """A message about the first of these rows, which points to the others."""
+        first = rows.row(0, named=True)
+        text = Template(template).safe_substitute({name: _shown(first[name]) for name in first})
         others = [
-            f"{row}" if file == first[FILE] else f"{row} of {self.tables[file].name}"
-            for file, row in wrong[FILE, ROW].unique(maintain_order=True).rows()[1:]
+            row if file == first[FILE] else f"{row} of {self.tables[file].name}"
+            for file, row in rows[FILE, ROW].unique(maintain_order=True).rows()[1:]
         ]
         if others:
             text += f" See also row{'s' * (len(others) > 1)} {listing(others, 4)}."
-        self.add(self.tables[first[FILE]].error(first[ROW], text), wrong)
-        return rows.remove(is_wrong)
+        return str(self.tables[first[FILE]].error(first[ROW], text))
 
     def tidied(self, count: SupportsInt, noun: str, how: str) -> None:
         """Record routine cleaning, as in 3 games `how`, unless the count is 0."""
         if count:
             self._cleaning.append(f"{counted(int(count), noun)} {how}")
 
-    def leave_out(self, rows: pl.DataFrame, where: Condition, noun: str, why: str) -> pl.DataFrame:
-        """The rows without those for which the condition holds, as routine cleaning."""
+    def leave_out(
+        self, rows: pl.DataFrame, where: Condition, noun: str, why: str, most: float = math.inf
+    ) -> pl.DataFrame:
+        """The rows without those for which the condition holds, as routine cleaning.
+
+        More than `most` such rows are no routine, and are refused.
+        """
         count = _count(rows, where)
-        self.tidied(count, noun, f"{why} left out".strip())
+        if count > most:
+            return self.refuse(rows, where, f"there are too many {noun}s {why}. Fill them in.")
+        self.tidied(count, noun, f"{why} left out")
         return rows.remove(where) if count else rows
 
     def blank(

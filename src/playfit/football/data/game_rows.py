@@ -6,15 +6,16 @@ import polars as pl
 
 from playfit.errors import InputError
 from playfit.football.data import words
-from playfit.football.data.calendar_columns import calendar_of, read_rows
+from playfit.football.data.calendar_columns import CALENDAR, calendar_of, read_rows
+from playfit.football.data.expressions import DAY, GAME_TYPE, NEUTRAL, NO_TEXT, blanked, involves
 from playfit.football.data.findings import FILE, Findings
-from playfit.football.data.layouts import AWAY_TEAM, CALENDAR, HOME_TEAM, blanked, detail, optional
+from playfit.football.data.layouts import AWAY_TEAM, HOME_TEAM, detail, optional
 from playfit.football.data.line_rows import BOOKMAKER, LINE_COLUMNS, standard_lines, unread_lines
 from playfit.football.data.results import RESTATEMENTS, WINNER, check_restatements
 from playfit.football.data.schedule import LINES, ODDS
 from playfit.football.data.teams import SCORES, TEAMS, team_names
 from playfit.io import cells
-from playfit.io.tables import ROW, Column
+from playfit.io.tables import ROW, Column, Table
 
 MAX_GAMES = 200_000
 
@@ -89,12 +90,11 @@ _ROUND_IN_NOTE = (
 )
 
 
-def read_games(position: int, findings: Findings) -> pl.DataFrame:
-    """The games of the table at this position."""
-    table = findings.tables[position]
+def read_games(table: Table, findings: Findings) -> pl.DataFrame:
+    """The games of one table."""
     is_by_result = table.has(WINNER, _LOSER) and not table.has(HOME_TEAM)
     teams_and_scores = _BY_RESULT if is_by_result else _BY_VENUE
-    rows = read_rows(position, [*calendar_of(table), *teams_and_scores, *_OPTIONAL], findings)
+    rows = read_rows(table, [*calendar_of(table), *teams_and_scores, *_OPTIONAL], findings)
     if len(rows) > MAX_GAMES:
         raise InputError(f"{table.name} has {len(rows):,} games; the limit is {MAX_GAMES:,}.")
     if is_by_result:
@@ -102,8 +102,8 @@ def read_games(position: int, findings: Findings) -> pl.DataFrame:
     rows = _with_remarks_read(_between_teams(rows, findings), findings)
     check_restatements(rows, table, findings)
     table.notes.extend(unread_lines(table).values())
-    # A table with a row for each bookmaker is read again, as lines.
     rows = standard_lines(rows, findings).select(*KEPT, *_HANDED_ON)
+    # A table with a row for each bookmaker is read again, as lines.
     return blanked(rows, pl.lit(True), *LINES) if table.has(BOOKMAKER) else rows
 
 
@@ -125,8 +125,8 @@ def _by_venue(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
         away_team=won_away.then("winner").otherwise("loser"),
         home_score=won_away.then("loser_score").otherwise("winner_score"),
         away_score=won_away.then("winner_score").otherwise("loser_score"),
-        neutral=pl.col("neutral").fill_null(False) | venues.eq_missing("neutral"),
-        winner=pl.lit(None, pl.String),
+        neutral=NEUTRAL.fill_null(False) | venues.eq_missing("neutral"),
+        winner=NO_TEXT,
     )
 
 
@@ -138,7 +138,7 @@ def _between_teams(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     stand_ins = sorted(name for name in names if words.NOT_TEAMS.meaning(name, findings.words))
     if not stand_ins:
         return rows
-    is_no_game = pl.any_horizontal(pl.col(TEAMS).is_in(stand_ins))
+    is_no_game = involves(stand_ins)
     findings.refuse(
         rows,
         is_no_game & pl.all_horizontal(pl.col(SCORES) > 0),
@@ -158,11 +158,11 @@ def _with_remarks_read(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     is_indoors = pl.col("weather").str.contains("(?i)^(indoor|dome)")
 
     # A note may name a playoff round, or a bowl and then its stadium in brackets.
-    is_bowl = pl.col("notes").str.contains(r"Bowl \(") & (pl.col("gameday").dt.month() == 12)
-    game_type = pl.col("game_type").fill_null(pl.when(is_bowl).then(pl.lit("POST")))
+    is_bowl = pl.col("notes").str.contains(r"Bowl \(") & (DAY.dt.month() == 12)
+    game_type = GAME_TYPE.fill_null(pl.when(is_bowl).then(pl.lit("POST")))
     rounds = words.ROUNDS.read(rows["notes"].str.extract(_ROUND_IN_NOTE))
     rows = rows.with_columns(
-        pl.col("neutral").fill_null(venues == "neutral"),
+        NEUTRAL.fill_null(venues == "neutral"),
         pl.col("roof").fill_null(pl.when(is_indoors).then(pl.lit("dome"))),
         game_type=pl.when(game_type.ne_missing("REG")).then(rounds).fill_null(game_type),
         marked_cancelled=statuses.eq_missing("cancelled"),

@@ -7,8 +7,6 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import polars as pl
-
 from playfit.io.cells import Kind
 from playfit.io.tables import Column, Source, Table, name_key
 
@@ -144,31 +142,6 @@ def detail(name: str, kind: Kind, *aliases: str) -> Column:
     """An `optional` column that we can do without, so that nothing in it stops the reading."""
     return Column(name, kind, aliases=aliases, optional=True, blanks=True, lenient=True)
 
-
-def blanked(rows: pl.DataFrame, where: pl.Expr | pl.Series, *names: str) -> pl.DataFrame:
-    """The rows, with these columns blank wherever the condition holds."""
-    return rows.with_columns(
-        pl.when(where).then(None).otherwise(name).alias(name) for name in names
-    )
-
-
-GAME_ID = optional("game_id", "text")
-WEEK = optional("week", "text", "wk", "week number", "week no", "week num", "game week")
-GAMEDAY = optional("gameday", "text", "date", "game_date", "start_date")
-SEASON = Column("season", "season", aliases=("year", "season year", "yr"), optional=True)
-
-CALENDAR = (
-    GAME_ID,
-    SEASON,
-    WEEK,
-    GAMEDAY,
-    optional("game_type", "text"),
-    optional("season_type", "text"),
-    optional("round", "text", "playoff_round"),
-    optional("stage", "text", "phase", "game_phase"),
-    optional("playoff", "text", "playoffs", "postseason", "is_playoff"),
-)
-"""Which game a row is of. Most are text here, since `read_rows` takes many forms."""
 
 HOME_TEAM = Column("home_team", "text", aliases=("home", "team_home"))
 AWAY_TEAM = Column(

@@ -13,6 +13,7 @@ from typing import TypeVar
 import polars as pl
 
 from playfit.errors import InputError, listing
+from playfit.football.data.expressions import SEASON
 from playfit.football.data.teams import is_nfl, plain, synonyms
 from playfit.io.tables import name_key
 
@@ -180,7 +181,7 @@ def is_year(season: int) -> bool:
 
 def since(year: int) -> pl.Expr:
     """Whether a row's season is this year or later. A season that is a count is taken as recent."""
-    return ~pl.col("season").is_between(_FIRST_YEAR, year - 1)
+    return ~SEASON.is_between(_FIRST_YEAR, year - 1)
 
 
 NFL = League(
@@ -206,6 +207,9 @@ NFL = League(
     widest_spread=32,  # the record is 28
     total_lines=(22, 72),  # real ones have run from 28 to 63.5
 )
+
+LAST_NFL_WEEK = 17 + since(2021).cast(pl.Int64)
+"""`NFL.last_week` of each row's season."""
 
 _COLLEGE_OVERTIME = {
     0: AlternatingOvertime(two_points_from=3, tries_only_from=None),

@@ -6,30 +6,32 @@ from dataclasses import replace
 import polars as pl
 
 from playfit.errors import InputError, listing
-from playfit.football.data.calendar_columns import read_rows
+from playfit.football.data.calendar_columns import CALENDAR, read_rows
+from playfit.football.data.expressions import SPREAD
 from playfit.football.data.findings import Findings, column_option
-from playfit.football.data.layouts import AWAY_TEAM, CALENDAR, GAME_ID, HOME_TEAM, detail, optional
+from playfit.football.data.layouts import AWAY_TEAM, HOME_TEAM, detail, optional
 from playfit.football.data.teams import home_or_away
-from playfit.io.tables import Table, name_key
+from playfit.io.tables import Column, Table, name_key
 
-_EVEN = tuple((word, 0.0) for word in ("pk", "pick", "pickem", "pick'em", "pick 'em", "even"))
-_SPREADS = tuple(
-    replace(optional(name, "number", *aliases), words=_EVEN)
-    for name, *aliases in (
-        ("spread_line",),
-        ("home_spread", "spread_home", "home_line", "home_team_spread", "home_line_close"),
-        ("away_spread", "spread_away", "away_line", "away_team_spread"),
-        ("favorite_spread", "favourite_spread"),
-    )
+
+def _line(name: str, *aliases: str, even: float = 0) -> Column:
+    """A column of spreads or odds, in which a word may stand for an `even` bet."""
+    words = ("pk", "pick", "pickem", "pick'em", "pick 'em", "even", "ev")
+    return replace(optional(name, "number", *aliases), words=tuple((word, even) for word in words))
+
+
+_SPREADS = (
+    _line("spread_line"),
+    _line("home_spread", "spread_home", "home_line", "home_team_spread", "home_line_close"),
+    _line("away_spread", "spread_away", "away_line", "away_team_spread"),
+    _line("favorite_spread", "favourite_spread"),
 )
 _TOTAL = optional(
     "total_line", "number", "over_under", "over_under_line", "ou", "total_score_close"
 )
-_MONEYLINES = tuple(
-    replace(
-        optional(f"{venue}_moneyline", "number", f"{venue}_ml"), words=(("even", 100), ("ev", 100))
-    )
-    for venue in ("home", "away")
+_MONEYLINES = (
+    _line("home_moneyline", "home_ml", even=100),
+    _line("away_moneyline", "away_ml", even=100),
 )
 LINE_COLUMNS = (
     *_SPREADS,
@@ -58,9 +60,8 @@ _LIKE_A_LINE = (
 )
 
 
-def read_lines(position: int, findings: Findings) -> pl.DataFrame:
+def read_lines(table: Table, findings: Findings) -> pl.DataFrame:
     """A table of lines, which has a row for each game, or for each game and bookmaker."""
-    table = findings.tables[position]
     unread = unread_lines(table)
     if "spread_line" in unread:
         raise InputError(unread["spread_line"])
@@ -70,16 +71,14 @@ def read_lines(position: int, findings: Findings) -> pl.DataFrame:
             f"{table.name} has no lines. Its columns are {listing(table.columns, 30)}. Name them, "
             f"as in {column_option('home_spread')}."
         )
-    if not (table.has(GAME_ID) or table.has(HOME_TEAM, AWAY_TEAM)):
-        raise InputError(f"{table.name} needs a column game_id, or home_team and away_team.")
-    rows = standard_lines(read_rows(position, _COLUMNS, findings), findings)
+    rows = standard_lines(read_rows(table, _COLUMNS, findings), findings)
 
     # This column names the favourite and its points, as in "Ohio State -3".
     favorite, points = rows["formatted_spread"].str.split_exact(" -", 1).struct.unnest()
     sign = pl.when(home_team=favorite).then(1).when(away_team=favorite).then(-1)
     return findings.refuse(
         rows,
-        sign * points.cast(pl.Float64, strict=False) != pl.col("spread_line"),
+        sign * points.cast(pl.Float64, strict=False) != SPREAD,
         "the spread goes against '$formatted_spread'. Correct one, or if that column is wrong, "
         f"give {column_option('formatted_spread', 'none')}.",
     )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from playfit.errors import InputError, argument, counted
+from playfit.football.data.expressions import NO_TEXT, SEASON, involves
 from playfit.football.data.findings import FILE, Findings
 from playfit.football.data.leagues import (
     COLLEGE,
@@ -41,14 +42,13 @@ _WHOLE_DIVISION = 100  # teams; fewer are a list of some teams' games
 
 def rows_by_team(games: pl.DataFrame, *columns: str) -> pl.DataFrame:
     """Two rows a game, with `season`, `team` and `columns`: the game's, or else that team's."""
-    present = set(games.columns)
     names = ("season", *columns, "team")
-    return pl.concat(
-        pl.DataFrame(
-            {name: games[name if name in present else f"{venue}_{name}"] for name in names}
-        )
-        for venue in ("home", "away")
-    )
+
+    def rows_of(venue: str) -> pl.DataFrame:
+        own = {name: games[name if name in games else f"{venue}_{name}"] for name in names}
+        return pl.DataFrame(own)
+
+    return rows_of("home").vstack(rows_of("away"))
 
 
 def _with_team_columns(games: pl.DataFrame, appearances: pl.DataFrame) -> pl.DataFrame:
@@ -111,7 +111,7 @@ def _nfl_groups(members: pl.DataFrame, column: str) -> pl.Series:
         return members[column]
     groups = {code: name for name, own in NFL_DIVISIONS.items() for code in own}
     group = pl.col("team").replace(codes).replace_strict(groups, default=None)
-    aligned = pl.col("season") >= FIRST_NFL_SEASON if "season" in members else pl.lit(True)
+    aligned = SEASON >= FIRST_NFL_SEASON if "season" in members else pl.lit(True)
     group = group.str.head(3) if column == "conference" else group
     return members.select(pl.when(aligned).then(group)).to_series()
 
@@ -125,64 +125,64 @@ def with_one_name_each(games: pl.DataFrame, league: League, findings: Findings) 
     if league == NFL and not set(NFL_TEAMS).issuperset(keys.values()):
         # All-star teams never meet a franchise.
         franchises = [name for name, key in keys.items() if key in NFL_TEAMS]
-        in_league = team_names(games.filter(pl.any_horizontal(pl.col(TEAMS).is_in(franchises))))
-        is_outside = ~pl.any_horizontal(pl.col(TEAMS).is_in(in_league or list(keys)))
+        in_league = team_names(games.filter(involves(franchises)))
+        is_outside = ~involves(in_league or keys)
         why = "between teams outside the NFL"
         games = findings.leave_out(games, is_outside & since(NFL.modern_since), "game", why)
     if len(set(keys.values())) < len(keys):
-        name = pl.col("team")
-        appearances = rows_by_team(games)
-        names = appearances.group_by("season", "team").len().sort(-pl.col("len").cast(int), "team")
-        spelling = name.replace({each: plain(each) for each in keys})
-        names = names.with_columns(chosen=name.str.replace_all(r"\s+", " ").first().over(spelling))
-        names = names.with_columns(pl.first("chosen").over("season", name.replace(keys)))
-        if (names["team"] != names["chosen"]).any():
-            chosen = appearances.join(names, ["season", "team"], maintain_order="left")
-            games = _with_team_columns(games, chosen.select(team="chosen"))
+        games = _with_commonest_spellings(games, keys)
     is_alone = pl.col("home_team") == pl.col("away_team")
     return findings.refuse(games, is_alone, "$home_team plays itself. Correct a team.")
+
+
+def _with_commonest_spellings(games: pl.DataFrame, keys: dict[str, str]) -> pl.DataFrame:
+    """Case and spacing are settled for the whole table, and other names for each season."""
+    name = pl.col("team")
+    appearances = rows_by_team(games)
+    names = (
+        appearances.group_by("season", "team").len().sort("len", "team", descending=[True, False])
+    )
+    spelling = cells.mapped(names["team"], plain)
+    names = names.with_columns(chosen=name.str.replace_all(r"\s+", " ").first().over(spelling))
+    names = names.with_columns(pl.first("chosen").over("season", name.replace(keys)))
+    if (names["team"] == names["chosen"]).all():
+        return games
+    chosen = appearances.join(names, ["season", "team"], maintain_order="left")
+    return _with_team_columns(games, chosen.select(team="chosen"))
 
 
 def with_divisions(games: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:
     """Each team's division: the table's, or else its conference's, or else by its games."""
     if league.top_division is None:
-        nothing = pl.lit(None, pl.String)
-        return games.with_columns(home_division=nothing, away_division=nothing)
+        return games.with_columns(home_division=NO_TEXT, away_division=NO_TEXT)
     appearances = rows_by_team(games, "conference", "division", FILE, ROW)
     # Most of a team's rows outvote a stray one.
-    votes = (
-        appearances.group_by("season", "team", "conference", "division", maintain_order=True)
-        .agg(pl.len(), pl.first(FILE, ROW))
-        .sort("len", descending=True, maintain_order=True)
+    commonest = pl.col("conference").drop_nulls().mode()
+    teams = appearances.group_by("season", "team", maintain_order=True).agg(
+        pl.first(FILE, ROW),
+        pl.col("division").drop_nulls().mode().min(),
+        conference=commonest.min(),
+        rival=commonest.max(),
+        games=pl.len(),
     )
-    declared = list(map(league.division_of, votes["conference"], votes["season"]))
-    votes = votes.with_columns(
+    declared, of_rival = (
+        pl.Series(list(map(league.division_of, teams[name], teams["season"])), dtype=pl.String)
+        for name in ("conference", "rival")
+    )
+    is_major = (declared == league.top_division) | (of_rival == league.top_division)
+    findings.refuse(
+        teams,
+        is_major & (pl.col("conference") != pl.col("rival")),
+        "$team is in $conference in some rows, and in $rival in as many. Correct one.",
+    )
+    teams = teams.with_columns(
         pl.col("conference").str.replace_all(r"\s+", " "),
-        division=DIVISIONS.read(votes["division"], findings.words),
-        declared=pl.Series(declared, dtype=pl.String),
-        key=cells.mapped(votes["conference"], _group_key),
+        division=DIVISIONS.read(teams["division"], findings.words).fill_null(declared),
     )
-    _check_ties(votes.drop_nulls("key"), league, findings)
-    teams = votes.group_by("season", "team").agg(
-        pl.col("conference", "division", "declared").drop_nulls().first(), games=pl.sum("len")
-    )
-    teams = teams.with_columns(pl.coalesce("division", "declared"))
     placed = appearances["season", "team"].join(teams, ["season", "team"], maintain_order="left")
     if placed["division"].has_nulls():
         placed = _placed_by_games(placed, league, findings)
     return _with_team_columns(games, placed["conference", "division"])
-
-
-def _check_ties(votes: pl.DataFrame, league: League, findings: Findings) -> None:
-    """Refuse a team that as many rows put in a top conference as in another one."""
-    is_leading = pl.col("len") == pl.max("len")
-    is_tied = pl.col("key").filter(is_leading).n_unique() > 1
-    is_major = (pl.col("declared") == league.top_division).any()
-    findings.refuse(
-        votes.filter(votes["season", "team"].hash_rows().is_duplicated()),
-        (is_tied & is_major).over("season", "team"),
-        "$team is in $conference here, but in another conference in as many rows. Correct one.",
-    )
 
 
 def _placed_by_games(appearances: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:

@@ -4,7 +4,8 @@ from itertools import count
 
 import polars as pl
 
-from playfit.errors import argument, counted, listing
+from playfit.errors import argument
+from playfit.football.data.expressions import PLAYOFF, SEASON
 from playfit.football.data.findings import FILE, Findings, word_option
 from playfit.football.data.leagues import COLLEGE, NFL, SHORT_COLLEGE_SEASON, League
 from playfit.football.data.members import rows_by_team
@@ -14,7 +15,6 @@ from playfit.io.tables import ROW, name_key
 
 _SHORTEST_NAME = 5  # letters; shorter codes are often one letter apart
 
-_SEASON = pl.col("season")
 _GAMES = pl.col("games")
 
 
@@ -30,50 +30,46 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
     teams = (
         rows_by_team(games, "conference", "division", "playoff", FILE, ROW)
         .group_by("season", "team", maintain_order=True)
-        .agg(pl.first("conference", "division", FILE, ROW), games=(~pl.col("playoff")).sum())
+        .agg(pl.first("conference", "division", FILE, ROW), games=(~PLAYOFF).sum())
         .with_columns(key=pl.col("team").replace(keys))
-        .sort("games", maintain_order=True)
     )
     # Byes and storms leave a real team two games behind at most. A list of some teams' games has
     # many opponents with few, and so is not judged.
     usual = _GAMES.median()
     has_few = _GAMES.is_between(1, pl.min_horizontal(usual / 2, usual - 3))
     stands_out = has_few & ((usual * 0.75 <= _GAMES).mean() >= 0.8)
-    is_odd = stands_out.over("season", "conference", "division") | stands_out.over(
-        "season", "division"
-    )
+    is_odd = stands_out.over("season", "conference", "division")
     is_franchise = pl.col("key").is_in(NFL_TEAMS)
     if league == NFL:
         is_odd |= ~is_franchise & (pl.len().over("season") > len(NFL_TEAMS))
     is_top = pl.col("division").eq_missing(pl.lit(league.top_division, pl.String))
     is_established = _GAMES.max().over("season") < 4 * _GAMES
-    teams = teams.with_columns(
-        odd=is_odd & is_top, established=is_established & is_top, franchise=is_franchise
-    )
+    teams = teams.with_columns(odd=is_odd & is_top, franchise=is_franchise)
+
+    established = teams.filter(is_established, is_top)
+    _check_new_names(established, league, findings)
 
     is_guest = ~is_established & pl.col("conference").is_null()
-    was_cut_short = (_SEASON == SHORT_COLLEGE_SEASON) & (league == COLLEGE)
-    established = dict(teams.filter("established").group_by("season").agg("team").rows())
-    for row in teams.filter(pl.col("odd") | is_guest, MODERN, ~was_cut_short).iter_rows(named=True):
-        name = row["team"]
-        meant = _misspelt(name, established.get(row["season"], []))
-        if name_key(name) in findings.words or not (meant or row["odd"]):
-            continue
-        # The team that lost these games to the name has the fewest left in its conference.
-        is_peer = pl.col("conference").eq_missing(row["conference"]) & (pl.col("team") != name)
-        peers = teams.filter(is_peer, is_top, season=row["season"])
-        other = meant or str(peers["team"].first() or "TEAM")
-        problem = (
-            f"{name!r} plays only {counted(row['games'], 'game')} in season {row['season']}. If it "
-            f"and {other!r} are one team, give {word_option(name, other)}."
-        )
-        if meant or league == NFL or (league == COLLEGE and row["conference"]):
-            problem += f" If the name is right, give {word_option(name, name)}."
-            findings.refuse(pl.DataFrame([row]), pl.lit(True), problem)
-        elif league != COLLEGE:
-            findings.notes.append(problem)
-    if len(established) > 1:
-        _check_new_names(teams, league, findings)
+    was_cut_short = (SEASON == SHORT_COLLEGE_SEASON) & (league == COLLEGE)
+    vouched_for = [name for name in keys if name_key(name) in findings.words]
+    is_vouched_for = pl.col("team").is_in(vouched_for)
+    suspects = teams.filter(pl.col("odd") | is_guest, MODERN, ~was_cut_short, ~is_vouched_for)
+    names = dict(established.group_by("season").agg("team").rows())
+    meant = [
+        _misspelt(name, names.get(year, [])) for name, year in suspects["team", "season"].rows()
+    ]
+    typos = pl.Series(meant, dtype=pl.String)
+    in_conference = pl.col("conference").is_not_null() & (league == COLLEGE)
+    problem = (
+        "'$team' plays only $games of the games of $season. If a team has two names, give "
+        f"{word_option('$team', '$other')}."
+    )
+    guests = findings.refuse(
+        suspects.with_columns(other=typos.fill_null("OTHER_NAME")),
+        in_conference | (pl.col("odd") & (league == NFL)) | typos.is_not_null(),
+        f"{problem} If the name is right, give {word_option('$team', '$team')}.",
+    )
+    findings.note(guests, pl.col("odd") & (league != COLLEGE), problem)
 
 
 def _misspelt(name: str, teams: list[str]) -> str | None:
@@ -94,18 +90,13 @@ def _misspelt(name: str, teams: list[str]) -> str | None:
 
 def _check_new_names(teams: pl.DataFrame, league: League, findings: Findings) -> None:
     """Tell of a team that appears from nowhere as one of its conference vanishes."""
-    new = teams.filter("established", MODERN, season=_SEASON.min().over("key"))
-    gone = teams.filter("established", season=_SEASON.max().over("key"))
-    pairs = new.join(gone.with_columns(_SEASON + 1), ["season", "conference"], nulls_equal=True)
-    for own in pairs.sort("season", "team", "team_right").partition_by("season"):
-        names = own["team"].unique().sort()
-        old_names = own["team_right"].unique().sort()
-        text = (
-            f"New in {own['season'][0]}, with no past to go by: {listing(names, 4)}. "
-            f"Gone: {listing(old_names, 4)}. "
-            f"If a team was renamed, give {word_option(names[0], own['team_right'][0])}."
-        )
-        if league == NFL and not (own["franchise"] & own["franchise_right"]).all():
-            findings.add(f"{text} For another league, give {argument('league', 'general')}.", own)
-        else:
-            findings.notes.append(text)
+    new = teams.filter(MODERN, season=SEASON.min().over("key"))
+    gone = teams.filter(season=SEASON.max().over("key")).with_columns(SEASON + 1)
+    pairs = new.join(gone, ["season", "conference"], nulls_equal=True).sort("season", "team")
+    remark = (
+        "$team is new in $season, with no past to go by, and $team_right is gone. If they are one "
+        f"team, give {word_option('$team', '$team_right')}."
+    )
+    is_unknown = ~(pl.col("franchise") & pl.col("franchise_right")) & (league == NFL)
+    problem = f"{remark} For another league, give {argument('league', 'general')}."
+    findings.note(findings.refuse(pairs, is_unknown, problem).reverse(), pl.lit(True), remark)

@@ -48,7 +48,7 @@ def download_schedule(last_season: int | None = None, **reading: Any) -> Schedul
                 f"nflverse's schedule has {FIRST_SEASON}-{games['season'].sort()[-1]}, "
                 f"not {last_season}. Choose seasons among those."
             )
-        games = games.filter(pl.col("season") <= last_season)
+        games = games.filter(last_season >= pl.col("season"))
     schedule = read_schedule(games, **reading)
     return replace(schedule, notes=(*downloads.all_notes(), *schedule.notes))
 

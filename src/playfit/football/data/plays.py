@@ -5,19 +5,20 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from playfit.errors import InputError, counted
-from playfit.football.data.calendar_columns import WHEN, calendar_of, read_rows
+from playfit.errors import InputError
+from playfit.football.data.calendar_columns import (
+    CALENDAR,
+    GAME_ID_COLUMN,
+    GAMEDAY_COLUMN,
+    SEASON_COLUMN,
+    WEEK_COLUMN,
+    WHEN,
+    calendar_of,
+    read_rows,
+)
 from playfit.football.data.field_position import yards_gained
 from playfit.football.data.findings import FILE, Findings
-from playfit.football.data.layouts import (
-    CALENDAR,
-    CONFERENCES,
-    GAME_ID,
-    GAMEDAY,
-    SEASON,
-    WEEK,
-    optional,
-)
+from playfit.football.data.layouts import CONFERENCES, optional
 from playfit.football.data.repeats import each_row_once, with_games, without_repeated_games
 from playfit.football.data.seasons import SEASON_IN_ID
 from playfit.io.tables import ROW, Column, Table
@@ -54,10 +55,9 @@ def matches(table: Table) -> bool:
     return table.has(_OFFENSE) and (table.has(_EPA) or table.has(_PLAY_ID))
 
 
-def read(position: int, findings: Findings) -> pl.DataFrame:
+def read(table: Table, findings: Findings) -> pl.DataFrame:
     """One row a drive. Its change is the sum of `epa` over its plays that have a down."""
-    table = findings.tables[position]
-    rows = _each_play_once(position, findings)
+    rows = _each_play_once(table, findings)
     # Drives' ends are counted before the rows without a down go, since a kickoff has none.
     is_kick = pl.col("play_type").is_in(["kickoff", "punt", "field_goal"])
     ends = (is_kick | (pl.col("interception") == 1) | (pl.col("touchdown") == 1)).fill_null(False)
@@ -95,15 +95,15 @@ def read(position: int, findings: Findings) -> pl.DataFrame:
     return drives.join(_starters(plays), ["game", "offense"], "left", maintain_order="left")
 
 
-def _each_play_once(position: int, findings: Findings) -> pl.DataFrame:
+def _each_play_once(table: Table, findings: Findings) -> pl.DataFrame:
     """The table's rows, with each game's together in their own order."""
-    table = findings.tables[position]
     lacks_defense = table.has(*_TEAMS) and not table.has(_DEFENSE)
     opponents = _TEAMS if lacks_defense else [_DEFENSE]
-    calendar = calendar_of(table, GAME_ID)
-    if table.has(SEASON, WEEK):  # A date on every play would then only take time to read.
-        calendar[calendar.index(GAMEDAY)] = replace(GAMEDAY, aliases=())
-    rows = read_rows(position, [*_OWN, *opponents, *calendar], findings)
+    calendar = calendar_of(table, GAME_ID_COLUMN)
+    # With both a season and a week, a date on every play would only take time to read.
+    if table.has(SEASON_COLUMN, WEEK_COLUMN):
+        calendar[calendar.index(GAMEDAY_COLUMN)] = replace(GAMEDAY_COLUMN, aliases=())
+    rows = read_rows(table, [*_OWN, *opponents, *calendar], findings)
     if lacks_defense:
         at_home = pl.col("posteam") == pl.col("home_team")
         rows = rows.with_columns(defteam=pl.when(at_home).then("away_team").otherwise("home_team"))
@@ -125,14 +125,14 @@ def _checked(table: Table, plays: pl.DataFrame, findings: Findings) -> pl.DataFr
     if not plays["epa"].count():
         raise InputError(f"{table.name} has no plays with both a down and epa.")
     has_no_team = plays["offense"].is_null() | plays["defense"].is_null()
-    blanks = plays["game"].filter(has_no_team | plays["epa"].is_null()).value_counts()
-    lost = blanks.filter(pl.col("count") > _MOST_BLANK)["game"]
-    lack = "in which many plays have no epa or no team"
-    if len(lost) > plays["game"].n_unique() / 10:
-        games = counted(len(lost), "game")
-        raise InputError(f"{table.name} has {games} {lack}. Fill them in, or remove them.")
-    plays = findings.leave_out(plays, has_no_team, "play", "with a down but no team")
-    plays = findings.leave_out(plays, _GAME.is_in(lost.implode()), "play", f"of games {lack}")
+    is_blank = has_no_team | plays["epa"].is_null()
+    if is_blank.any():
+        blanks = plays.with_columns(blank=is_blank).select(pl.sum("blank").over("game"))["blank"]
+        lack = "with no team, or in games that lack many plays' epa"
+        plays = findings.leave_out(
+            plays, has_no_team | (blanks > _MOST_BLANK), "play", lack, len(plays) / 10
+        )
+        findings.stop_if_empty(plays)
     findings.tidied(plays["epa"].null_count(), "play", "with a blank epa counted as 0")
     kinds = plays["play_type"]
     if kinds.count() > 1000 and not (kinds == "punt").any():

@@ -3,15 +3,16 @@
 import polars as pl
 
 from playfit.errors import InputError
+from playfit.football.data.calendar_columns import SEASON_COLUMN
 from playfit.football.data.findings import Findings
-from playfit.football.data.layouts import SEASON, Sources, optional
+from playfit.football.data.layouts import Sources, optional
 from playfit.football.data.words import GAME_TYPES, POLLS
-from playfit.io.tables import Column, open_tables
+from playfit.io.tables import Column, Table, open_tables
 
 _COLUMNS = (
     Column("rank", "text", aliases=("rk", "ranking", "cfp rank"), blanks=True),
     Column("team", "text", aliases=("school",), blanks=True),
-    optional(SEASON.name, SEASON.kind, *SEASON.aliases),
+    optional(SEASON_COLUMN.name, SEASON_COLUMN.kind, *SEASON_COLUMN.aliases),
     optional("week", "week", "wk"),
     optional("final", "flag", "is_final"),
     optional("poll", "text"),
@@ -29,7 +30,7 @@ def read_rankings(source: Sources) -> pl.DataFrame:
     """
     findings = Findings(open_tables(source, _COLUMNS))
 
-    rows = findings.from_each(range(len(findings.tables)), _read_list).drop_nulls(["rank", "team"])
+    rows = findings.from_each(findings.tables, _read_list).drop_nulls(["rank", "team"])
     rows = rows.filter(rows["poll"].is_null() | POLLS.read(rows["poll"]).is_not_null())
     if rows.is_empty():
         raise InputError("The rankings hold no list of the playoff committee's. Give one.")
@@ -51,9 +52,9 @@ def read_rankings(source: Sources) -> pl.DataFrame:
     return rows.select("season", "week", "rank", "team", "final").sort("season", "week", "rank")
 
 
-def _read_list(position: int, findings: Findings) -> pl.DataFrame:
+def _read_list(table: Table, findings: Findings) -> pl.DataFrame:
     try:
-        return findings.rows_of(position, _COLUMNS, by_order=True)
+        return findings.rows_of(table, _COLUMNS, by_order=True)
     except InputError as error:
         # Rankings have no option to name their columns with.
         problem = str(error).partition(" Say which")[0]

@@ -42,7 +42,7 @@ def each_row_once(
     is_copy = ~rows["game", *identity].hash_rows().is_first_distinct()
     is_new = rows["game", *identity, *values].hash_rows().is_first_distinct()
     findings.refuse(rows, is_copy & is_new, _DISPUTED)
-    return findings.leave_out(rows, is_copy, "repeated row", "")
+    return findings.leave_out(rows, is_copy, "row", "listed twice")
 
 
 def without_repeated_games(
@@ -67,7 +67,7 @@ def without_repeated_games(
         return rows
     rows = rows.with_columns(copies=pl.col("game").replace_strict(copies, default=1))
     is_copy = (pl.int_range(pl.len()) >= pl.len() // pl.first("copies")).over("key")
-    return findings.leave_out(rows, is_copy, "repeated row", "")
+    return findings.leave_out(rows, is_copy, "row", "listed twice")
 
 
 def in_one_file_each(games: pl.DataFrame, findings: Findings) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from playfit.errors import counted, listing
+from playfit.football.data.expressions import MARGIN, PLAYED, POINTS, SEASON, WEEK
 from playfit.football.data.findings import Findings, column_option, word_option
 from playfit.football.data.layouts import detail
 from playfit.football.data.leagues import COLLEGE, GENERAL, NFL, League, since
@@ -17,21 +17,15 @@ _FIRST_WITHOUT_NIL_NIL = {NFL: 1944, COLLEGE: 1996}  # after the last 0-0; the f
 _FORFEIT_POINTS = 2  # A forfeit is recorded as 1-0 or 2-0.
 _TIED_SHARE = 0.03  # of the NFL's games, at most
 
-_HOME = pl.col("home_score")
-_AWAY = pl.col("away_score")
-_POINTS = _HOME + _AWAY
-_MARGIN = _HOME - _AWAY
-_MARGINS = (_MARGIN, -_MARGIN, _MARGIN.abs())
-_PLAYED = _HOME.is_not_null()
-_WEEK = pl.col("week")
+_MARGINS = (MARGIN, -MARGIN, MARGIN.abs())
 
 WINNER = detail("winner", "text")
 RESTATEMENTS = {
     detail("result", "text"): _MARGINS,
     detail("margin", "text", "point_diff", "point_differential", "score_diff", "mov"): _MARGINS,
-    detail("total", "text", "total_points", "total_score"): (_POINTS,),
-    detail("home_win", "text", "home_won", "result1"): ((_MARGIN.sign() + 1) / 2,),
-    WINNER: (_MARGIN.sign().replace(0, None),),
+    detail("total", "text", "total_points", "total_score"): (POINTS,),
+    detail("home_win", "text", "home_won", "result1"): ((MARGIN.sign() + 1) / 2,),
+    WINNER: (MARGIN.sign().replace(0, None),),
 }
 """Columns that follow from the scores, each with the ways in which it may be worked out."""
 
@@ -42,21 +36,25 @@ def check_restatements(rows: pl.DataFrame, table: Table, findings: Findings) -> 
     A header such as `total` may mean something else. So a column is compared only if it agrees
     with a quarter of the scores, either row by row or when both are sorted.
     """
-    rows = rows.filter(_POINTS > _FORFEIT_POINTS)
     for column, readings in RESTATEMENTS.items():
         name = column.name
         if not rows[name].count():
             continue
         stated = home_or_away(rows, name) if column is WINNER else cells.parse(rows[name], "number")
-        compared = rows.with_columns(stated=stated).drop_nulls("stated")
+        compared = rows.with_columns(stated=stated).filter(
+            stated.is_not_null(), POINTS > _FORFEIT_POINTS
+        )
         stated = compared["stated"]
-        candidates = [compared.select(reading.round(3)).to_series() for reading in readings]
-        worked_out = max(candidates, key=lambda values: (values == stated).sum())
-        agreeing = max((stated == worked_out).sum(), (stated.sort() == worked_out.sort()).sum())
-        if max(3, len(stated) / 4) <= agreeing and (stated != worked_out).any():
+        ways = [compared.select(reading.round(3)).to_series() for reading in readings]
+        worked_out = max(ways, key=lambda values: (values == stated).sum())
+        differs = stated != worked_out
+        if not differs.any():
+            continue
+        agreeing = max((~differs).sum(), (stated.sort() == worked_out.sort()).sum())
+        if agreeing >= max(3, len(stated) / 4):
             findings.refuse(
                 compared,
-                stated != worked_out,
+                differs,
                 "$home_team $home_score, $away_team $away_score goes against the "
                 f"{table.header_of(column)!r} of ${name}. Correct the row, or if that column is "
                 f"wrong, give {column_option(name, 'none')}.",
@@ -74,10 +72,10 @@ def with_sound_scores(games: pl.DataFrame, league: League, findings: Findings) -
     is_football = pl.any_horizontal(pl.col(SCORES) == 4).mean() < 1 / 500
     for name in SCORES:
         score = games[name]
-        is_odd = far_outside(score, 0, league.most_points)
+        is_odd = pl.lit(far_outside(score, 0, league.most_points))
         is_impossible = ~score.is_between(0, MAX_POINTS)
         if league != GENERAL:
-            is_odd |= games.select(is_football & (_POINTS > 1) & (score == 1)).to_series()
+            is_odd |= is_football & (POINTS > 1) & (score == 1)
             is_impossible |= score % 1 != 0
         games = findings.refuse(
             games,
@@ -89,14 +87,14 @@ def with_sound_scores(games: pl.DataFrame, league: League, findings: Findings) -
         games = games.with_columns(pl.col(SCORES).cast(pl.Int64))
 
     if league == GENERAL:  # 0-0 is a result, except where a feed would write it for a game to come.
-        order = pl.col("season") * 1000 + _WEEK
-        cannot_be_nil = order.filter(_POINTS > 0).max().fill_null(0) <= order
+        order = SEASON * 1000 + WEEK
+        cannot_be_nil = order.filter(POINTS > 0).max().fill_null(0) <= order
     else:
         cannot_be_nil = since(_FIRST_WITHOUT_NIL_NIL[league])
-    games = games.with_columns(one_score=_HOME.is_null() != _AWAY.is_null())
-    is_tie = _MARGIN == 0
+    games = games.with_columns(one_score=pl.col("away_score").is_null() == PLAYED)
+    is_tie = MARGIN == 0
     false_results = {
-        "at 0-0": (_POINTS == 0) & cannot_be_nil,
+        "at 0-0": (POINTS == 0) & cannot_be_nil,
         "with a tied score": is_tie & cannot_be_nil & (league == COLLEGE),
         "with one score": pl.col("one_score"),
     }
@@ -105,14 +103,12 @@ def with_sound_scores(games: pl.DataFrame, league: League, findings: Findings) -
 
     # A made-up season may be full of ties, to try the tiebreakers, so this is only a note.
     if league == NFL:
-        tied = games.filter(
-            too_common(is_tie, _TIED_SHARE, "season", "week"), since(NFL.modern_since)
+        findings.note(
+            games,
+            too_common(is_tie, _TIED_SHARE, "season", "week") & since(NFL.modern_since),
+            "so many games of week $week are tied that one column of scores may have been pasted "
+            "over the other.",
         )
-        if len(tied):
-            findings.notes.append(
-                f"Check the scores: {len(tied)} games are tied, as if one column were pasted over "
-                "the other."
-            )
     return games
 
 
@@ -126,22 +122,22 @@ def with_early_results_moved(
     """
     if not games["home_score"].has_nulls():
         return games
-    is_forfeit = _POINTS.is_between(1, _FORFEIT_POINTS)
-    in_latest = pl.col("season") == pl.col("season").filter(_PLAYED).max()
+    is_forfeit = POINTS.is_between(1, _FORFEIT_POINTS)
+    in_latest = SEASON.filter(PLAYED).max() == SEASON
     weeks = (
         games.filter(in_latest, minor=False, marked_cancelled=False)
         .group_by("week")
-        .agg(share=(_PLAYED & ~is_forfeit).mean(), waiting=~_PLAYED.all())
+        .agg(share=(PLAYED & ~is_forfeit).mean(), waiting=~PLAYED.all())
     )
     # After the last week that is mostly played comes a first one that has not begun.
     share = pl.col("share")
-    mostly_played = _WEEK.filter(share > 0.5).max().fill_null(-1)
-    coming = weeks.filter(mostly_played < _WEEK, "waiting", share=0)["week"].min()
+    mostly_played = WEEK.filter(share > 0.5).max().fill_null(-1)
+    coming = weeks.filter(mostly_played < WEEK, "waiting", share=0)["week"].min()
     if coming is None:
         return games
-    reached = weeks.filter(_WEEK.lt(coming))["week"].max() or coming
-    is_ahead = _WEEK.gt(coming) | (is_forfeit & _WEEK.gt(reached))
-    is_early = in_latest & _PLAYED & is_ahead
+    reached = weeks.filter(WEEK.lt(coming))["week"].max() or coming
+    is_ahead = WEEK.gt(coming) | (is_forfeit & WEEK.gt(reached))
+    is_early = in_latest & PLAYED & is_ahead
     if league != GENERAL:
         games = findings.refuse(
             games,
@@ -149,14 +145,12 @@ def with_early_results_moved(
             "$away_team at $home_team has a score in week $week, though earlier weeks are still "
             "to be played. Move the score to its own row, or correct its week or its date.",
         )
-    early = games.filter(is_early).select(
-        pl.format("{} at {} in week {}", "away_team", "home_team", "week")
+    findings.note(
+        games,
+        is_early,
+        "$away_team at $home_team has a result ahead of week $week. Took it as forfeited or played "
+        f"early, and counted it in week {reached!s}.",
     )
-    if len(early):
-        findings.notes.append(
-            f"Counted {counted(len(early), 'result')} entered ahead in week {reached!s}, as "
-            f"forfeited or played early: {listing(early.to_series(), 3)}."
-        )
     return games.with_columns(
         week=pl.when(is_early).then(reached).otherwise("week"),
         gameday=pl.when(~is_early).then("gameday"),

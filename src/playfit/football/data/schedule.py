@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from playfit.errors import InputError, check_range, counted, listing
-from playfit.football.data.layouts import blanked
+from playfit.football.data.expressions import DAY, PLAYED, PLAYOFF, SEASON, WEEK, blanked
 from playfit.football.data.leagues import GENERAL, League
 from playfit.football.data.members import is_minor, members_of
 from playfit.football.data.teams import SCORES
@@ -38,25 +38,23 @@ class Week:
 
     def compare(self) -> pl.Expr:
         """For each row with a season and week: below 0 if it is earlier, above 0 if later."""
-        seasons = pl.col("season") - self.season
-        return pl.when(seasons == 0).then(pl.col("week") - self.week).otherwise(seasons)
+        seasons = SEASON - self.season
+        return pl.when(seasons == 0).then(WEEK - self.week).otherwise(seasons)
 
 
 def game_status(league: League) -> pl.Expr:
     """Each game's `status`, for rows of `Schedule.frame`."""
-    played = pl.col("home_score").is_not_null()
-    season = pl.col("season")
     order = pl.struct("season", "week").rle_id()
-    passed = (order < order.filter(played).max()).fill_null(False)
+    passed = (order < order.filter(PLAYED).max()).fill_null(False)
     if league.top_division:  # Some scores of the lower divisions never come, so none is awaited.
-        is_over = (played | pl.col("marked_cancelled") | is_minor(league)).all() & (
-            played.mean() > 0.5
+        is_over = (PLAYED | pl.col("marked_cancelled") | is_minor(league)).all() & (
+            PLAYED.mean() > 0.5
         )
         passed |= is_over.over("season", "week") & ~is_minor(league).all().over("season", "week")
-    redated = pl.col("gameday") > pl.col("gameday").filter(played).max()
-    awaited = redated | (pl.col("marked_postponed") & (season >= season.filter(played).max()))
+    redated = DAY.filter(PLAYED).max() < DAY
+    awaited = redated | (pl.col("marked_postponed") & (SEASON.filter(PLAYED).max() <= SEASON))
     return (
-        pl.when(played)
+        pl.when(PLAYED)
         .then(pl.lit("played"))
         .when(pl.col("marked_cancelled") | (passed & ~awaited.fill_null(False)))
         .then(pl.lit("cancelled"))
@@ -125,7 +123,7 @@ class Schedule(Tabular):
             raise InputError(
                 f"The schedule has no season {season}. It has {listing(self.seasons, 30)}."
             )
-        return self.to_frame().filter(pl.col("season") == season)
+        return self.to_frame().filter(season == SEASON)
 
     def next_week(self) -> Week | None:
         """The first week with a game still to be played, if there is one."""
@@ -155,8 +153,8 @@ class Schedule(Tabular):
     def _as_of(self, results: Week, news: Week) -> "Schedule":
         self.games(news.season)
         known = news.compare() <= 0
-        drawn = ~pl.col("playoff") & pl.col("title_game").ne_missing(True)
-        frame = self.frame.filter(known | ((pl.col("season") == news.season) & drawn))
+        drawn = ~PLAYOFF & pl.col("title_game").ne_missing(True)
+        frame = self.frame.filter(known | ((news.season == SEASON) & drawn))
         frame = blanked(frame, results.compare() > 0, *SCORES)
         frame = blanked(frame, ~known, *GAME_WEEK_NEWS)
         # The committee's list for a week follows the games of the week before.

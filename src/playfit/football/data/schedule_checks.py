@@ -2,9 +2,10 @@
 
 import polars as pl
 
-from playfit.errors import argument, counted, listing
+from playfit.errors import argument, listing
+from playfit.football.data.expressions import DAY, PLAYOFF, SEASON, WEEK
 from playfit.football.data.findings import FILE, Findings, word_option
-from playfit.football.data.leagues import COLLEGE, GENERAL, NFL, League, since
+from playfit.football.data.leagues import COLLEGE, GENERAL, LAST_NFL_WEEK, NFL, League, since
 from playfit.football.data.members import rows_by_team
 from playfit.football.data.schedule import game_status
 from playfit.football.data.weeks import FIXED_CALENDAR
@@ -17,9 +18,6 @@ _MOST_EARLY_OPENERS = 40  # FBS teams twice in week 1: under 20 open early, and 
 _MOST_FBS_HOSTS = 300  # over any run of seasons; an export of every division has 650
 _FEWEST_LOST = 5  # college games in a week; a storm can take fewer from a conference
 
-_SEASON = pl.col("season")
-_WEEK = pl.col("week")
-_PLAYOFF = pl.col("playoff")
 _LOST = pl.col("lost")
 _REGULAR = pl.col("regular")
 
@@ -32,17 +30,15 @@ def check_seasons(games: pl.DataFrame, league: League, findings: Findings) -> No
     findings.tidied((games["lost"] & games["minor"]).sum(), "blank game", how)
     games = games.remove("minor")
     lost = games.filter("lost").reverse()
-    if len(lost):
-        names = lost.select(pl.format("{} at {} ({})", "away_team", "home_team", "game_id"))
-        findings.notes.append(
-            f"Took {counted(len(lost), 'game')} with no result as cancelled, since later weeks "
-            f"have results: {listing(names.to_series(), 2)}."
-        )
+    remark = (
+        "took $away_team at $home_team ($game_id) as cancelled, since later weeks have results."
+    )
+    findings.note(lost, _LOST, remark)
     weeks = games.group_by("season", "week", maintain_order=True).agg(
         pl.first(FILE, ROW),
         pl.len(),
         _LOST.sum(),
-        regular=(~_PLAYOFF).sum(),
+        regular=(~PLAYOFF).sum(),
         played=pl.count("home_score"),
     )
     _check_stray_seasons(weeks, findings)
@@ -62,9 +58,9 @@ def check_seasons(games: pl.DataFrame, league: League, findings: Findings) -> No
 def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> None:
     """A team plays one game at a time, and its regular games before its playoff games."""
     # A game takes a week in the NFL, three days in college, and elsewhere only its kickoff.
-    day = pl.col("gameday").to_physical()
+    day = DAY.to_physical()
     kickoff = day * 10_000 + pl.col("gametime").str.replace(":", "").cast(pl.Int64)
-    moment = {NFL: _WEEK, COLLEGE: day, GENERAL: kickoff}[league]
+    moment = {NFL: WEEK, COLLEGE: day, GENERAL: kickoff}[league]
     columns = ("moment", "week", "playoff", FILE, ROW)
     teams = rows_by_team(games.with_columns(moment=moment), *columns)
     # With a key for the team's season in front, one sorted list of moments serves for them all.
@@ -81,14 +77,14 @@ def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> Non
     )
 
     # The NFL's playoffs wait for every team's last game. Other leagues' wait only for their own.
-    last_regular = pl.when(~_PLAYOFF).then(_WEEK).max()
+    last_regular = pl.when(~PLAYOFF).then(WEEK).max()
     if league == NFL:
-        is_early = last_regular.over("season") >= _WEEK
+        is_early = last_regular.over("season") >= WEEK
     else:
-        is_early = last_regular.over("key") > _WEEK
+        is_early = last_regular.over("key") > WEEK
     findings.refuse(
         teams,
-        _PLAYOFF & is_early,
+        PLAYOFF & is_early,
         "this is marked as a playoff game, but the regular season goes on. Correct its week or "
         f"its type. If a word there means a regular game, give {word_option('WORD', 'REG')}.",
     )
@@ -96,9 +92,9 @@ def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> Non
     plays_twice = ~pl.struct("key", "week").is_first_distinct()
     if league == NFL:
         counts = teams.group_by("key").agg(
-            pl.max("season", "team", FILE, ROW), games=(~_PLAYOFF).sum()
+            pl.max("season", "team", FILE, ROW), games=(~PLAYOFF).sum()
         )
-        most = pl.max_horizontal(pl.median("games").over("season"), 16 + since(2021))
+        most = pl.max_horizontal(pl.median("games").over("season"), LAST_NFL_WEEK - 1)
         findings.refuse(
             counts.sort("season", "team"),
             pl.col("games") > most,
@@ -107,7 +103,7 @@ def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> Non
         )
     elif league == COLLEGE:
         # CollegeFootballData calls the postseason week 1, so without types or dates it comes first.
-        may_be_bowl = pl.col("moment").is_null() & (_WEEK == 1) & ~_PLAYOFF.any().over("season")
+        may_be_bowl = pl.col("moment").is_null() & (WEEK == 1) & ~PLAYOFF.any().over("season")
         findings.refuse(
             teams.filter(may_be_bowl).filter(plays_twice),
             pl.len().over("season") > _MOST_EARLY_OPENERS,
@@ -116,12 +112,8 @@ def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> Non
         )
     else:
         # Two games in a week are worth a look where they are rare.
-        twice = teams.filter(plays_twice).select(
-            pl.format("{} in week {} of {}", "team", "week", "season")
-        )
-        if 0 < len(twice) <= len(teams) / 40:
-            names = listing(twice.to_series().sort(), 3)
-            findings.notes.append(f"Check these teams, which play twice: {names}.")
+        is_rare = plays_twice.mean() <= 1 / 40
+        findings.note(teams, plays_twice & is_rare, "check that $team plays twice in week $week.")
 
 
 def _check_stray_seasons(weeks: pl.DataFrame, findings: Findings) -> None:
@@ -135,17 +127,17 @@ def _check_stray_seasons(weeks: pl.DataFrame, findings: Findings) -> None:
         pl.first(FILE, ROW, "week", "played"),
         games=pl.sum("len"),
         unfinished=pl.last("played") == 0,
-        last_week=_WEEK.filter(_REGULAR > 0).max(),
+        last_week=WEEK.filter(_REGULAR > 0).max(),
     )
-    signs = pl.sum_horizontal(_WEEK > 3, pl.col("played") > 0, pl.col("unfinished").shift())
+    signs = pl.sum_horizontal(WEEK > 3, pl.col("played") > 0, pl.col("unfinished").shift())
     is_short = 4 * pl.col("games") < pl.max("games")
     # The table's first season may well be short, but not a game or two from the middle of one.
     is_alone = (pl.col("games") <= 2) & (pl.col("last_week").diff(-1) < -1)
-    is_stray = is_short & pl.when(season=_SEASON.min()).then(is_alone).otherwise(signs >= 2)
+    is_stray = is_short & pl.when(year=pl.min("year")).then(is_alone).otherwise(signs >= 2)
     # Which season the rows are of is not known, so the problem touches every one.
     findings.refuse(
-        seasons.with_columns(stray=is_stray).rename({"season": "year"}),
-        pl.col("stray"),
+        seasons.rename({"season": "year"}),
+        is_stray,
         "season $year starts in week $week, and has only $games of the games. Correct their "
         "season. If the column holds calendar years, give January's games the year before.",
     )
@@ -168,22 +160,22 @@ def _check_weeks(weeks: pl.DataFrame, league: League, findings: Findings) -> Non
     )
 
     # A table may begin and end in the middle of any week, but between those it lacks none.
-    regular_weeks = _WEEK.filter(_REGULAR > 0)
+    regular_weeks = WEEK.filter(_REGULAR > 0)
     first = regular_weeks.min() + 1
     last = regular_weeks.max() - 1
     has_playoffs = _REGULAR.last() == 0
     if league == COLLEGE:
-        last = (
-            pl.when(has_playoffs).then(99).otherwise(last).clip(upper_bound=_LAST_FULL_COLLEGE_WEEK)
-        )
+        # The bowls follow a whole season.
+        is_past = has_playoffs | (last > _LAST_FULL_COLLEGE_WEEK)
+        last = pl.when(is_past).then(_LAST_FULL_COLLEGE_WEEK).otherwise(last)
     else:
-        is_fixed = _SEASON.first() >= FIXED_CALENDAR
-        follows_another = (_SEASON.first() > weeks["season"].min()) & (pl.first("played") > 0)
+        is_fixed = SEASON.first() >= FIXED_CALENDAR
+        follows_another = (SEASON.first() > weeks["season"].min()) & (pl.first("played") > 0)
         first = pl.when(is_fixed, follows_another, first > 2).then(1).otherwise(first)
-        last = pl.when(is_fixed, has_playoffs).then(17 + since(2021).first()).otherwise(last)
+        last = pl.when(is_fixed, has_playoffs).then(LAST_NFL_WEEK.first()).otherwise(last)
     fewest = usual * (0.7 if league == NFL else 0.25)  # Byes leave the NFL 13 games of 16.
     seasons = weeks.group_by("season", maintain_order=True).agg(
-        first=first, last=last, full=_WEEK.filter(fewest <= _REGULAR), whole=is_whole
+        first=first, last=last, full=WEEK.filter(fewest <= _REGULAR), whole=is_whole
     )
     for season, first_week, last_week, full, _ in seasons.filter("whole").rows():
         thin = sorted(set(range(first_week, last_week + 1)).difference(full))

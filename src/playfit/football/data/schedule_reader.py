@@ -10,6 +10,7 @@ from playfit.errors import InputError, argument, listing
 from playfit.football.data import betting_lines, results
 from playfit.football.data.calendar_columns import with_kickoffs
 from playfit.football.data.copies import each_game_once
+from playfit.football.data.expressions import GAME_TYPE, NEUTRAL, PLAYED, POINTS, SEASON, WEEK
 from playfit.football.data.findings import Findings, column_option
 from playfit.football.data.game_rows import COLUMNS, KEPT, RESULT_COLUMNS, read_games
 from playfit.football.data.layouts import Sources
@@ -74,17 +75,18 @@ def read_schedule(
     tables = open_tables([*sources, *line_sources], COLUMNS, sheet=sheet, roles=columns)
     findings = Findings(tables, words)
     findings.notes += earlier.notes
-    of_games, of_lines = _games_and_lines(findings.tables, len(sources))
+    of_games, of_lines = _games_and_lines(findings.tables[: len(sources)])
+    of_lines += findings.tables[len(sources) :]
 
     games = findings.from_each(of_games, read_games)
     findings.stop_if_empty(games)
     league = league_of(games, league)
-    games = betting_lines.only_posted(_in_order(games, league, findings), league, findings)
+    games = _in_order(games, league, findings)
+    games = betting_lines.only_posted(games, league, findings)
     if of_lines:
-        lines = betting_lines.only_posted(
-            findings.from_each(of_lines, read_lines), league, findings
-        )
-        games = betting_lines.with_lines(games, lines, findings)
+        quotes = findings.from_each(of_lines, read_lines)
+        quotes = betting_lines.only_posted(quotes, league, findings)
+        games = betting_lines.with_lines(games, quotes, findings)
     games = with_title_games(_with_cancelled(games, cancelled), league)
     check_names(games, league, findings)
     check_seasons(games, league, findings)
@@ -95,25 +97,20 @@ def read_schedule(
     return Schedule(games.rechunk(), findings.all_notes(), league, earlier.rankings)
 
 
-def _games_and_lines(tables: Sequence[Table], given: int) -> tuple[list[int], list[int]]:
-    """The positions of each kind of table. The first `given` came as games, as a folder's do."""
-    scored = {}
-    lines = []
-    others = []
-    for position, table in enumerate(tables[:given]):
-        has_scores = any(map(table.has, RESULT_COLUMNS))
-        has_lines = any(map(table.has, LINE_COLUMNS))
-        # Play-by-play repeats each game's scores and lines on every row.
-        if given > 1 and ("posteam" in table.header or not (has_scores or has_lines)):
-            others.append(Path(table.name).name)
-            continue
-        if has_scores:
-            scored[position] = table.name
-        if has_lines and (table.has(BOOKMAKER) or not has_scores):
-            lines.append(position)
-    if others:
-        names = listing((Path(name).name for name in scored.values()), 6)
-        example = argument("schedule", max(scored.values(), default="FILE"))
+def _games_and_lines(tables: list[Table]) -> tuple[list[Table], list[Table]]:
+    """Tell the tables of games from those of lines, among those that came as games."""
+    # Play-by-play repeats each game's scores and lines on every row.
+    usable = [table for table in tables if "posteam" not in table.header]
+    scored = [table for table in usable if any(map(table.has, RESULT_COLUMNS))]
+    lines = [
+        table
+        for table in usable
+        if any(map(table.has, LINE_COLUMNS)) and (table.has(BOOKMAKER) or table not in scored)
+    ]
+    others = [Path(table.name).name for table in tables if table not in scored + lines]
+    if others and len(tables) > 1:
+        names = listing((Path(table.name).name for table in scored), 6)
+        example = argument("schedule", scored[-1].name if scored else "FILE")
         raise InputError(
             f"These files are not schedules or lines, by their headers: {listing(others, 3)}.\n"
             f"These look like schedules: {names or 'none'}.\n"
@@ -121,11 +118,11 @@ def _games_and_lines(tables: Sequence[Table], given: int) -> tuple[list[int], li
             f"as in {column_option('home_score')}."
         )
     # Lines that come with scores can stand for the games, where nothing else does.
-    games = [position for position in range(given) if position not in lines] or list(scored)
+    games = [table for table in tables if table not in lines] or scored
     if not games:
-        found = f", only lines: {tables[0].name}" if lines else ""
+        found = f", only lines: {lines[0].name}" if lines else ""
         raise InputError(f"No games were given{found}. Give a file or a frame of games.")
-    return games, [*lines, *range(given, len(tables))]
+    return games, lines
 
 
 def _in_order(games: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:
@@ -140,7 +137,7 @@ def _in_order(games: pl.DataFrame, league: League, findings: Findings) -> pl.Dat
         minor                         neither team is of the top division
         one_score                     from `with_sound_scores`: the row had half a result
     """
-    is_played = pl.col("home_score") + pl.col("away_score") > 0
+    is_played = POINTS > 0
     result = pl.when(is_played).then(pl.struct(SCORES))
     games, _ = with_seasons(with_kickoffs(games, league), league, result, findings)
     games = with_one_name_each(games, league, findings)
@@ -148,7 +145,7 @@ def _in_order(games: pl.DataFrame, league: League, findings: Findings) -> pl.Dat
     games = results.with_sound_scores(games, league, findings)
     findings.stop_if_empty(games)
     games = with_divisions(games, league, findings).with_columns(
-        pl.col("neutral").fill_null(pl.col("game_type") == "SB"), minor=is_minor(league)
+        NEUTRAL.fill_null(GAME_TYPE == "SB"), minor=is_minor(league)
     )
     games = _with_ids(each_game_once(games, league, findings), league)
     games = results.with_early_results_moved(games, league, findings)
@@ -160,11 +157,10 @@ def _with_ids(games: pl.DataFrame, league: League) -> pl.DataFrame:
     if not games["game_id"].has_nulls():
         return games
     codes = {name: franchise(name) for name in team_names(games) if league == NFL and len(name) > 3}
-    week = pl.col("week").cast(pl.String).str.zfill(2)
+    week = WEEK.cast(pl.String).str.zfill(2)
     teams = pl.col("away_team", "home_team")
-    ids = games.select(
-        pl.concat_str("season", week, teams.replace(codes), separator="_")
-    ).to_series()
+    parts = pl.concat_str("season", week, teams.replace(codes), separator="_")
+    ids = games.select(parts).to_series()
     if ids.n_unique() < len(ids):
         meeting = pl.int_range(1, pl.len() + 1).over(ids, order_by=("gameday", "gametime"))
         ids += games.select(pl.format("_{}", meeting).replace("_1", "")).to_series()
@@ -174,7 +170,7 @@ def _with_ids(games: pl.DataFrame, league: League) -> pl.DataFrame:
 def _with_cancelled(games: pl.DataFrame, cancelled: list[str]) -> pl.DataFrame:
     if not cancelled:
         return games
-    blank = {plain(name): name for name in games.filter(pl.col("home_score").is_null())["game_id"]}
+    blank = {plain(name): name for name in games.remove(PLAYED)["game_id"]}
     for name in cancelled:
         if plain(name) not in blank:
             raise InputError(
@@ -193,9 +189,7 @@ def _without_faulty_seasons(games: pl.DataFrame, about: About, findings: Finding
     asked = [about] if isinstance(about, int) else list(about or ())
     findings.stop(range(min(asked) - _SEASONS_REMEMBERED, max(asked) + 1) if asked else None)
     for season in faulty:
-        is_beyond = (
-            pl.col("season") <= season if season < min(asked) else pl.col("season") >= season
-        )
+        is_beyond = season >= SEASON if season < min(asked) else season <= SEASON
         games = games.remove(is_beyond)
     if faulty:
         findings.notes.append(

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from playfit.football.data.expressions import DAY, SEASON
 from playfit.football.data.findings import FILE, Findings, column_option
 from playfit.football.data.leagues import GENERAL, League
 from playfit.football.data.teams import TEAMS
@@ -12,9 +13,6 @@ SEASON_IN_ID = r"^(\d{4})_\d\d_"
 
 _OFF_SEASON_DAYS = 90  # No league pauses so long within a season.
 _SAME_SEASON = 4  # games with the same results in two files, which chance would not give
-
-_SEASON = pl.col("season")
-_DAY = pl.col("gameday")
 
 
 def with_seasons(
@@ -33,26 +31,26 @@ def with_seasons(
     """
     if league == GENERAL:
         # A season is a run of dates, and is named for the year in which it opens.
-        is_opener = (_DAY.diff().dt.total_days() > _OFF_SEASON_DAYS).fill_null(True)
-        of_date = pl.when(is_opener).then(_DAY.dt.year()).forward_fill().over(order_by=_DAY)
+        is_opener = (DAY.diff().dt.total_days() > _OFF_SEASON_DAYS).fill_null(True)
+        of_date = pl.when(is_opener).then(DAY.dt.year()).forward_fill().over(order_by=DAY)
         # Stated seasons may follow one another closely, but none lasts for years.
-        days_off = (_DAY - _DAY.median().over("season")).dt.total_days()
-        implied: pl.Expr = pl.when(_SEASON > 1900).then(_SEASON + (days_off / 300).cast(pl.Int64))
+        days_off = (DAY - DAY.median().over("season")).dt.total_days()
+        implied: pl.Expr = pl.when(SEASON > 1900).then(SEASON + (days_off / 300).cast(pl.Int64))
     else:
-        of_date = implied = _DAY.dt.year() - (_DAY.dt.month() <= 6)
+        of_date = implied = DAY.dt.year() - (DAY.dt.month() <= 6)
     games = _in_agreement(games, implied, "gameday", findings)
-    if "_" in (games["game_id"].head(1).max() or ""):  # type: ignore[operator]
+    if "_" in str(games["game_id"].first()):
         of_id = pl.col("game_id").str.extract(SEASON_IN_ID).cast(pl.Int64)
         games = _in_agreement(games, of_id, "game_id", findings)
     if games["season"].has_nulls():
         # A game whose date is still to be set is in the season of the rows around it.
         nearby = pl.col("of_date").forward_fill().backward_fill().over(FILE)
-        games = games.with_columns(of_date=of_date).with_columns(_SEASON.fill_null(nearby))
+        games = games.with_columns(of_date=of_date).with_columns(SEASON.fill_null(nearby))
     if not games["season"].has_nulls():
         return games, frozenset()
-    numbers = _number_files(games, result, findings)
-    of_file = pl.col(FILE).replace_strict(numbers, default=None)
-    return games.with_columns(_SEASON.fill_null(of_file)), frozenset(numbers.values())
+    files = _numbered_files(games, result, findings)
+    of_file = pl.col(FILE).replace_strict(files[FILE], files["number"], default=None)
+    return games.with_columns(SEASON.fill_null(of_file)), frozenset(files["number"])
 
 
 def _in_agreement(
@@ -70,7 +68,7 @@ def _in_agreement(
     largest = pl.max_horizontal(count.max().over("season"), count.max().over("other_season"))
     agreeing = findings.refuse(
         both.with_columns(count=pl.count("other_season").over("season", "other_season")),
-        (pl.col("other_season") != _SEASON) & (count < largest),
+        (pl.col("other_season") != SEASON) & (count < largest),
         f"the season is $season, but the {source} ${source} belongs to $other_season. Correct one "
         "of them. If the column holds calendar years, leave it out with "
         f"{column_option('season', 'none')}.",
@@ -78,14 +76,14 @@ def _in_agreement(
     return agreeing.select(games.columns)
 
 
-def _number_files(games: pl.DataFrame, result: pl.Expr, findings: Findings) -> dict[int, int]:
-    """A season for each file that has none, counting on from the file before it."""
+def _numbered_files(games: pl.DataFrame, result: pl.Expr, findings: Findings) -> pl.DataFrame:
+    """The files that have no season, each with a `number` that counts on from the file before."""
     is_repeated = pl.struct("week", *TEAMS, result.alias("result")).is_duplicated()
     files = (
         games.with_columns(repeated=is_repeated & result.is_not_null())
         .group_by(FILE, maintain_order=True)
         .agg(
-            _SEASON.max(),
+            SEASON.max(),
             pl.first(ROW),
             pl.sum("repeated"),
             first=pl.min("week"),
@@ -93,22 +91,23 @@ def _number_files(games: pl.DataFrame, result: pl.Expr, findings: Findings) -> d
         )
     )
     place = pl.int_range(pl.len())
-    offset = (_SEASON - place).forward_fill().backward_fill().fill_null(1)
+    offset = (SEASON - place).forward_fill().backward_fill().fill_null(1)
     files = files.with_columns(number=place + offset)
     goes_on = pl.col("first") > pl.col("last").shift()
     repeats = (pl.col("repeated") >= _SAME_SEASON) & (pl.len() > 1)
-    is_taken = pl.col("number").is_in(_SEASON.implode())
+    is_taken = pl.col("number").is_in(SEASON.implode())
     findings.refuse(
         files,
-        _SEASON.is_null() & (goes_on | repeats | is_taken),
+        SEASON.is_null() & (goes_on | repeats | is_taken),
         "this file has no season column, and may share its season with another file. Add a "
         f"season column, or name it, as in {column_option('season')}.",
     )
-    numbers = dict(files.filter(_SEASON.is_null())[FILE, "number"].rows())
-    if len(files) > 1 or "home_score" in games:
+    files = files.filter(SEASON.is_null())
+    # One file of drives needs no season.
+    if games[FILE].n_unique() > 1 or "home_score" in games:
         findings.notes += [
             f"{findings.tables[file].name} has no seasons or dates: took it as season {number}. "
             f"If a column has its season, give {column_option('season')}."
-            for file, number in numbers.items()
+            for file, number in files[FILE, "number"].rows()
         ]
-    return numbers
+    return files

@@ -12,10 +12,13 @@ correlation of the table's other weeks would give it. So columns that tell nothi
 as in a simulation, are not refused by chance.
 """
 
+from itertools import product
+
 import numpy as np
 import polars as pl
 
 from playfit.arrays import Bools, Floats, Ints
+from playfit.football.data.expressions import MARGIN, NEUTRAL
 from playfit.football.data.findings import FILE, Findings, column_option
 from playfit.football.data.leagues import GENERAL, League
 from playfit.io.tables import ROW
@@ -34,45 +37,51 @@ def check_stretches(games: pl.DataFrame, league: League, findings: Findings) -> 
         "season",
         "week",
         spreads="spread_line",
-        scores=(pl.col("home_score") - pl.col("away_score")).cast(pl.Float64),
+        scores=MARGIN.cast(pl.Float64),
         prices=((pl.col("away_moneyline") - pl.col("home_moneyline")) / 200).arcsinh(),
-        hosting=1.0 - pl.col("neutral"),
+        hosting=1.0 - NEUTRAL,
         form=_form(games),
         period=pl.struct("season", "week").rle_id(),
     ).sort(FILE, ROW)
-    signs = (
-        "spread_line is positive for a home favourite, and home_spread is negative. If the whole "
-        f"column has the other sign, give {column_option('home_spread', 'spread_line')}."
-    )
-    trials = [("spreads", ["prices", "form", "scores"], 1.0, signs)]
+    # Made-up tables have few different values, in patterns that could pass for a slip.
+    if games.select(pl.coalesce("scores", "spreads").n_unique()).item() < _FEWEST_VALUES:
+        return
+    if games["spreads"].n_unique() >= _FEWEST_VALUES:
+        remedy = (
+            "spread_line is positive for a home favourite, and home_spread is negative. If the "
+            f"whole column has the other sign, give {column_option('home_spread', 'spread_line')}."
+        )
+        _check(games, "spreads", ["prices", "form", "scores"], remedy, findings)
     if league != GENERAL:
-        # Form is made of the other games' margins, so each pair of games is counted twice.
-        trials.append(("scores", ["form", "hosting"], 0.5, "Correct those rows."))
+        _check(games, "scores", ["form", "hosting"], "Correct those rows.", findings)
+
+
+def _check(
+    games: pl.DataFrame, name: str, columns: list[str], remedy: str, findings: Findings
+) -> None:
+    """Try each slip of one column against each of the `columns` that are its evidence."""
+    values = games[name].to_numpy(writable=True)
     periods = games["period"].to_numpy()
-    for name, witnesses, weight, remedy in trials:
-        if (
-            min(games[name].n_unique(), games["scores"].fill_null(games[name]).n_unique())
-            < _FEWEST_VALUES
-        ):
-            continue
-        values = games[name].to_numpy(writable=True)
-        slips = {
-            "reversed": -values,
-            "one row too low": np.roll(values, -1),
-            "one row too high": np.roll(values, 1),
-        }
-        for witness in witnesses:
-            evidence = games[witness].to_numpy()
-            for slip, mended in slips.items():
-                while (stretch := _stretch(mended - values, evidence, periods, weight)).any():
-                    values[stretch] = np.nan
-                    week, season = games["week", "season"].row(int(np.argmax(periods * stretch)))
-                    findings.refuse(
-                        games,
-                        pl.Series(stretch),
-                        f"from about week $week of $season to week {week} of {season}, the {name} "
-                        f"favour the weaker teams too often, and look {slip}. {remedy}",
-                    )
+    # Form is made of the other games' margins, so with margins each pair of games counts twice.
+    weight = 0.5 if name == "scores" else 1
+    slips = {
+        "reversed": -values,
+        "one row too low": np.roll(values, -1),
+        "one row too high": np.roll(values, 1),
+    }
+    for evidence, slip in product(games[columns], slips):
+        while True:
+            stretch = _stretch(slips[slip] - values, evidence.to_numpy(), periods, weight)
+            if not stretch.any():
+                break
+            values[stretch] = np.nan  # so that the next search finds another
+            week, season = games["week", "season"].row(int(np.argmax(periods * stretch)))
+            findings.refuse(
+                games,
+                pl.Series(stretch),
+                f"from about week $week of $season to week {week} of {season}, the {name} favour "
+                f"the weaker teams too often, and look {slip}. {remedy}",
+            )
 
 
 def _form(games: pl.DataFrame) -> Floats:
@@ -103,9 +112,9 @@ def _stretch(mending: Floats, evidence: Floats, periods: Ints, weight: float) ->
     end = np.argmax(gains - np.minimum.accumulate(gains))
     start = end - np.argmin(gains[end::-1])
     within = is_known & (start <= periods) & (periods < end)
-    others = is_known & ~within
     if within.sum() < _FEWEST_GAMES:
         return within[:0]
+    others = is_known & ~within
 
     def fisher_z(games: Bools) -> float:
         x = mending[games]

@@ -5,22 +5,20 @@ These are the top division's conference title games, and the playoffs of the div
 
 import polars as pl
 
+from playfit.football.data.expressions import DAY, NEUTRAL, PLAYOFF, SEASON, WEEK
 from playfit.football.data.leagues import SHORT_COLLEGE_SEASON, League
 from playfit.football.data.members import ARMY_NAVY, rows_by_team
 from playfit.football.data.teams import TEAMS
 
-_SEASON = pl.col("season")
-_WEEK = pl.col("week")
-_NEUTRAL = pl.col("neutral")
 _WITHIN = pl.col("home_conference").eq_missing(pl.col("away_conference"))
-_IS_SHORT = _SEASON == SHORT_COLLEGE_SEASON
-_DECEMBER = pl.date(_SEASON, 12, pl.when(_IS_SHORT).then(15).otherwise(1))
+_IS_SHORT = SEASON == SHORT_COLLEGE_SEASON
+_DECEMBER = pl.date(SEASON, 12, pl.when(_IS_SHORT).then(15).otherwise(1))
 
 TITLE_SATURDAY = _DECEMBER + pl.duration(days=(6 - _DECEMBER.dt.weekday()) % 7)
 """The first Saturday of December. In 2020 it was the third."""
 
 _SATURDAY = pl.col("title_saturday")  # `with_weeks` works it out once
-DAYS_AFTER_TITLES = (pl.col("gameday") - _SATURDAY).dt.total_days()
+DAYS_AFTER_TITLES = (DAY - _SATURDAY).dt.total_days()
 ON_TITLE_WEEKEND = DAYS_AFTER_TITLES.is_between(-2, 1)
 
 # Week 1 ends on Labor Day, so December's first Saturday is in week 15 if it is the 6th or the 7th.
@@ -35,9 +33,9 @@ def with_title_games(games: pl.DataFrame, league: League) -> pl.DataFrame:
     games = games.with_row_index("row").with_columns(top_teams=top_teams, within=_WITHIN)
     is_final = pl.col("row").is_in(_finals(games.filter(playoff=False, top_teams=2)).implode())
     # The lower divisions' playoffs begin in week 13, beside the last conference games.
-    is_late = (_WEEK >= 13) & (~_WITHIN | (_WEEK >= _TITLE_WEEK)) & ~_IS_SHORT
+    is_late = (WEEK >= 13) & (~_WITHIN | (WEEK >= _TITLE_WEEK)) & ~_IS_SHORT
     is_lower = (top_teams == 0) & pl.col("home_division").is_not_null()
-    is_lower_playoff = is_lower & is_late & ~pl.col("playoff")
+    is_lower_playoff = is_lower & is_late & ~PLAYOFF
     found = pl.col("marked_title") | is_final | is_lower_playoff
     return games.with_columns(pl.col("title_game").fill_null(found))
 
@@ -59,14 +57,14 @@ def _finals(regular: pl.DataFrame) -> pl.Series:
     )
     is_extra = is_within & (has_extra | _IS_SHORT)
     # Notre Dame, though listed as independent, played in the ACC's final of 2020.
-    is_neutral = _NEUTRAL & (is_within | (has_independent & _IS_SHORT))
+    is_neutral = NEUTRAL & (is_within | (has_independent & _IS_SHORT))
 
     # A short late week with several conferences' games at neutral sites is theirs, on any date.
-    has_finals = ((is_within & _NEUTRAL).sum() >= 3) & (pl.len() <= 25)
-    regular = regular.with_columns(shown=has_finals.over("season", "week") & (_WEEK >= 13))
-    by_calendar = ON_TITLE_WEEKEND.fill_null(_WEEK == _TITLE_WEEK)
-    is_late = pl.when(pl.any("shown").over("season")).then("shown").otherwise(by_calendar)
+    has_finals = ((is_within & NEUTRAL).sum() >= 3) & (pl.len() <= 25)
+    regular = regular.with_columns(shown=has_finals.over("season", "week") & (WEEK >= 13))
+    by_calendar = ON_TITLE_WEEKEND.fill_null(WEEK == _TITLE_WEEK)
+    is_late = pl.when(pl.col("shown").any().over("season")).then("shown").otherwise(by_calendar)
     candidates = regular.filter(is_late, is_neutral | is_extra, ~ARMY_NAVY)
-    likeliest_first = candidates.sort(~_NEUTRAL, "gameday", "gametime", nulls_last=True)
+    likeliest_first = candidates.sort(~NEUTRAL, "gameday", "gametime", nulls_last=True)
     is_first = pl.struct("season", "home_conference").is_first_distinct()
     return likeliest_first.filter(is_first | pl.col("home_conference").is_null())["row"]

@@ -1,0 +1,30 @@
+"""The columns of games and drives that many steps of the reading use, as polars expressions."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+SEASON = pl.col("season")
+WEEK = pl.col("week")
+DAY = pl.col("gameday")
+PLAYOFF = pl.col("playoff")
+GAME_TYPE = pl.col("game_type")
+NEUTRAL = pl.col("neutral")
+SPREAD = pl.col("spread_line")
+PLAYED = pl.col("home_score").is_not_null()
+MARGIN = pl.col("home_score") - pl.col("away_score")
+POINTS = pl.col("home_score") + pl.col("away_score")
+
+NO_TEXT = pl.lit(None, pl.String)
+
+
+def involves(teams: Collection[str]) -> pl.Expr:
+    """Whether either team of a game is one of these."""
+    return pl.any_horizontal(pl.col("home_team", "away_team").is_in(list(teams)))
+
+
+def blanked(rows: pl.DataFrame, where: pl.Expr | pl.Series, *names: str) -> pl.DataFrame:
+    """The rows, with these columns blank wherever the condition holds."""
+    return rows.with_columns(
+        pl.when(where).then(None).otherwise(name).alias(name) for name in names
+    )
