@@ -94,8 +94,8 @@ def _dated(
     offenses = offenses.with_columns(SEASON.replace(years))
     if years and offenses["season", *_PAIRING].is_duplicated().any():
         raise InputError(
-            "By their games, the drives with no season column repeat some of another file's. "
-            "Give each game in one file only."
+            "The drives with no season column belong to a season of which another file has some of "
+            "the same games. Give each game in one file only."
         )
     return offenses, tuple(
         f"Took the drives' season {season} to be the schedule's {year}, by their games."
@@ -109,14 +109,16 @@ def _season_of(offenses: pl.DataFrame, listed: pl.DataFrame) -> int:
     # Either table may hold only part of the season. A few games are shared by chance.
     is_shared = listed[_PAIRING].hash_rows().is_in(offenses[_PAIRING].hash_rows().implode())
     fits = 2 * pl.sum("shared") > pl.len().clip(upper_bound=len(offenses))
-    seasons = listed.with_columns(shared=is_shared).filter(fits.over("season"))["season"]
-    fitting: list[int] = seasons.unique().sort().to_list()
+    fitting: set[int] = set(
+        listed.with_columns(shared=is_shared).filter(fits.over("season"))["season"]
+    )
     if len(fitting) == 1:
-        return fitting[0]
+        return fitting.pop()
     may_be_confused = fitting or (number in listed["season"] and not offenses["game_id"].count())
     if may_be_confused and number not in fitting:
+        seasons = "several seasons" if fitting else "no season"
         raise InputError(
-            f"The drives taken for season {number} fit {counted(len(fitting), 'season')} of the "
-            "schedule. Give both tables a season column, or leave those drives out."
+            f"The drives taken for season {number} fit {seasons} of the schedule. Give both tables "
+            "a season column, or leave those drives out."
         )
     return number

@@ -182,4 +182,4 @@ def _count(rows: pl.DataFrame, where: Condition) -> int:
 
 
 def _shown(cell: object) -> str:
-    return f"{cell:g}" if isinstance(cell, float) else str(cell)[:60]
+    return f"{cell:g}" if isinstance(cell, float) else str(cell)[:150]

@@ -59,17 +59,19 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
         _misspelt(name, names.get(year, [])) for name, year in suspects["team", "season"].rows()
     ]
     typos = pl.Series(meant, dtype=pl.String)
+    suspects = suspects.with_columns(
+        merge=_options(suspects["team"], typos.fill_null("OTHER_NAME")),
+        vouch=_options(suspects["team"], suspects["team"]),
+    )
     in_conference = pl.col("conference").is_not_null() & (league == COLLEGE)
-    problem = (
-        "'$team' plays only $games of the games of $season. If a team has two names, give "
-        f"{word_option('$team', '$other')}."
-    )
-    guests = findings.refuse(
-        suspects.with_columns(other=typos.fill_null("OTHER_NAME")),
-        in_conference | (pl.col("odd") & (league == NFL)) | typos.is_not_null(),
-        f"{problem} If the name is right, give {word_option('$team', '$team')}.",
-    )
-    findings.note(guests, pl.col("odd") & (league != COLLEGE), problem)
+    is_wrong = in_conference | (pl.col("odd") & (league == NFL)) | typos.is_not_null()
+    remark = "'$team' plays only $games of the games of $season. If it has two names, give $merge."
+    guests = findings.refuse(suspects, is_wrong, f"{remark} If the name is right, give $vouch.")
+    findings.note(guests, pl.col("odd") & (league != COLLEGE), remark)
+
+
+def _options(names: pl.Series, meanings: pl.Series) -> pl.Series:
+    return pl.Series(list(map(word_option, names, meanings)), dtype=pl.String)
 
 
 def _misspelt(name: str, teams: list[str]) -> str | None:
@@ -93,9 +95,10 @@ def _check_new_names(teams: pl.DataFrame, league: League, findings: Findings) ->
     new = teams.filter(MODERN, season=SEASON.min().over("key"))
     gone = teams.filter(season=SEASON.max().over("key")).with_columns(SEASON + 1)
     pairs = new.join(gone, ["season", "conference"], nulls_equal=True).sort("season", "team")
+    pairs = pairs.with_columns(merge=_options(pairs["team"], pairs["team_right"]))
     remark = (
         "$team is new in $season, with no past to go by, and $team_right is gone. If they are one "
-        f"team, give {word_option('$team', '$team_right')}."
+        "team, give $merge."
     )
     is_unknown = ~(pl.col("franchise") & pl.col("franchise_right")) & (league == NFL)
     problem = f"{remark} For another league, give {argument('league', 'general')}."
