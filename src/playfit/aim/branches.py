@@ -17,7 +17,7 @@ from playfit.arrays import Bools, Floats
 
 _REACHES = (0.25, 0.05, 0.01)  # of a control's range, in each round of the search
 _MOVE_PENALTY = 3.0  # so that moving a tenth of a range must gain 3 points of chance
-_JUMP_PENALTY = 0.1  # of chance, which a jump must gain
+_JUMP_PENALTY = 0.07  # of chance, which a jump must gain
 _UNBROKEN = 0.7  # of two rows' chance, which halfway between them must keep
 
 

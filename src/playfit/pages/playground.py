@@ -96,12 +96,12 @@ def log_playground(
     shots, held = _slice(log, at)
     makes = shots.clean_makes()
     target = makes.target
-    low, high = usual_range(shots.X[:, :2])
+    numeric = list(map(log.inputs.index, makes.inputs))
+    low, high = usual_range(log.X[:, numeric[:2]])
     margin = _MARGIN * spans(np.array([low, high]))
     axes = _axes(low - margin, high + margin, _STEPS_WITH_MISSES if model.aimer else _STEPS)
     extra = _own_positions(shots.X[:, :2], low - margin, high + margin)
     mapped = np.vstack([nodes_of(axes), extra])
-    numeric = list(map(log.inputs.index, makes.inputs))
     situations = np.tile(held[: len(log.inputs)], (len(mapped), 1))
     situations[:, numeric[:2]] = mapped
     points = situations[:, numeric]

@@ -248,4 +248,5 @@ def _probes(stations: Neighbours) -> tuple[Floats, float]:
     reach = max(_MARGIN, np.quantile(spacings[:, -1], 0.75))
     points = np.vstack([starts[0], starts + random.random((_PROBES, 1)) * (ends - starts)])
     gaps = stations.nearest(points, 1).distances[:, 0]
-    return points[gaps <= max(_SMALL_GAP, 1.5 * np.median(spacings))], float(reach)
+    to_nearest_other = spacings[:, :2].max(axis=1)
+    return points[gaps <= max(_SMALL_GAP, 1.5 * np.median(to_nearest_other))], float(reach)

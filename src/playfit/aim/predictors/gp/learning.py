@@ -67,16 +67,19 @@ def choose_kernel(pilot: Iterate, places: Places) -> tuple[Iterate, float]:
     """The best kernel's fit, from a pilot fit to the same places, and the signal's variance.
 
     Intervals take the hyperparameters as known. So that they still cover what they claim, the
-    variance is widened by one shot's worth for each value that was learned.
+    variance is widened by one shot's worth for each value that was learned. An input past the
+    second counts four times, since among many inputs some fit the noise by chance.
     """
-    _, *larger = _samples(places)
-    best = _best_kernel(pilot)
-    for sample in larger:
-        best = _best_kernel(descend(_moved_to(sample, best), _tolerance(sample)))
+    ends = {_PILOT: pilot.vector}
+    best = _best_kernel(pilot, ends)
+    for sample in _samples(places)[1:]:
+        best = _best_kernel(descend(_moved_to(sample, best), _tolerance(sample)), ends)
     space = best.objective.space
     if space.fixed.signal_sd is not None or space.fixed.noise_sd is not None:
         return best, best.variance
-    learned = (space.low < space.high).sum() + 2  # the mean and the signal are learned too
+    searched = (space.low < space.high).sum()
+    learned = searched + 2  # the mean and the signal are learned too
+    learned += 3 * max(searched - 3, 0)
     return best, best.variance * (1 + learned / best.objective.places.shots)
 
 
@@ -145,29 +148,30 @@ def _moved_to(sample: Places, last: Iterate) -> Iterate:
     return Iterate(last.objective._replace(places=sample, layout=layout), last.vector)
 
 
-def _best_kernel(first: Iterate) -> Iterate:
-    """Try rougher kernels while they do better, or else smoother ones."""
+def _best_kernel(best: Iterate, ends: dict[Kernel, Floats]) -> Iterate:
+    """Try rougher kernels while they do better, or else smoother ones.
+
+    `ends` keeps where each kernel's search last ended, as a start for it on the next sample.
+    """
     order = list(KERNELS.values())
-    at = order.index(first.objective.kernel)
-    rougher = _while_improving(first, order[at + 1 :])
-    if rougher is not first:
-        return rougher
-    return _while_improving(first, order[:at][::-1])
-
-
-def _while_improving(best: Iterate, kernels: Sequence[Kernel]) -> Iterate:
-    """Fit each kernel in turn, starting from the last, until one does no better."""
-    for kernel in kernels:
-        leader, space, sample, *_ = best.objective
-        vector = space.clip(_converted(best.vector, leader, kernel))
-        start = Iterate(best.objective._replace(kernel=kernel), vector)
-        to_beat = best.value + _HANDICAP[leader.name] - _HANDICAP[kernel.name]
-        if start.value > to_beat + _HOPELESS * max(len(sample) / _FIRST_SAMPLE, 1):
+    at = order.index(best.objective.kernel)
+    for kernels in order[at + 1 :], order[:at][::-1]:
+        for kernel in kernels:
+            leader, space, sample, *_ = best.objective
+            vectors = [space.clip(_converted(best.vector, leader, kernel))]
+            if kernel in ends:
+                vectors.append(ends[kernel])
+            start = _best_start(best.objective._replace(kernel=kernel), vectors)
+            to_beat = best.value + _HANDICAP[leader.name] - _HANDICAP[kernel.name]
+            if start.value > to_beat + _HOPELESS * max(len(sample) / _FIRST_SAMPLE, 1):
+                break
+            end = descend(start, _tolerance(sample), rival=to_beat + 1)
+            ends[kernel] = end.vector
+            if not end.value < to_beat:
+                break
+            best = end
+        if best.objective.kernel is not order[at]:
             break
-        end = descend(start, _tolerance(sample), rival=to_beat + 1)
-        if not end.value < to_beat:
-            break
-        best = end
     return best
 
 
