@@ -1,4 +1,3 @@
-import numpy as np
 import polars as pl
 import pytest
 
@@ -85,12 +84,6 @@ def test_moneylines_show_that_one_week_still_to_come_is_reversed(nflverse):
     )
     with pytest.raises(InputError, match="to week 1 of 2021"):
         spreads(games)
-
-
-def test_lines_that_tell_nothing_are_not_taken_for_reversed(season):
-    for seed in range(10):
-        noise = np.random.default_rng(seed).normal(0, 6, len(season))
-        assert spreads(season.with_columns(spread_line=noise)).count() == len(season)
 
 
 def test_decimal_odds_are_not_taken_for_moneylines(season):

@@ -144,3 +144,11 @@ def test_a_drive_listed_again_under_a_new_number_counts_once(data):
     drives = pl.read_csv(path)
     again = drives[3:6].with_columns(pl.col("driveNumber") + 100)
     assert football.read_drives(drives.vstack(again)).frame.equals(clean)
+
+
+def test_a_result_that_was_filled_down_is_refused(data):
+    drives = pl.read_csv(data / "layouts" / "cfbd-drives-2022-florida.csv")
+    row = pl.int_range(pl.len())
+    filled = pl.when(row.is_between(100, 140)).then(pl.lit("PUNT")).otherwise("driveResult")
+    with pytest.raises(InputError, match="as if it were filled down"):
+        football.read_drives(drives.with_columns(driveResult=filled))

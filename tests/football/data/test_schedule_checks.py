@@ -341,3 +341,17 @@ def test_scores_that_real_football_all_but_never_gives_are_pointed_out(nflverse)
         football.read_schedule(scored(games, 5, 1, 21))
     pasted = edited(games, WEEK == 9, away_score=pl.col("home_score"))
     assert "games of week 9 are tied" in football.read_schedule(pasted).notes[0]
+
+
+def test_a_game_that_was_moved_is_known_again_by_its_id(season):
+    now = season.with_columns(game_id=pl.int_range(pl.len())).drop("gameday")
+    before = edited(now, 170, week=12, home_score=None, away_score=None)
+    assert football.read_schedule([before, now]).frame.equals(football.read_schedule(now).frame)
+    with pytest.raises(InputError, match="another game has the id 7"):
+        football.read_schedule(edited(now, 8, game_id=7))
+
+
+def test_a_college_game_may_be_listed_again_with_other_details(data):
+    games = pl.read_csv(data / "college" / "games-2019.csv")
+    again = edited(games[300], 0, game_id=1, neutral_site=True)
+    assert len(football.read_schedule(games.vstack(again.cast(games.schema)))) == len(games)

@@ -237,3 +237,16 @@ def test_the_simulated_leagues_highest_scores_are_believed():
     games = synthetic_league(18, seasons=3).schedule
     assert games.select(pl.max_horizontal("home_score", "away_score").max()).item() > 80
     assert len(football.read_schedule(games).to_frame()) == len(games)
+
+
+def test_an_old_leagues_playoffs_may_begin_while_its_rival_plays_on(data):
+    path = data / "faults" / "fivethirtyeight-1920s.csv"
+    columns = ["date", "season", "neutral", "playoff", "team1", "team2", "score1", "score2"]
+    rows = [
+        ("1962-12-09", 1962, 0, 0, "GB", "SF", 31, 21),
+        ("1962-12-16", 1962, 0, 1, "KC", "TEN", 20, 17),
+        ("1962-12-16", 1962, 0, 0, "GB", "LAR", 20, 17),
+        ("1962-12-23", 1962, 0, 0, "NYG", "DAL", 41, 31),
+    ]
+    later = pl.DataFrame(rows, columns, orient="row")
+    assert len(football.read_schedule([path, later], league="nfl")) == 750

@@ -170,7 +170,7 @@ def _check_weeks(weeks: pl.DataFrame, league: League, findings: Findings) -> Non
         last = pl.when(is_past).then(_LAST_FULL_COLLEGE_WEEK).otherwise(last)
     else:
         is_fixed = SEASON.first() >= FIXED_CALENDAR
-        follows_another = (SEASON.first() > weeks["season"].min()) & (pl.first("played") > 0)
+        follows_another = (SEASON.first() > (weeks["season"].min() or 0)) & (pl.first("played") > 0)
         first = pl.when(is_fixed, follows_another, first > 2).then(1).otherwise(first)
         last = pl.when(is_fixed, has_playoffs).then(LAST_NFL_WEEK.first()).otherwise(last)
     fewest = usual * (0.7 if league == NFL else 0.25)  # Byes leave the NFL 13 games of 16.

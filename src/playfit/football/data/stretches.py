@@ -5,11 +5,11 @@ together. Let x be a column, e another one that is its evidence, and m the colum
 if a slip were mended: negated, or moved by a row. The suspect stretch is the run of weeks with the
 largest sum of (m - x) e (Kadane's maximum subarray). Over its n games,
 
-    z = atanh(r) sqrt(n - 3),    where r is the uncentred correlation of m - x with e.
+    z = (atanh r(m, e) - atanh r(x, e)) sqrt(n - 3) / 2,
 
-This is Fisher's z. The stretch is refused if z is above 3, and also 5 above the z that the
-correlation of the table's other weeks would give it. So columns that tell nothing of each other,
-as in a simulation, are not refused by chance.
+where r is the uncentred correlation. For a reversed column this is Fisher's z. The stretch is
+refused if z is above 2.5, and also 4.5 above the z that the table's other weeks would give it. So
+columns that tell nothing of each other, as in a simulation, are not refused by chance.
 """
 
 from itertools import product
@@ -24,8 +24,7 @@ from playfit.football.data.leagues import GENERAL, League
 from playfit.io.tables import ROW
 
 _FEWEST_GAMES = 8
-_FEWEST_OTHERS = 30  # games outside the stretch, to judge by
-_WEAKEST_CORRELATION = 0.15  # of real columns: a margin's with playing at home
+_FEWEST_FOR_FORM = 3  # games of a team in two seasons
 _FEWEST_VALUES = 7  # different ones; a column with fewer was made up
 
 
@@ -48,8 +47,8 @@ def check_stretches(games: pl.DataFrame, league: League, findings: Findings) -> 
         return
     if games["spreads"].n_unique() >= _FEWEST_VALUES:
         remedy = (
-            "spread_line is positive for a home favourite, and home_spread is negative. If the "
-            f"whole column has the other sign, give {column_option('home_spread', 'spread_line')}."
+            "Correct them, or else the scores. spread_line is positive for a home favourite. If "
+            f"that column has the other sign, give {column_option('home_spread', 'spread_line')}."
         )
         _check(games, "spreads", ["prices", "form", "scores"], remedy, findings)
     if league != GENERAL:
@@ -71,7 +70,7 @@ def _check(
     }
     for evidence, slip in product(games[columns], slips):
         while True:
-            stretch = _stretch(slips[slip] - values, evidence.to_numpy(), periods, weight)
+            stretch = _stretch(values, slips[slip], evidence.to_numpy(), periods, weight)
             if not stretch.any():
                 break
             values[stretch] = np.nan  # so that the next search finds another
@@ -102,26 +101,35 @@ def _form(games: pl.DataFrame) -> Floats:
     season_before = (points / np.maximum(counts, 1))[years, teams]
     other_points = points[years + 1, teams] - own_points + 4 * season_before / 2
     home, away = other_points / (counts[years + 1, teams] - own_count + 4)
-    return np.asarray(home - away)
+    # Where a table lists one team's games, its opponents have no form.
+    has_form = (counts[years, teams] + counts[years + 1, teams] >= _FEWEST_FOR_FORM).all(axis=0)
+    return np.where(has_form, home - away, np.nan)
 
 
-def _stretch(mending: Floats, evidence: Floats, periods: Ints, weight: float) -> Bools:
-    """Which games lie in the weeks that gain most from `mending`, unless chance would do that."""
-    is_known = np.isfinite(mending * evidence)
-    gains = np.cumsum(np.bincount(periods + 1, np.where(is_known, mending * evidence, 0)))
-    end = np.argmax(gains - np.minimum.accumulate(gains))
-    start = end - np.argmin(gains[end::-1])
+def _stretch(
+    values: Floats, mended: Floats, evidence: Floats, periods: Ints, weight: float
+) -> Bools:
+    """Which games lie in the weeks that gain most by mending, unless chance would do that."""
+    gains = (mended - values) * evidence
+    is_known = np.isfinite(gains)
+    so_far = np.cumsum(np.bincount(periods + 1, np.where(is_known, gains, 0)))
+    end = np.argmax(so_far - np.minimum.accumulate(so_far))
+    start = end - np.argmin(so_far[end::-1])
     within = is_known & (start <= periods) & (periods < end)
-    if within.sum() < _FEWEST_GAMES:
+    if weight * within.sum() < _FEWEST_GAMES:
         return within[:0]
-    others = is_known & ~within
 
-    def fisher_z(games: Bools) -> float:
-        x = mending[games]
-        e = evidence[games]
-        correlation = x @ e / (np.linalg.norm(x) * np.linalg.norm(e) + 1e-6)
-        return float(np.arctanh(correlation))
+    def improvement(games: Bools) -> tuple[float, float]:
+        """Half the rise in atanh r over these games, and its standard error."""
+        columns = np.stack([evidence, values, mended])[:, games]
+        lengths = np.linalg.norm(columns, axis=1) + 1e-6
+        before, after = np.arctanh(columns[1:] @ columns[0] / (lengths[1:] * lengths[0]))
+        return (after - before) / 2, max(weight * games.sum() - 3, 1) ** -0.5
 
-    usual = min(fisher_z(others), 0) if others.sum() >= _FEWEST_OTHERS else -_WEAKEST_CORRELATION
-    error = (weight * within.sum() - 3) ** -0.5
-    return within if fisher_z(within) > max(3 * error, usual + 5 * error) else within[:0]
+    found, error = improvement(within)
+    usual, its_error = improvement(is_known & ~within)
+    # The other weeks count only as far as they show beyond doubt that mending would harm them.
+    expected = min(usual + 3 * its_error, 0)
+    # A stretch that is nearly the whole table was not picked from many, so less will do for it.
+    bar = 3.5 if within.sum() > 0.7 * is_known.sum() else 4.5
+    return within if found > max(2.5 * error, expected + bar * error) else within[:0]
