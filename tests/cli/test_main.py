@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from playfit import InputError, __version__, football
+from playfit.cli.main import app
 
 PLAYFIT = [sys.executable, "-m", "playfit"]
 
@@ -16,7 +17,7 @@ def test_help_imports_no_numerical_library(group):
     command = [sys.executable, "-v", "-m", "playfit", *group, "--help"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "Commands:" in done.stdout
-    assert "import 'typer'" in done.stderr
+    assert "import 'click'" in done.stderr
     for library in ("numpy", "polars", "scipy", "matplotlib", "rich"):
         assert f"import '{library}'" not in done.stderr
 
@@ -115,3 +116,24 @@ def test_advising_loads_neither_requests_nor_matplotlib():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert {"requests", "matplotlib", "sklearn"} & set(done.stdout.split()) == set()
+
+
+@pytest.mark.parametrize("half", ["football", "aim"])
+def test_every_command_has_help_for_every_option(run, half):
+    group = app.commands[half]
+    for name in group.list_commands(None):
+        assert run(half, name, "--help").status == 0
+        options = [each for each in group.commands[name].params if each.opts[0].startswith("-")]
+        assert options and all(each.help[-1] in ".]" for each in options)
+
+
+def test_a_shell_can_complete_a_flag(run, monkeypatch):
+    monkeypatch.setenv("_PLAYFIT_COMPLETE", "bash_complete")
+    monkeypatch.setenv("COMP_WORDS", "playfit football rank --thr")
+    monkeypatch.setenv("COMP_CWORD", "3")
+    assert run().out.split() == ["plain,--through-week"]
+
+
+def test_an_option_without_its_value_is_refused(run):
+    result = run("football", "fit", "drives.csv", "--penalty")
+    assert (result.status, "requires an argument" in result.err) == (2, True)

@@ -4,9 +4,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import typer
-
 from playfit import InputError, aim
+from playfit.cli.command import Argument, Option
 from playfit.cli.log_options import LOG_HELP, LogArgument, LogOptions, parse_number, parse_ranges
 from playfit.cli.options import FormatOption, PlotOption, SeedOption, parse_names, parse_pairs
 from playfit.cli.output import Format, note, print_frame, progress_bar, write_bytes
@@ -20,18 +19,18 @@ MAX_KS = 50
 
 KernelOption = Annotated[
     Literal["auto", "rbf", "matern52", "matern32", "exponential"],
-    typer.Option(
+    Option(
         metavar="NAME",
         help="How smooth the Gaussian process takes the surface to be. `auto` finds out. From "
         "smooth to rough, the others are rbf, matern52, matern32 and exponential.",
     ),
 ]
 ScaleOption = Annotated[
-    bool, typer.Option("--scale", help="Put the inputs on one scale before finding neighbours.")
+    bool, Option("--scale", help="Put the inputs on one scale before finding neighbours.")
 ]
 MaxSdOption = Annotated[
     float | None,
-    typer.Option(
+    Option(
         metavar="X",
         help="Hold fire where the standard deviation of the first target is above this.  "
         "[default: what is usual among the makes]",
@@ -49,12 +48,12 @@ class ModelOptions:
 
     kernel: KernelOption = "auto"
     keep_outliers: Annotated[
-        bool, typer.Option("--keep-outliers", help="Fit every make, however far from the rest.")
+        bool, Option("--keep-outliers", help="Fit every make, however far from the rest.")
     ] = False
     max_sd: MaxSdOption = None
     min_probability: Annotated[
         float,
-        typer.Option(min=0, max=1, metavar="P", help="Hold fire below this chance of a make."),
+        Option(min=0, max=1, metavar="P", help="Hold fire below this chance of a make."),
     ] = 0.5
     seed: SeedOption = 0
 
@@ -65,17 +64,15 @@ def predict(
     model: ModelOptions,
     at: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="The value of an input. Give it for each one."),
+        Option(metavar="NAME=VALUE", help="The value of an input. Give it for each one."),
     ] = None,
     queries: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table of situations, in place of --at.")
+        Path | None, Option(metavar="FILE", help="A table of situations, in place of --at.")
     ] = None,
     predictor: Annotated[
-        Literal["gp", "knn", "plane", "chance"] | None, typer.Option(help=_CHANCE_HELP)
+        Literal["gp", "knn", "plane", "chance"] | None, Option(help=_CHANCE_HELP)
     ] = None,
-    k: Annotated[
-        int, typer.Option("--k", "-k", min=1, help="How many neighbours knn averages.")
-    ] = 3,
+    k: Annotated[int, Option("--k", "-k", min=1, help="How many neighbours knn averages.")] = 3,
     scale: ScaleOption = False,
     style: FormatOption = Format.TABLE,
 ) -> None:
@@ -137,7 +134,7 @@ def table(
     model: ModelOptions,
     max_error: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="[TARGET=]X",
             help="How far the table may stray from the model. Repeatable.  "
             "[default: well within the noise of a shot]",
@@ -145,20 +142,20 @@ def table(
     ] = None,
     span: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             "--range",
             metavar="INPUT=LOW:HIGH",
             help="The values of an input that the table covers. Repeatable.  "
             "[default: the range of the makes]",
         ),
     ] = None,
-    predictor: Annotated[Literal["gp", "chance"] | None, typer.Option(help=_CHANCE_HELP)] = None,
+    predictor: Annotated[Literal["gp", "chance"] | None, Option(help=_CHANCE_HELP)] = None,
     style: Annotated[
         Literal["csv", "json", "java"],
-        typer.Option("--format", help="`java` writes a whole class, named after --out."),
+        Option("--format", help="`java` writes a whole class, named after --out."),
     ] = "csv",
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write it here instead of printing it.")
+        Path | None, Option(metavar="FILE", help="Write it here instead of printing it.")
     ] = None,
 ) -> None:
     """Write a small lookup table that a robot can interpolate in place of the model."""
@@ -215,10 +212,10 @@ def compare(
     reading: LogOptions,
     method: Annotated[
         Literal["position", "time"],
-        typer.Option(help="Predict each position from the others, or each shot from earlier ones."),
+        Option(help="Predict each position from the others, or each shot from earlier ones."),
     ] = "position",
     k: Annotated[
-        str, typer.Option("--k", "-k", metavar="K,K", help="The numbers of neighbours to try.")
+        str, Option("--k", "-k", metavar="K,K", help="The numbers of neighbours to try.")
     ] = "1,3,5,10",
     scale: ScaleOption = False,
     kernel: KernelOption = "auto",
@@ -251,14 +248,14 @@ def playground(
     reading: LogOptions,
     model: ModelOptions,
     log: Annotated[
-        Path | None, typer.Argument(metavar="[LOG]", help=f"{LOG_HELP} Without one, it simulates.")
+        Path | None, Argument(metavar="[LOG]", help=f"{LOG_HELP} Without one, it simulates.")
     ] = None,
-    out: Annotated[Path, typer.Option(metavar="FILE.html", help="The page to write.")] = Path(
+    out: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")] = Path(
         "predictor_playground.html"
     ),
     at: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="NAME=VALUE",
             help="The value of an input that the map does not cover: one past the first two, or "
             "one that is a name. Give it for each.  [default: those of a middling make]",

@@ -4,26 +4,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import typer
-
 from playfit import football
+from playfit.cli.command import Option
 from playfit.cli.league_options import LeagueOptions, ShownOptions, parse_seasons
 from playfit.cli.options import FormatOption, parse_pairs, parse_span
 from playfit.cli.output import Format, note, progress_bar
 from playfit.io.writing import csv_text, write_whole
 
 PastLinesOption = Annotated[
-    bool, typer.Option("--past-lines", help="Also learn from earlier weeks' closing lines.")
+    bool, Option("--past-lines", help="Also learn from earlier weeks' closing lines.")
 ]
-SeasonOption = Annotated[
-    int | None, typer.Option(metavar="Y", help="The season. [default: the latest]")
-]
+SeasonOption = Annotated[int | None, Option(metavar="Y", help="The season. [default: the latest]")]
 WeekOption = Annotated[
     int | None,
-    typer.Option(metavar="W", help="Replay the eve of week W, with its lines and starters."),
+    Option(metavar="W", help="Replay the eve of week W, with its lines and starters."),
 ]
 ThroughWeekOption = Annotated[
-    int | None, typer.Option(metavar="W", help="Replay the end of week W, seeing nothing later.")
+    int | None, Option(metavar="W", help="Replay the end of week W, seeing nothing later.")
 ]
 
 
@@ -34,20 +31,18 @@ class ForecasterOptions:
     past_lines: PastLinesOption = False
     market: Annotated[
         bool,
-        typer.Option(
-            "--market", help="Learn from past lines, and forecast coming games at their lines."
-        ),
+        Option("--market", help="Learn from past lines, and forecast coming games at their lines."),
     ] = False
     adjust: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="TEAM=POINTS[:WEEKS]",
             help="Add points to a team's margins, from now on or for so many weeks. Repeatable.",
         ),
     ] = None
     qb: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="TEAM=NAME[:WEEKS]",
             help="A team's starting quarterback, from now on or for so many weeks. Repeatable.",
         ),
@@ -70,7 +65,7 @@ def forecast(
     season: SeasonOption = None,
     week: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="W|A-B",
             help="A week, or several such as 5-9. A past week is replayed without its results. "
             "[default: the next to be played]",
@@ -78,7 +73,7 @@ def forecast(
     ] = None,
     save: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Save the ratings, to use with `game` and `site`."),
+        Option(metavar="FILE", help="Save the ratings, to use with `game` and `site`."),
     ] = None,
     style: FormatOption = Format.TABLE,
 ) -> None:
@@ -140,29 +135,29 @@ def backtest(
     past_lines: PastLinesOption = False,
     seasons: Annotated[
         str | None,
-        typer.Option(metavar="A-B", help="The seasons to grade. [default: all but the first]"),
+        Option(metavar="A-B", help="The seasons to grade. [default: all but the first]"),
     ] = None,
     against: Annotated[
         list[Path] | None,
-        typer.Option(
+        Option(
             metavar="FILE",
             help="Also grade the forecasts in this file, which has game_id and a column of home "
             "win probabilities for each forecaster. Repeatable.",
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE.csv", help="Write every game's forecast.")
+        Path | None, Option(metavar="FILE.csv", help="Write every game's forecast.")
     ] = None,
     plot: Annotated[
         Path | None,
-        typer.Option(
+        Option(
             metavar="FILE.png",
             help="Draw how often the chances came true, and how other forecasts compare.",
         ),
     ] = None,
     by: Annotated[
         Literal["season", "week"],
-        typer.Option(help="Give the grades a row for each season, or for each week."),
+        Option(help="Give the grades a row for each season, or for each week."),
     ] = "season",
     style: FormatOption = Format.TABLE,
 ) -> None:

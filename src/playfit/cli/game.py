@@ -4,9 +4,8 @@ import secrets
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from playfit import InputError, football
+from playfit.cli.command import Argument, Option
 from playfit.cli.options import FormatOption
 from playfit.cli.output import Format, note, print_frame, print_lines, progress_bar
 from playfit.errors import counted
@@ -32,33 +31,33 @@ _BASES = {
 
 Texts = list[str] | None
 RatingsOption = Annotated[
-    Path, typer.Option(metavar="FILE", help="Ratings saved by `fit --save` or `forecast --save`.")
+    Path, Option(metavar="FILE", help="Ratings saved by `fit --save` or `forecast --save`.")
 ]
 HomeEdgeOption = Annotated[
     float | None,
-    typer.Option(help="Home advantage in points.  [default: the ratings' own, or the league's]"),
+    Option(help="Home advantage in points.  [default: the ratings' own, or the league's]"),
 ]
 PlayedAsOption = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--league",
         metavar="NAME",
         help="Play as nfl, college or general games.  [default: the ratings' own]",
     ),
 ]
 RawOption = Annotated[
-    bool, typer.Option("--raw", help="Play the ratings at face value, without shrinking them.")
+    bool, Option("--raw", help="Play the ratings at face value, without shrinking them.")
 ]
 
 
 def game(
-    home: Annotated[str, typer.Argument(help="The home team.")],
-    away: Annotated[str, typer.Argument(help="The away team.")],
+    home: Annotated[str, Argument(help="The home team.")],
+    away: Annotated[str, Argument(help="The away team.")],
     ratings: RatingsOption,
-    games: Annotated[int, typer.Option(metavar="N", help="How many games to play.")] = 100_000,
+    games: Annotated[int, Option(metavar="N", help="How many games to play.")] = 100_000,
     line: Annotated[
         Texts,
-        typer.Option(
+        Option(
             "--line",
             "--spread",
             metavar="BET",
@@ -67,23 +66,21 @@ def game(
     ] = None,
     total: Annotated[
         Texts,
-        typer.Option(
+        Option(
             "--total", "--over-under", metavar="BET", help='A total: 47.5, or "under 47.5 at -105".'
         ),
     ] = None,
     team_total: Annotated[
         Texts,
-        typer.Option(
-            metavar="BET", help='One team\'s total: "NE 24.5", or "NE over 24.5 at 1.87".'
-        ),
+        Option(metavar="BET", help='One team\'s total: "NE 24.5", or "NE over 24.5 at 1.87".'),
     ] = None,
     moneyline: Annotated[
         Texts,
-        typer.Option(metavar="BET", help='A team to win, and its odds: "KC +130".'),
+        Option(metavar="BET", help='A team to win, and its odds: "KC +130".'),
     ] = None,
     odds: Annotated[
         str | None,
-        typer.Option(
+        Option(
             "--odds",
             "--price",
             metavar="ODDS",
@@ -92,36 +89,32 @@ def game(
     ] = None,
     market_line: Annotated[
         Texts,
-        typer.Option(
+        Option(
             metavar="BET",
             help='The spread that you trust, to judge bets against: "KC -3" or "KC -3 at -120".',
         ),
     ] = None,
     market_total: Annotated[
         Texts,
-        typer.Option(metavar="BET", help='The total that you trust: 47.5, or "over 47.5 at -115".'),
+        Option(metavar="BET", help='The total that you trust: 47.5, or "over 47.5 at -115".'),
     ] = None,
     teaser: Annotated[
         float | None,
-        typer.Option(
-            metavar="POINTS", help="Price a teaser's legs: the market's lines, moved this far."
-        ),
+        Option(metavar="POINTS", help="Price a teaser's legs: the market's lines, moved this far."),
     ] = None,
-    play: Annotated[bool, typer.Option("--play", help="Print one game, drive by drive.")] = False,
-    neutral: Annotated[bool, typer.Option("--neutral", help="Neither team is at home.")] = False,
+    play: Annotated[bool, Option("--play", help="Print one game, drive by drive.")] = False,
+    neutral: Annotated[bool, Option("--neutral", help="Neither team is at home.")] = False,
     home_edge: HomeEdgeOption = None,
     raw: RawOption = False,
-    playoff: Annotated[bool, typer.Option("--playoff", help="Play until someone wins.")] = False,
+    playoff: Annotated[bool, Option("--playoff", help="Play until someone wins.")] = False,
     season: Annotated[
         int | None,
-        typer.Option(help="Use this year's kickoff and overtime rules.  [default: today's]"),
+        Option(help="Use this year's kickoff and overtime rules.  [default: today's]"),
     ] = None,
     league: PlayedAsOption = None,
     seed: Annotated[
         int | None,
-        typer.Option(
-            help="The same seed gives the same games.  [default: 0, or a new one with --play]"
-        ),
+        Option(help="The same seed gives the same games.  [default: 0, or a new one with --play]"),
     ] = None,
     style: FormatOption = Format.TABLE,
 ) -> None:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from playfit import football
+from playfit.cli.command import Argument, Option
 from playfit.cli.options import ColumnOption, SheetOption, parse_pairs, parse_span
 from playfit.cli.output import progress_bar
 from playfit.errors import InputError
@@ -27,11 +26,11 @@ class _SourceOptions:
 
     nflverse: Annotated[
         str | None,
-        typer.Option(metavar="A-B", help="Download these NFL seasons from nflverse."),
+        Option(metavar="A-B", help="Download these NFL seasons from nflverse."),
     ] = None
     cfbd: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="A-B",
             help="Download these college seasons from CollegeFootballData. Put your key in the "
             "variable CFBD_API_KEY.",
@@ -39,12 +38,12 @@ class _SourceOptions:
     ] = None
     league: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="nfl, college or general.  [default: the teams' own]"),
+        Option(metavar="NAME", help="nfl, college or general.  [default: the teams' own]"),
     ] = None
     column: ColumnOption = None
     word: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="WORD=MEANING",
             help="Say what a word or a team's name in the files means. Repeatable.",
         ),
@@ -71,7 +70,7 @@ class LeagueOptions(_SourceOptions):
 
     schedule: Annotated[
         list[Path] | None,
-        typer.Option(
+        Option(
             metavar="FILE",
             help="The games: weeks or dates, teams and scores. Repeat it, or give a folder or a "
             "pattern.",
@@ -79,17 +78,15 @@ class LeagueOptions(_SourceOptions):
     ] = None
     lines: Annotated[
         list[Path] | None,
-        typer.Option(
-            metavar="FILE", help="Betting lines, a row for each game or bookmaker. Repeatable."
-        ),
+        Option(metavar="FILE", help="Betting lines, a row for each game or bookmaker. Repeatable."),
     ] = None
     drives: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="Drives or play-by-play. Repeatable."),
+        Option(metavar="FILE", help="Drives or play-by-play. Repeatable."),
     ] = None
     cancelled: Annotated[
         list[str] | None,
-        typer.Option(metavar="GAME_ID", help="A blank game that will not be played. Repeatable."),
+        Option(metavar="GAME_ID", help="A blank game that will not be played. Repeatable."),
     ] = None
 
     def load(self, about: "About" = None) -> "tuple[Schedule, Drives | None]":
@@ -134,13 +131,13 @@ class DriveOptions(_SourceOptions):
 
     files: Annotated[
         list[Path] | None,
-        typer.Argument(
+        Argument(
             metavar="DRIVES...", help="Drives or play-by-play: CSV, TSV, JSON, Parquet or xlsx."
         ),
     ] = None
     schedule: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="The games, for drives that have no weeks. Repeatable."),
+        Option(metavar="FILE", help="The games, for drives that have no weeks. Repeatable."),
     ] = None
 
     def load(self) -> "Drives":
@@ -163,13 +160,11 @@ class ShownOptions:
 
     division: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME|all", help="Show this division, such as FCS. [default: the top]"
-        ),
+        Option(metavar="NAME|all", help="Show this division, such as FCS. [default: the top]"),
     ] = None
-    conference: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Show only this conference.")
-    ] = None
+    conference: Annotated[str | None, Option(metavar="NAME", help="Show only this conference.")] = (
+        None
+    )
 
     def keywords(self) -> dict[str, Any]:
         return {"division": self.division, "conference": self.conference}

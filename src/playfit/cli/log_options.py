@@ -4,25 +4,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from playfit import InputError, aim
+from playfit.cli.command import Argument, Option
 from playfit.cli.options import ColumnOption, SheetOption, parse_names, parse_pairs
 from playfit.cli.output import note
 from playfit.errors import listing
 
 LOG_HELP = "A shot log: SQLite, CSV, TSV, JSON, Parquet or xlsx."
-LogArgument = Annotated[Path, typer.Argument(metavar="LOG", help=LOG_HELP)]
+LogArgument = Annotated[Path, Argument(metavar="LOG", help=LOG_HELP)]
 DirectionOption = Annotated[
     str | None,
-    typer.Option(metavar="WORD", help="Use only the shots in this direction, such as up."),
+    Option(metavar="WORD", help="Use only the shots in this direction, such as up."),
 ]
 TableOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The table, in a SQLite log.  [default: shots]")
+    str | None, Option(metavar="NAME", help="The table, in a SQLite log.  [default: shots]")
 ]
 OutcomeOption = Annotated[
     str | None,
-    typer.Option(
+    Option(
         metavar="HEADER",
         help="The column that says which shots went in. Give HEADER=VALUE if a make is that "
         "value, or `none` if every row is a make.  [default: made]",
@@ -30,7 +29,7 @@ OutcomeOption = Annotated[
 ]
 MissOption = Annotated[
     list[str] | None,
-    typer.Option(
+    Option(
         metavar="HEADER",
         help="The column that says how each shot missed, as a signed number or a word such as "
         "long. Give A,B for a pair.",
@@ -38,7 +37,7 @@ MissOption = Annotated[
 ]
 ScoreOption = Annotated[
     str | None,
-    typer.Option(
+    Option(
         metavar="HEADER", help="The column that says how close each shot came. Higher is closer."
     ),
 ]
@@ -51,20 +50,20 @@ class LogOptions:
     direction: DirectionOption = None
     inputs: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="A,B",
             help="The columns to predict from.  [default: the log's own, or hoop_y,hoop_x]",
         ),
     ] = None
     target: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="NAME", help="A column to predict.  [default: the log's own, or platform_y]"
         ),
     ] = None
     controls: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="A,B",
             help='The other columns that the bot chooses, which may be partly blank. Give "" for '
             "none.  [default: the log's own, or platform_vy]",
@@ -75,7 +74,7 @@ class LogOptions:
     score: ScoreOption = None
     shot: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="HEADER",
             help="In a robot's log with a row for each tick, the column that marks a shot. "
             "Give HEADER=VALUE if that value marks it, or `row` if every row is a shot.",
@@ -84,7 +83,7 @@ class LogOptions:
     column: ColumnOption = None
     columns: Annotated[
         str | None,
-        typer.Option(metavar="A,B,C", help="Names for all the columns of a file with no header."),
+        Option(metavar="A,B,C", help="Names for all the columns of a file with no header."),
     ] = None
     sheet: SheetOption = None
     table: TableOption = None

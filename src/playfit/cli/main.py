@@ -7,14 +7,14 @@ import importlib
 import io
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import typer
-from typer.core import TyperGroup
+import click
 
 from playfit import PlayfitError, __version__
-from playfit.cli.options import Command, SeedOption, as_flag, with_groups
-from playfit.cli.output import note, print_lines
+from playfit.cli.command import Command, Option
+from playfit.cli.options import SeedOption, as_flag
+from playfit.cli.output import note
 from playfit.errors import spelling
 
 # Each half's commands. Each is the function of that name in the module beside it.
@@ -39,42 +39,25 @@ _COMMANDS = {
         "practice": "practice",
     },
 }
-_PLAIN: dict[str, Any] = {
-    "no_args_is_help": True,
-    "rich_markup_mode": None,  # importing Rich would double the time of --help
-    "pretty_exceptions_enable": False,
-    "context_settings": {"help_option_names": ["-h", "--help"], "max_content_width": 100},
-}
 
 
-class _Half(TyperGroup):
+class _Half(click.Group):
     """A half's commands. Each is built only when it is asked for, to keep start-up short."""
 
-    def list_commands(self, ctx: Any) -> list[str]:
+    def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS[str(self.name)])
 
-    def get_command(self, ctx: Any, name: str) -> Any:
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         modules = _COMMANDS[str(self.name)]
-        if name not in modules:
-            self.commands = {each: self.get_command(ctx, each) for each in modules}
-            return None  # and Typer suggests the nearest of them
-        module = importlib.import_module(f"playfit.cli.{modules[name]}")
-        alone = typer.Typer(add_completion=False, rich_markup_mode=None)
-        alone.command(cls=Command)(with_groups(getattr(module, name)))
-        return typer.main.get_command(alone)
+        # After a slip in typing all are built, so that Click can suggest the nearest.
+        for each in [name] if name in modules else modules:
+            module = importlib.import_module(f"playfit.cli.{modules[each]}")
+            self.add_command(Command(getattr(module, each)))
+        return self.commands.get(name)
 
 
-app = typer.Typer(**_PLAIN)
-for half, summary in (
-    ("football", "Rate teams, simulate games, forecast weeks and seasons."),
-    ("aim", "Learn where to fire from a log of shots."),
-):
-    app.add_typer(typer.Typer(cls=_Half, help=summary, **_PLAIN), name=half)
-
-
-@app.command(cls=Command)
 def demo(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")] = Path(
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = Path(
         "playfit-demo"
     ),
     seed: SeedOption = 1,
@@ -85,18 +68,16 @@ def demo(
     tour(out, seed)
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print_lines(f"playfit {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _playfit(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
+@click.group(
+    commands=[
+        Command(demo),
+        _Half("football", help="Rate teams, simulate games, and forecast weeks and seasons."),
+        _Half("aim", help="Learn where to fire from a log of shots."),
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="playfit %(version)s")
+def app() -> None:
     """Learn from past plays, predict the next one, and say how sure that is."""
 
 

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from playfit import football
+from playfit.cli.command import Option
 from playfit.cli.forecast import ForecasterOptions, ThroughWeekOption, WeekOption
 from playfit.cli.game import HomeEdgeOption, PlayedAsOption, RatingsOption, RawOption
 from playfit.cli.league_options import LeagueOptions, ShownOptions
@@ -13,8 +12,8 @@ from playfit.cli.options import SeedOption
 from playfit.cli.output import note, progress_bar
 from playfit.cli.season import RankingsOption, RunsOption
 
-OutOption = Annotated[Path, typer.Option(metavar="FILE.html", help="Where to write the page.")]
-TitleOption = Annotated[str | None, typer.Option(help="The page's heading.")]
+OutOption = Annotated[Path, Option(metavar="FILE.html", help="Where to write the page.")]
+TitleOption = Annotated[str | None, Option(help="The page's heading.")]
 
 
 def site(
@@ -25,7 +24,7 @@ def site(
     raw: RawOption = False,
     league: PlayedAsOption = None,
     division: Annotated[
-        str | None, typer.Option(metavar="all", help="List every team, not just the top division.")
+        str | None, Option(metavar="all", help="List every team, not just the top division.")
     ] = None,
     seed: SeedOption = 0,
 ) -> None:
@@ -52,7 +51,7 @@ def report(
     forecaster: ForecasterOptions,
     shown: ShownOptions,
     season: Annotated[
-        int | None, typer.Option(help="The season to report on.  [default: the latest]")
+        int | None, Option(help="The season to report on.  [default: the latest]")
     ] = None,
     week: WeekOption = None,
     through_week: ThroughWeekOption = None,

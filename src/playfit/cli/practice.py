@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from playfit.aim.practice.options import Feedback, Policy, Task
+from playfit.cli.command import Option
 from playfit.cli.options import (
     FormatOption,
     SeedOption,
@@ -20,36 +19,36 @@ _SHARES = ("make_rate", "low", "high", "of_oracle", "late_rate", "late_of_oracle
 def practice(
     task: Annotated[
         list[Task] | None,
-        typer.Option(help="A task to play; repeat for more.  [default: hoops, shooter]"),
+        Option(help="A task to play; repeat for more.  [default: hoops, shooter]"),
     ] = None,
     policy: Annotated[
         list[Policy] | None,
-        typer.Option(help="A policy to play beside the oracle; repeat for more.  [default: all]"),
+        Option(help="A policy to play beside the oracle; repeat for more.  [default: all]"),
     ] = None,
-    shots: Annotated[int, typer.Option(help="Shots on each court, from an empty log.")] = 300,
-    courts: Annotated[int, typer.Option(help="Courts for each task, each with new physics.")] = 4,
+    shots: Annotated[int, Option(help="Shots on each court, from an empty log.")] = 300,
+    courts: Annotated[int, Option(help="Courts for each task, each with new physics.")] = 4,
     miss: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="NAME",
             help="Tell the players how far each shot missed. --out keeps that under this name.",
         ),
     ] = None,
     sides: Annotated[
-        bool, typer.Option("--sides", help="Tell them only whether a miss was long or short.")
+        bool, Option("--sides", help="Tell them only whether a miss was long or short.")
     ] = False,
     wear: Annotated[
-        float, typer.Option(help="The share of the thrower's strength that each shot takes.")
+        float, Option(help="The share of the thrower's strength that each shot takes.")
     ] = 0.0,
     change_at: Annotated[
-        int | None, typer.Option(metavar="N", help="Change the physics after N shots.")
+        int | None, Option(metavar="N", help="Change the physics after N shots.")
     ] = None,
     plot: Annotated[
-        Path | None, typer.Option(help="Draw the learning curves to a PNG, SVG or PDF file.")
+        Path | None, Option(help="Draw the learning curves to a PNG, SVG or PDF file.")
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(
+        Option(
             metavar="SHOTS.db",
             help="Write a new log of the first court's shots: the Aimer's, if it plays.",
         ),

@@ -5,9 +5,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from playfit import InputError, football
+from playfit.cli.command import Option
 from playfit.cli.league_options import DriveOptions, ShownOptions
 from playfit.cli.options import FormatOption, PlotOption, parse_span
 from playfit.cli.output import Format, note, print_frame, print_lines, progress_bar
@@ -21,17 +20,15 @@ class SolverOptions:
 
     solver: Annotated[
         Solver,
-        typer.Option(
-            help="exact finds the best fit directly. ternary is a slower method, for teaching."
-        ),
+        Option(help="exact finds the best fit directly. ternary is a slower method, for teaching."),
     ] = "exact"
     tolerance: Annotated[
         float,
-        typer.Option(help="The ternary solver stops when no parameter moved this far in a pass."),
+        Option(help="The ternary solver stops when no parameter moved this far in a pass."),
     ] = TOLERANCE
-    threshold: Annotated[
-        float, typer.Option(help="A parameter counts as non-zero from this size.")
-    ] = NONZERO
+    threshold: Annotated[float, Option(help="A parameter counts as non-zero from this size.")] = (
+        NONZERO
+    )
 
 
 def fit(
@@ -40,28 +37,24 @@ def fit(
     shown: ShownOptions,
     penalty: Annotated[
         float | None,
-        typer.Option(help="How hard to pull ratings toward 0. Try 0.01.  [default: 0]"),
+        Option(help="How hard to pull ratings toward 0. Try 0.01.  [default: 0]"),
     ] = None,
     num_nonzero: Annotated[
         int | None,
-        typer.Option(metavar="K", help="Choose the penalty that leaves K parameters non-zero."),
+        Option(metavar="K", help="Choose the penalty that leaves K parameters non-zero."),
     ] = None,
     tune_on: Annotated[
         list[Path] | None,
-        typer.Option(
-            metavar="FILE", help="Keep as many ratings as `train` finds best on these drives."
-        ),
+        Option(metavar="FILE", help="Keep as many ratings as `train` finds best on these drives."),
     ] = None,
-    season: Annotated[
-        int | None, typer.Option(help="The season to fit.  [default: the latest]")
-    ] = None,
-    weeks: Annotated[str | None, typer.Option(metavar="A-B", help="Use only these weeks.")] = None,
+    season: Annotated[int | None, Option(help="The season to fit.  [default: the latest]")] = None,
+    weeks: Annotated[str | None, Option(metavar="A-B", help="Use only these weeks.")] = None,
     last_weeks: Annotated[
-        int | None, typer.Option(metavar="N", help="Use only the last N weeks.")
+        int | None, Option(metavar="N", help="Use only the last N weeks.")
     ] = None,
     save: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Save the ratings, to use with `game` and `site`."),
+        Option(metavar="FILE", help="Save the ratings, to use with `game` and `site`."),
     ] = None,
     plot: PlotOption = None,
     style: FormatOption = Format.TABLE,
@@ -115,21 +108,19 @@ def fit(
 def train(
     source: DriveOptions,
     solving: SolverOptions,
-    window: Annotated[int, typer.Option(help="The number of weeks in each fit.")] = 6,
+    window: Annotated[int, Option(help="The number of weeks in each fit.")] = 6,
     penalties: Annotated[
         str,
-        typer.Option(
-            help="The penalties to try, as FROM:TO:STEP or as a list such as 0.02,0.01,0."
-        ),
+        Option(help="The penalties to try, as FROM:TO:STEP or as a list such as 0.02,0.01,0."),
     ] = "0.05:0:0.001",
     through_week: Annotated[
         int | None,
-        typer.Option(help="The last week to test.  [default: by the league's calendar]"),
+        Option(help="The last week to test.  [default: by the league's calendar]"),
     ] = None,
     plot: PlotOption = None,
     style: Annotated[
         Format | None,
-        typer.Option("--format", help="Print every column, not just the count and the error."),
+        Option("--format", help="Print every column, not just the count and the error."),
     ] = None,
 ) -> None:
     """Find how many ratings are worth keeping, by testing each fit on the week after.

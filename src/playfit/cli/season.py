@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from playfit import InputError, football
+from playfit.cli.command import Option
 from playfit.cli.forecast import ForecasterOptions, ThroughWeekOption, WeekOption
 from playfit.cli.game import Texts
 from playfit.cli.league_options import LeagueOptions, ShownOptions
@@ -16,10 +15,10 @@ from playfit.errors import counted
 if TYPE_CHECKING:
     from playfit.football import SeasonOdds
 
-RunsOption = Annotated[int, typer.Option(help="The number of seasons to simulate.")]
+RunsOption = Annotated[int, Option(help="The number of seasons to simulate.")]
 RankingsOption = Annotated[
     Path | None,
-    typer.Option(
+    Option(
         metavar="FILE",
         help="The college playoff committee's rankings, with columns rank and team.",
     ),
@@ -40,13 +39,13 @@ def season(
     forecaster: ForecasterOptions,
     shown: ShownOptions,
     season: Annotated[
-        int | None, typer.Option(help="The season to simulate.  [default: the latest]")
+        int | None, Option(help="The season to simulate.  [default: the latest]")
     ] = None,
     week: WeekOption = None,
     through_week: ThroughWeekOption = None,
     what_if: Annotated[
         Texts,
-        typer.Option(
+        Option(
             "--if",
             metavar="RESULT",
             help='Suppose a result: "KC beats BUF", "KC goes 3-1", "KC wins out". Repeatable.',
@@ -54,26 +53,26 @@ def season(
     ] = None,
     rankings: RankingsOption = None,
     runs: RunsOption = 20_000,
-    seeds: Annotated[bool, typer.Option("--seeds", help="Show the chance of each seed.")] = False,
+    seeds: Annotated[bool, Option("--seeds", help="Show the chance of each seed.")] = False,
     rounds: Annotated[
-        bool, typer.Option("--rounds", help="Show the chance of reaching each playoff round.")
+        bool, Option("--rounds", help="Show the chance of reaching each playoff round.")
     ] = False,
-    draft: Annotated[bool, typer.Option("--draft", help="Show the draft order.")] = False,
+    draft: Annotated[bool, Option("--draft", help="Show the draft order.")] = False,
     swings: Annotated[
-        bool, typer.Option("--swings", help="Print the games that move the odds most.")
+        bool, Option("--swings", help="Print the games that move the odds most.")
     ] = False,
     distribution: Annotated[
-        bool, typer.Option("--distribution", help="Print the chance of each number of wins.")
+        bool, Option("--distribution", help="Print the chance of each number of wins.")
     ] = False,
     win_total: Annotated[
         Texts,
-        typer.Option(
+        Option(
             metavar="BET", help='Price a bet on season wins: "KC over 10.5 at -120". Repeatable.'
         ),
     ] = None,
     market_wins: Annotated[
         Texts,
-        typer.Option(
+        Option(
             metavar="QUOTE",
             help="A quote that you trust, in the same form, to judge --win-total by. Repeatable.",
         ),

@@ -5,9 +5,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from playfit import InputError, aim
+from playfit.cli.command import Argument, Option
 from playfit.cli.log_options import (
     DirectionOption,
     MissOption,
@@ -24,17 +23,15 @@ _NO_INPUTS = "none"
 
 
 def serve(
-    log: Annotated[
-        Path, typer.Argument(metavar="LOG", help="The SQLite log, which is made if need be.")
-    ],
+    log: Annotated[Path, Argument(metavar="LOG", help="The SQLite log, which is made if need be.")],
     inputs: Annotated[
         str,
-        typer.Option(metavar="A,B", help="What the bot is shown, or `none` for a fixed target."),
+        Option(metavar="A,B", help="What the bot is shown, or `none` for a fixed target."),
     ],
-    controls: Annotated[str, typer.Option(metavar="C,D", help="What the bot chooses.")],
+    controls: Annotated[str, Option(metavar="C,D", help="What the bot chooses.")],
     ranges: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             "--range",
             metavar="C=LOW:HIGH",
             help="The values that a control can take. Give C=NAME,NAME for a choice. Repeatable.",
@@ -42,14 +39,14 @@ def serve(
     ] = None,
     period: Annotated[
         list[str] | None,
-        typer.Option(metavar="A=360", help="An input or control that wraps around. Repeatable."),
+        Option(metavar="A=360", help="An input or control that wraps around. Repeatable."),
     ] = None,
     guess: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A rough table of settings to start from.")
+        Path | None, Option(metavar="FILE", help="A rough table of settings to start from.")
     ] = None,
     http: Annotated[
         int | None,
-        typer.Option(
+        Option(
             metavar="PORT",
             min=0,
             max=65535,
@@ -58,10 +55,10 @@ def serve(
     ] = None,
     allow_origin: Annotated[
         list[str] | None,
-        typer.Option(metavar="URL", help="A site whose pages may call the server. Repeatable."),
+        Option(metavar="URL", help="A site whose pages may call the server. Repeatable."),
     ] = None,
     min_probability: Annotated[
-        float, typer.Option(metavar="P", help="The least chance of a make that is worth firing on.")
+        float, Option(metavar="P", help="The least chance of a make that is worth firing on.")
     ] = 0.5,
     direction: DirectionOption = None,
     table: TableOption = None,
@@ -69,7 +66,7 @@ def serve(
     miss: MissOption = None,
     score: ScoreOption = None,
     timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", help="How long to wait for a locked log.")
+        float, Option(metavar="SECONDS", help="How long to wait for a locked log.")
     ] = 5.0,
     seed: SeedOption = 0,
 ) -> None:
