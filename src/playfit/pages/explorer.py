@@ -114,18 +114,19 @@ def explorer_data(
             "totals": pack(chances_on_grid(rules, Quantity.TOTAL)[home_favoured], np.float32),
         },
         "games": [{name: game[column] for name, column in _GAME_FIELDS.items()} for game in games],
-        "replays": _replays(played, rules, seed),
+        "replays": _replays(played, teams, rules, seed),
     }
 
 
-def _replays(played: GameRatings, rules: Rules, seed: int) -> Json:
+def _replays(played: GameRatings, teams: list[Json], rules: Rules, seed: int) -> Json:
     """Games from all over the league's range of matchups, most of them close."""
     rng = generator(seed)
-    reach = played.reach()
-    table = score_table(played.league)
-    widest = min(reach.margin, table.mean_margins[-1]) + 2 * played.margin_sd
+    gap = np.ptp([team["net"] for team in teams]) + abs(played.home_edge)
+    widest = min(gap, rules.table.mean_margins[-1]) + 2 * played.margin_sd
     margin = rng.triangular(0, 0, max(widest, 1), REPLAYS)
-    total = rng.uniform(reach.low_total, reach.high_total, REPLAYS)
+    scoring = sorted(team["offense"] - team["defense"] for team in teams)
+    edges = rng.uniform(sum(scoring[:2]), sum(scoring[-2:]), REPLAYS)
+    total = played.mean_total + played.total_share * edges
     drives = logged_games(margin, total, rules, rng)
     finals = drives.group_by("game", maintain_order=True).agg(
         pl.last("home_points", "away_points"), pl.len()

@@ -123,7 +123,7 @@ def write_report(
         data={"explorer": explorer, "history": history, "calibration": _calibration(record)},
     )
     write_whole(path, page)
-    return (*odds.notes, *record_notes, *ratings.note_on_reach())
+    return (*odds.notes, *record_notes)
 
 
 def _slates(tracking: Tracking, odds: SeasonOdds, shown: Json) -> tuple[Slate, list[Slate], Slate]:

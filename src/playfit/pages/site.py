@@ -46,4 +46,4 @@ def write_site(
         data={"explorer": explorer_data(played, teams, seed=seed)},
     )
     write_whole(path, page)
-    return (*played.notes, *played.note_on_reach())
+    return played.notes

@@ -110,12 +110,18 @@ def test_luck_leaves_an_ordinary_games_total_alone(luck):
         )
 
 
-@pytest.mark.parametrize("luck", [0.6, 1, 1.7])
-def test_a_matchup_is_a_linear_blend_of_the_grids_points(luck):
+@pytest.mark.parametrize("margin_sd", [0, 5, 11])
+def test_a_mismatch_keeps_its_mean_total(margin_sd):
+    margins = np.array([31.5, 38, 40, -52, 60])
+    totals = np.array([42, 44.3, 46, 60, 76])
+    table = score_distributions(margins, totals, margin_sd=margin_sd, league=COLLEGE)
+    np.testing.assert_allclose(table.total_distribution.mean, totals, atol=0.35)
+    np.testing.assert_allclose(table.margin_distribution.mean, margins, atol=0.2)
+
+
+def test_a_matchup_is_a_linear_blend_of_the_grids_points():
     margins, totals = [2, 4, 2, 4, 2.5], [45, 45, 50, 50, 47]
-    chances = score_distributions(
-        margins, totals, margin_sd=3.3, luck=luck
-    ).margin_distribution.cumulative
+    chances = score_distributions(margins, totals, margin_sd=3.3).margin_distribution.cumulative
     weights = np.outer([0.6, 0.4], [0.75, 0.25]).ravel()
     np.testing.assert_allclose(weights @ chances[:4], chances[4], atol=1e-12)
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -62,14 +61,6 @@ class Matchup:
         """What endless games would give, from the table of scores."""
         total = score_table(self.ratings.league).playable_total(self.home_margin, self.total)
         return self.ratings.distributions(self.home_margin, total, season, playoff)
-
-
-class MatchupRange(NamedTuple):
-    """A league's widest mean margin, and its lowest and highest mean totals."""
-
-    margin: float
-    low_total: float
-    high_total: float
 
 
 class GameRatings:
@@ -146,29 +137,6 @@ class GameRatings:
             season=season,
             league=self.league,
             luck=self.luck,
-        )
-
-    def reach(self) -> MatchupRange:
-        """The range of all its matchups, before the simulator's limits."""
-        nets = [self.offense[team] + self.defense[team] for team in self.offense]
-        scoring = sorted(self.offense[team] - self.defense[team] for team in self.offense)
-        return MatchupRange(
-            self._eased(max(nets) - min(nets) + abs(self.home_edge)),
-            self.mean_total + self.total_share * sum(scoring[:2]),
-            self.mean_total + self.total_share * sum(scoring[-2:]),
-        )
-
-    def note_on_reach(self) -> tuple[str, ...]:
-        """A note, if any of its matchups is past the simulator's limits."""
-        margin, low_total, high_total = self.reach()
-        table = score_table(self.league)
-        widest = table.mean_margins[-1]
-        low, high = table.mean_totals[[0, -1]]
-        if margin <= widest and low <= low_total and high_total <= high:
-            return ()
-        return (
-            f"Some matchups are past the simulator's reach. It plays margins of up to "
-            f"{widest:.0f} points and totals of {low:.0f} to {high:.0f}, on average.",
         )
 
     def matchup(self, home: str, away: str, *, neutral: bool = False) -> Matchup:

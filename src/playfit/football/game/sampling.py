@@ -38,7 +38,7 @@ class MatchupSampler:
         favourite_at_home = replace(matchup, home_margin=abs(matchup.home_margin))
         self._expected = favourite_at_home.distribution(season, playoff)
         margins, columns, weights, percents = self._expected.mixture
-        self.narrows = percents.min() < 100
+        self.narrows = percents.item() < 100
 
         table = self.rules.table
         grid = np.meshgrid(margins, table.mean_totals[columns])

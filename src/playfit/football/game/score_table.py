@@ -1,10 +1,9 @@
 """Score distributions for many matchups, interpolated in a table of the simulator's results.
 
 A matchup is its mean home margin m and its mean total t. tools/game/fit_scores.py plays a grid of
-them, for each league and each era of kickoffs. With T the table,
-the chance of a margin k is
+them, for each league and each era of kickoffs. With T the table, the chance of a margin k is
 
-    P(k | m, t) = sum over the grid's (i, j) of  hat_i(m) hat_j(t) sum over n of K(n) T[i + n, j](k)
+    P(k | m, t) = sum over the grid's (i, j) of  hat_i(m) hat_j(u) sum over n of K(n) T[i + n, j](k)
 
 where hat interpolates linearly. Totals and each team's points are blended with the same weights.
 
@@ -16,6 +15,9 @@ If v is positive, K is the discrete Gaussian kernel exp(-v) I_n(v), whose varian
 small it is. If v is negative, each T[i, j] is multiplied by the bell curve that narrows it by that
 much. Neither moves a score, so margins stay whole and 3 and 7 stay the commonest. Past the grid's
 edge, the favourite scores the extra points on top of the last distribution.
+
+The total u is the one at which the blend's mean total is t. It differs from t only in a mismatch,
+where some of the margins blended are too wide to be played with so few points.
 
 Lindeberg (1990), "Scale-space for discrete signals", IEEE Transactions on PAMI 12.
 """
@@ -41,14 +43,15 @@ FEWEST_POINTS = 3.0
 """The least mean score that a team is played at."""
 LEAST_LUCK = 0.1
 MOST_LUCK = 20.0
-"""Luck beyond these counts as them: such scores are nothing like football's."""
+"""Luck is clipped to this range. Beyond it, scores are nothing like football's."""
 OVERTIME_MARGINS = np.arange(-14, 15)
 
 _FURTHEST = 1_000  # means and their uncertainty are clipped to this many points
 _TAIL_SDS = 5.5  # the kernel wraps round, so the grid must hold all but 1e-7 of it
+_LEAST_STEP = 1e-3  # in points; columns that are played alike would otherwise divide by 0
 
 
-def _between(values: ArrayLike, grid: Floats) -> tuple[Ints, Floats]:
+def _between(values: ArrayLike, grid: Floats | Ints) -> tuple[Ints, Floats]:
     """The two points of an even grid around each value, and their weights, on a new last axis.
 
     Values beyond the grid count as its ends.
@@ -74,9 +77,11 @@ class MatchupGrid:
 
     def playable_total(self, margin: ArrayLike, total: ArrayLike) -> Floats:
         """The nearest mean total that can be played with this mean margin."""
-        least = np.maximum(self.mean_totals[0], np.abs(margin) + 2 * FEWEST_POINTS)
-        most = np.minimum(self.mean_totals[-1], 2 * self.most_points - np.abs(margin))
-        return np.asarray(np.clip(total, least, most))
+        lead = np.abs(margin).clip(max=self.mean_margins[-1])
+        least = np.maximum(self.mean_totals[0], lead + 2 * FEWEST_POINTS)
+        most = np.minimum(self.mean_totals[-1], 2 * self.most_points - lead)
+        past_the_edge = np.abs(margin) - lead
+        return np.asarray(np.clip(total, least, most) + past_the_edge)
 
 
 @dataclass(frozen=True, eq=False)
@@ -272,11 +277,9 @@ class ScoreDistributions:
     def distribution(self, quantity: Quantity) -> Distribution:
         """Where a mean total cannot be played, the points are moved to make up the difference."""
         played = self._blend(quantity)
-        table = score_table(self.league)
-        on_grid = self.mean_margin.clip(*table.mean_margins[[0, -1]])
-        total = table.playable_total(on_grid, self.mean_total) + abs(self.mean_margin - on_grid)
+        playable = score_table(self.league).playable_total(self.mean_margin, self.mean_total)
         _, share_of_total = quantity.value
-        shifts = share_of_total * (self.mean_total - total)
+        shifts = share_of_total * (self.mean_total - playable)
         rows = np.flatnonzero(shifts)
         if not rows.size:
             return played
@@ -293,36 +296,31 @@ class ScoreDistributions:
     def mixture(self) -> "Mixture":
         """Each matchup as a mixture of the grid's."""
         table = score_table(self.league)
-        columns, column_weights = _between(self.mean_total, table.mean_totals)
-        game_variance = table.game_sds[columns] ** 2
-        excess = self.margin_sd[:, None] ** 2 + (self.luck[:, None] ** 2 - 1) * game_variance
-        widening = excess.clip(min=0)
-        sd = np.sqrt(widening.max(axis=1))
-        # A narrow kernel has longer tails than a normal curve, so it gets three rows to spare.
-        reach = abs(self.mean_margin) + _TAIL_SDS * sd + 3 * MARGIN_STEP * (sd > 0)
-        # Rounding up lets similar calls share their columns of the table.
-        widest = 10 * math.ceil(reach.max(initial=1) / 10)
-        margins = np.arange(-widest, widest + 1, MARGIN_STEP)
-        weights = (1 - abs(margins - self.mean_margin[:, None, None]) / MARGIN_STEP).clip(min=0)
-        if sd.any():
-            # The kernel's Fourier transform is exp(v (cos w - 1)).
-            decay = (np.cos(2 * np.pi * np.fft.rfftfreq(len(margins))) - 1) / MARGIN_STEP**2
-            spectrum = np.fft.rfft(weights) * np.exp(widening[..., None] * decay)
-            weights = np.fft.irfft(spectrum, len(margins)).clip(min=0)
-        percents = (100 * np.sqrt(1 + excess.clip(max=0) / game_variance)).round().astype(np.int64)
-        return Mixture(margins, columns, weights * column_weights[..., None], percents)
+        game_variance = np.interp(self.mean_total, table.mean_totals, table.game_sds) ** 2
+        excess = self.margin_sd**2 + (self.luck**2 - 1) * game_variance
+        margins, weights = _spread_over_grid(self.mean_margin, excess.clip(min=0))
+        percents = 100 * np.sqrt(1 + excess.clip(max=0) / game_variance)
+
+        # Find u, by inverse interpolation in the mean totals that the grid's columns would give.
+        blended = weights @ table.playable_total(margins[:, None], table.mean_totals)
+        wanted = table.playable_total(self.mean_margin, self.mean_total)
+        steps = (wanted[:, None] - blended[:, :-1]) / np.diff(blended).clip(min=_LEAST_STEP)
+        place = steps.clip(0, 1).sum(axis=1)
+        columns, column_weights = _between(place, np.arange(len(table.mean_totals)))
+        weights = weights[:, None] * column_weights[..., None]
+        return Mixture(margins, columns, weights, percents.round().astype(np.int64))
 
     def _blend(self, quantity: Quantity, signs_only: bool = False) -> Distribution:
         """Interpolate, with one product for all matchups that share their part of the table."""
         margins, columns, weights, percents = self.mixture
         column_of = partial(_column, quantity, signs_only, margins[-1])
-        points = column_of(self.all_rules[0], 0, 100).points
+        points = column_of(self.all_rules[0], 100, 0).points
         blended = np.empty((len(weights), len(points) + 1))
         # These are all whole numbers below 128, so this tells their combinations apart.
-        part = np.column_stack([self.rules_index, columns, percents]) @ 128.0 ** np.arange(5)
+        part = (self.rules_index * 128 + percents) * 128 + columns[:, 0]
         for first in np.unique(part, return_index=True)[1]:
             rules = self.all_rules[self.rules_index[first]]
-            low, high = map(column_of, [rules] * 2, columns[first], percents[first])
+            low, high = (column_of(rules, percents[first], each) for each in columns[first])
             rows = np.flatnonzero(part == part[first])
             blended[rows] = weights[rows, 0] @ low.cumulative + weights[rows, 1] @ high.cumulative
         return Distribution(points, blended)
@@ -335,7 +333,7 @@ class Mixture(NamedTuple):
         margins: The grid's mean margins, as far as any matchup reaches, even past its edges.
         columns: For each matchup, the indexes of the two mean totals around its own.
         weights: Its weight on each of those two, and each of `margins`.
-        percents: For each of those two, the percentage that the margin's sd is narrowed to.
+        percents: The percentage that its margin's sd is narrowed to.
     """
 
     margins: Ints
@@ -344,9 +342,25 @@ class Mixture(NamedTuple):
     percents: Ints
 
 
+def _spread_over_grid(means: Floats, variances: Floats) -> tuple[Ints, Floats]:
+    """Enough of the grid's mean margins, and each matchup's weights on them: the hat, then K."""
+    # A narrow kernel has longer tails than a normal curve, so it gets three rows to spare.
+    reach = abs(means) + _TAIL_SDS * np.sqrt(variances) + 3 * MARGIN_STEP
+    # Rounding up lets similar calls share their columns of the table.
+    widest = 10 * math.ceil(reach.max(initial=1) / 10)
+    margins = np.arange(-widest, widest + 1, MARGIN_STEP)
+    weights = (1 - abs(margins - means[:, None]) / MARGIN_STEP).clip(min=0)
+    if variances.any():
+        # The kernel's Fourier transform is exp(v (cos w - 1)).
+        decay = (np.cos(2 * np.pi * np.fft.rfftfreq(len(margins))) - 1) / MARGIN_STEP**2
+        spectrum = np.fft.rfft(weights) * np.exp(np.outer(variances, decay))
+        weights = np.fft.irfft(spectrum, len(margins)).clip(min=0)
+    return margins, weights
+
+
 @lru_cache(256)
 def _column(
-    quantity: Quantity, signs_only: bool, widest: int, rules: Rules, column: int, percent: int
+    quantity: Quantity, signs_only: bool, widest: int, rules: Rules, percent: int, column: int
 ) -> Distribution:
     """A quantity at one of the grid's mean totals, and at each mean margin out to `widest`.
 

@@ -22,6 +22,9 @@ WEEKS_PLAYED = 12
 
 _RATING_SD = np.array([[0.55], [0.5]])  # offense and defense: about twice the NFL's
 _CARRY_OVER = 0.6  # the correlation of a rating with the last season's
+# Division rivals twice, another division of each conference, and the teams in the same place in
+# three more divisions.
+_FLIPS = (1, 1, 2, 2, 3, 3, 4, 5, 6, 7, 16, 17, 18, 19, 8, 12, 20)
 _MARKET_ERROR = 2.0  # the sd of a line about the true mean, in points
 
 
@@ -76,18 +79,12 @@ def _ratings(values: Floats) -> Ratings:
 
 
 def _pairings(rng: np.random.Generator) -> list[tuple[int, str, str]]:
-    """17 weeks like the NFL's: rivals twice, two whole divisions, and three other teams.
+    """The week, home team and away team of each game, in 17 weeks like the NFL's.
 
-    A team's number has bits for its conference, division and place. Flipping the same bits of
-    every number pairs the whole league off.
+    A team's number has one bit for its conference, two for its division and two for its place.
+    Flipping the same bits of every number pairs the whole league off.
     """
-    other_division = 4
-    other_conference = 16
-    outside_division = [other_division + place for place in range(4)]
-    outside_division += [other_conference + place for place in range(4)]
-    outside_division += [8, 12, 20]  # the teams in the same place in three other divisions
-    weeks = [(flip, second_meeting) for flip in (1, 2, 3) for second_meeting in (0, 1)]
-    weeks += [(flip, index % 2) for index, flip in enumerate(outside_division)]
+    weeks = [(flip, index % 2) for index, flip in enumerate(_FLIPS)]
     return [
         (week, NFL_TEAMS[team], NFL_TEAMS[team ^ flip])
         for week, (flip, higher_hosts) in enumerate(rng.permutation(weeks), start=1)

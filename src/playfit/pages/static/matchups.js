@@ -67,27 +67,41 @@ function narrowed(chances, mean, sd, factor) {
 /** The nearest mean total that can be played with this mean margin. */
 function playableTotal(margin, total) {
   const { fewestPoints, mostPoints } = league.table;
-  const least = Math.max(meanTotals[0], Math.abs(margin) + 2 * fewestPoints);
-  return clamp(total, least, Math.min(meanTotals.at(-1), 2 * mostPoints - Math.abs(margin)));
+  const lead = Math.min(Math.abs(margin), widestMargin);
+  const least = Math.max(meanTotals[0], lead + 2 * fewestPoints);
+  const most = Math.min(meanTotals.at(-1), 2 * mostPoints - lead);
+  return clamp(total, least, most) + (Math.abs(margin) - lead);
+}
+
+/** The [column, weight] of the two columns at which a blend of these rows has this mean total. */
+function columnWeights(rows, total) {
+  const blended = meanTotals.map((each) =>
+    sum(rows.map(([mean, weight]) => weight * playableTotal(mean, each))),
+  );
+  const steps = blended
+    .slice(1)
+    .map((next, at) => clamp((total - blended[at]) / Math.max(next - blended[at], 1e-3), 0, 1));
+  return between(sum(steps), [...meanTotals.keys()]);
 }
 
 /** A matchup's `margins` and `totals`, as `ScoreDistributions` in football/game/score_table.py. */
 function scoreDistributions({ margin, total, marginSd, luck }) {
   const [margins, totals] = [new Map(), new Map()];
   const add = (chances, points, chance) => chances.set(points, (chances.get(points) ?? 0) + chance);
-  const onGrid = (mean) => clamp(mean, -widestMargin, widestMargin);
-  const shift = total - playableTotal(onGrid(margin), total) - Math.abs(margin - onGrid(margin));
+  const playable = playableTotal(margin, total);
+  const shift = total - playable;
   const wholeShift = Math.floor(shift);
+  const gameSd = sum(between(total, meanTotals).map(([column, share]) => share * gameSds[column]));
+  const excess = marginSd ** 2 + (luck ** 2 - 1) * gameSd ** 2;
+  const factor = Math.round(100 * Math.sqrt(1 + Math.min(excess, 0) / gameSd ** 2)) / 100;
+  const rows = rowWeights(margin, Math.max(excess, 0));
 
-  for (const [column, columnWeight] of between(total, meanTotals)) {
-    const sd = gameSds[column];
-    const excess = marginSd ** 2 + (luck ** 2 - 1) * sd ** 2;
-    const factor = Math.round(100 * Math.sqrt(1 + Math.min(excess, 0) / sd ** 2)) / 100;
-    for (const [mean, rowWeight] of rowWeights(margin, Math.max(excess, 0))) {
+  for (const [column, columnWeight] of columnWeights(rows, playable)) {
+    for (const [mean, rowWeight] of rows) {
       const weight = columnWeight * rowWeight;
-      const played = Math.abs(onGrid(mean));
+      const played = Math.min(Math.abs(mean), widestMargin);
       const extra = Math.abs(mean) - played;
-      const row = narrowed(tableRow("margins", played, column), played, sd, factor);
+      const row = narrowed(tableRow("margins", played, column), played, gameSds[column], factor);
       row.forEach((chance, at) => {
         const points = (mean < 0 ? -1 : 1) * (at - (row.length - 1) / 2 + extra);
         const results = points || league.table.allowsTies ? [points] : [-1, 1];
