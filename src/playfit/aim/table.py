@@ -29,16 +29,16 @@ from playfit.threads import one_thread
 # The lattice's lines along each input, by the number of inputs. The Aimer's answers cost more.
 _LINES = {1: 1_001, 2: 101, 3: 26, 4: 11}
 _AIMER_LINES = {1: 126, 2: 31, 3: 13, 4: 7}
-_MOST_LINES_AT_MAKES = {1: 300, 2: 40, 3: 15, 4: 6}
 _MOST_NODES = 100_000
 _PROBES = 4_000
 # Of the error allowed, in each attempt. The rest is for rounding, and for what lies between lines.
-_SHARES = 0.95 * 0.85 ** np.arange(16)
+_SHARES = 0.95 * 0.85 ** np.arange(18)
 # An error of a quarter of the noise adds 3% to a shot's sd, at worst.
 _OF_NOISE = 0.25
 _OF_RANGE = (0.002, 0.01)
 _OF_CONTROL = 0.005  # for the Aimer: a loose start, which the chance lost then tightens
 _OF_NAME = 0.1  # in positions among the names, so that a table never blurs two
+_OVER_LATTICE = 1.5  # times the whole lattice's own error, so that some lines can be left out
 _MOST_CHANCE_LOST = 0.005
 
 
@@ -106,26 +106,18 @@ def lookup_table(
     model = Recommender(log, **options)
     max_error = max_error or {}
     surface = _Surface(model, _lattice(model, ranges or {}))
-    allowed = _allowed_errors(model, surface.names, max_error)
+    allowed = _allowed_errors(model, surface, max_error)
     # Unless the user says how close is close enough, a tuned table's rows all stay as they are.
     tuned = [fit.table for name, fit in model.fits.items() if fit.table and name not in max_error]
-    last_digits = allowed / (1e6 if tuned else 50)
+    errors = np.array(list(allowed.values()))
     for share in _SHARES:
-        kept = [surface.lines(at, share * allowed, tuned) for at in range(len(log.inputs))]
+        kept = [surface.lines(at, share * errors, tuned) for at in range(len(log.inputs))]
         axes = list(map(np.take, surface.lattice, kept))
         nodes = np.ix_(*kept)
-        values = _rounded(surface.values[nodes], last_digits)
-        errors, chance_lost = surface.grade(RegularGrid(axes, values))
-        if (errors <= allowed).all() and chance_lost <= _MOST_CHANCE_LOST:
+        values = _rounded(surface.values[nodes], errors / (1e6 if tuned else 50))
+        reached, chance_lost = surface.grade(RegularGrid(axes, values))
+        if (reached <= errors).all() and chance_lost <= _MOST_CHANCE_LOST:
             break
-    # If even the lattice is too coarse, the table states the error that it does reach.
-    reached = np.where(errors <= allowed, allowed, _rounded(1.05 * errors, errors / 10))
-    stated = dict(zip(surface.names, reached.tolist(), strict=True))
-    missed = {name: stated[name] for name, wanted in max_error.items() if stated[name] > wanted}
-    if missed:
-        raise InputError(
-            f"No table is that close to the model. Try {argument('max_error', missed)}."
-        )
     notes = list(model.notes)
     if chance_lost > _MOST_CHANCE_LOST:
         notes.append(f"The table's chance of a make is {chance_lost:.1%} below the model's.")
@@ -136,7 +128,7 @@ def lookup_table(
         settings=spelled(np.moveaxis(values, -1, 0), surface.names, model.levels),
         fire=surface.fire[nodes],
         chance=None if surface.chance is None else surface.chance[nodes].round(3),
-        errors={name: error for name, error in stated.items() if name not in model.levels},
+        errors={name: error for name, error in allowed.items() if name not in model.levels},
         notes=tuple(notes),
     )
 
@@ -216,7 +208,7 @@ def _farthest_lines(axis: Floats, values: Floats, is_required: Bools) -> list[in
 
 
 def _lattice(model: Recommender, ranges: Mapping[str, tuple[float, float]]) -> list[Floats]:
-    """Evenly spaced lines on round numbers, and those of a small table, where a fit may bend."""
+    """Evenly spaced lines on round numbers, and those of any tuned table."""
     log = model.log
     if len(log.inputs) not in _LINES:
         raise InputError(
@@ -244,9 +236,7 @@ def _lattice(model: Recommender, ranges: Mapping[str, tuple[float, float]]) -> l
             )
         count = (_AIMER_LINES if model.aimer else _LINES)[len(numeric)]
         even = _rounded(np.linspace(low, high, count)[1:-1], (high - low) / count / 2)
-        own = np.unique(log.X[:, at])
-        if model.aimer or len(own) > _MOST_LINES_AT_MAKES[len(numeric)]:
-            own = own[:0]
+        own = [line for each in model.fits.values() if each.table for line in each.table.axes[at]]
         lattice.append(np.unique(np.clip([low, *even, *own, high], low, high)))
     if math.prod(map(len, lattice)) > _MOST_NODES:
         raise InputError(f"There are too many names in {listing(log.levels)} for one table.")
@@ -257,23 +247,31 @@ def _numeric_inputs(model: Recommender) -> list[str]:
     return [name for name in model.log.inputs if name not in model.levels]
 
 
-def _allowed_errors(model: Recommender, names: list[str], given: Mapping[str, float]) -> Floats:
-    """For each setting, the error given, or else a default with one figure."""
-    _check_names("max_error", given, [name for name in names if name not in model.levels])
+def _allowed_errors(
+    model: Recommender, surface: _Surface, given: Mapping[str, float]
+) -> dict[str, float]:
+    """For each setting, the error given, or else a default that the lattice is fine enough for."""
+    _check_names("max_error", given, [name for name in surface.names if name not in model.levels])
     if not all(0 < error < np.inf for error in given.values()):
         raise InputError(f"{argument('max_error')} needs a number above 0.")
-    allowed = []
-    for name in names:
+    of_lattice, _ = surface.grade(RegularGrid(surface.lattice, surface.values))
+    allowed = {}
+    for name, error in zip(surface.names, of_lattice, strict=True):
         if name in model.levels:
             usual: Any = _OF_NAME
         elif model.aimer:
             usual = _OF_CONTROL * spans(np.array(model.aimer.ranges[name]))
         else:
             process = model.fits[name].model
-            least, most = np.multiply(_OF_RANGE, spans(process.places_.means))
-            usual = np.clip(_OF_NOISE * process.noise_sd_, least, most)
-        allowed.append(given.get(name, float(f"{usual:.1g}")))
-    return np.array(allowed, dtype=float)
+            low, high = np.multiply(_OF_RANGE, spans(process.places_.means))
+            usual = np.clip(_OF_NOISE * process.noise_sd_, low, high)
+        least = float(f"{_OVER_LATTICE * error:.2g}")
+        allowed[name] = given.get(name, max(float(f"{usual:.1g}"), least))
+        if allowed[name] < least:
+            raise InputError(
+                f"No table is that close to the model. Try {argument('max_error', {name: least})}."
+            )
+    return allowed
 
 
 def _check_names(keyword: str, given: Mapping[str, Any], names: Sequence[str]) -> None:

@@ -58,7 +58,7 @@ _MARGIN = 0.3  # of each input's range, so that the page shows where the gate st
 def synthetic_playground(*, kernel: str = "auto", seed: int = 0) -> str:
     """The page for simulated makes, whose true surface is known."""
     sample = playfield.simulate_makes(MAKE_COUNTS[-1], seed)
-    axes = _axes(playfield.LOW, playfield.HIGH, _STEPS)
+    axes = _axes(np.array([playfield.LOW, playfield.HIGH]), _STEPS)
     points = nodes_of(axes)
     terms = np.array([sample.truth, sample.wobble])
     stages = []
@@ -70,12 +70,14 @@ def synthetic_playground(*, kernel: str = "auto", seed: int = 0) -> str:
     data = {
         "inputs": HOOPS.inputs,
         "target": HOOPS.targets[0],
+        "offset": True,
         "stages": stages,
         "noises": NOISES,
         "start": {"makes": MAKE_COUNTS[1], "noise": NOISES[2]},
         "truth": pack_rounded(playfield.true_height(points)),
     }
-    return _page(axes, sample.X, terms, np.zeros(len(sample.X)), data, log_name=None, notes=[])
+    data |= _common(axes, sample.X, terms, np.zeros(len(sample.X)))
+    return render("playground.html", data=data, log_name=None, notes=[], held_names={})
 
 
 @one_thread()
@@ -95,58 +97,54 @@ def log_playground(
     model = Recommender(log, kernel=kernel, seed=seed, **options)
     shots, held = _slice(log, at)
     makes = shots.clean_makes()
-    target = makes.target
     numeric = list(map(log.inputs.index, makes.inputs))
-    low, high = usual_range(log.X[:, numeric[:2]])
-    margin = _MARGIN * spans(np.array([low, high]))
-    axes = _axes(low - margin, high + margin, _STEPS_WITH_MISSES if model.aimer else _STEPS)
-    extra = _own_positions(shots.X[:, :2], low - margin, high + margin)
+    bounds = usual_range(log.X[:, numeric[:2]])
+    bounds += np.outer([-_MARGIN, _MARGIN], spans(bounds))
+    axes = _axes(bounds, _STEPS_WITH_MISSES if model.aimer else _STEPS)
+    extra = _own_positions(shots.X[:, :2], bounds)
     mapped = np.vstack([nodes_of(axes), extra])
     situations = np.tile(held[: len(log.inputs)], (len(mapped), 1))
     situations[:, numeric[:2]] = mapped
     points = situations[:, numeric]
 
     advice = model.recommend(model.spelled(situations), progress)
-    fits = model.fits
-    decisions = advice.decisions
-    if not fits:  # names, or angles that wrap, keep the command from fitting the makes alone
-        alone = Recommender(makes, predictor="gp", kernel=kernel)
-        fits = alone.fits
-        decisions = alone.recommend(points).decisions
-    fit = fits[target]
-    decision = decisions[target]
+    # Names, or angles that wrap, keep the command from fitting the makes alone.
+    of_makes = model if model.fits else Recommender(makes, predictor="gp", kernel=kernel)
+    fit = of_makes.fits[makes.target]
+    decision = (advice.decisions or of_makes.recommend(points).decisions)[makes.target]
     if fit.table:  # the advice follows the rows, but the Gaussian process's card shows its own fit
         decision = replace(decision, mean=fit.model.predict(points))
-
-    X = makes.X
-    y = makes.y
-    *early, whole = sorted({math.ceil(len(X) / share) for share in _LOG_SHARES})
-    stages = []
-    for count in early:
-        gate = Gate(GaussianProcess(kernel).fit(X[:count], y[:count]))
-        stage = _stage(points, X[:count], y[None, :count], [_fit(gate, gate.decide(points))])
-        stages.append(stage | {"scores": _scores_on_later(X, y, gate.model)})
-    stages.append(_stage(points, X, y[None], [_fit(fit.gate, decision)]))
+    whole = _stage(points, makes.X, makes.y[None], [_fit(fit.gate, decision)])
     with suppress(TooFewMakes):
-        errors = compare(X, y, ks=KS, kernel=kernel, seed=seed, progress=progress).errors
-        stages[-1]["scores"] = list(map(rmse, errors.values()))
+        comparison = compare(makes.X, makes.y, ks=KS, kernel=kernel, seed=seed, progress=progress)
+        whole["scores"] = list(map(rmse, comparison.errors.values()))
+    counts = sorted({math.ceil(len(makes) / share) for share in _LOG_SHARES})
+    early = [_early_stage(points, makes, count, kernel) for count in counts[:-1]]
 
     data = {
         "inputs": makes.inputs,
-        "target": target,
+        "target": makes.target,
+        # In the hoops game the target mostly follows the hoop's height; the offset shows the rest.
+        "offset": (makes.inputs[0], makes.target) == (HOOPS.inputs[0], HOOPS.targets[0]),
         "extra": extra.tolist(),
         "heldAt": points[0, 2:].tolist(),
-        "heldNames": [[name, spelled(held, log.names, log.levels)[name]] for name in log.levels],
-        "stages": stages,
+        "stages": [*early, whole],
         "noises": [0],
-        "start": {"makes": whole, "noise": 0},
+        "start": {"makes": len(makes), "noise": 0},
         "advice": _advice(model, advice, situations, shots),
         "isLimited": not model.aimer or options.get("max_sd") is not None,
     }
     is_aside = ~np.isin(makes.rows, np.delete(fit.makes.rows, fit.model.outliers_))
     notes = [f"Every make shown is in the direction {name}." for name in log.directions]
     notes += dict.fromkeys(model.notes[len(log.notes) :] + fit.notes)
-    return _page(axes, X, y[None], is_aside, data, log_name=Path(log.name).name, notes=notes)
+    held_values = spelled(held, log.names, log.levels)
+    return render(
+        "playground.html",
+        data=data | _common(axes, makes.X, makes.y[None], is_aside),
+        log_name=Path(log.name).name,
+        notes=notes,
+        held_names={name: held_values[name] for name in log.levels},
+    )
 
 
 def _slice(log: ShotLog, given: Sequence[str]) -> tuple[ShotLog, Floats]:
@@ -155,11 +153,13 @@ def _slice(log: ShotLog, given: Sequence[str]) -> tuple[ShotLog, Floats]:
     The inputs that it does not map are held as given, or else at a middling make's. The shots shown
     are those that have that make's names.
     """
+    is_name = np.isin(log.names, list(log.levels))
     numbers = [name for name in log.names if name not in log.levels]
     inputs = tuple(name for name in numbers if name in log.inputs)
-    if not 0 < len(inputs) < len(numbers) or not log.made.any():
+    made = log.points[log.made & ~np.isnan(log.points[:, is_name]).any(axis=1)]
+    if not (0 < len(inputs) < len(numbers) and len(made)):
         raise InputError(
-            "The playground draws makes, so it needs one, with a number for an input and for a "
+            "The playground needs at least one make, and numbers for an input and for a "
             "control. `playfit aim predict` can answer from this log."
         )
     unmapped = [name for name in log.inputs if name not in inputs[:2]]
@@ -169,13 +169,11 @@ def _slice(log: ShotLog, given: Sequence[str]) -> tuple[ShotLog, Floats]:
             "Type a position into the page itself."
         )
     columns = list(map(log.names.index, unmapped))
-    made = log.points[log.made]
     wanted = parse_query(given, unmapped, log.levels) if given else np.median(made[:, columns], 0)
     offsets = (made[:, columns] - wanted) / spans(made[:, columns])
     held = made[np.square(offsets).sum(axis=1).argmin()]
     if given:
         held[columns] = wanted
-    is_name = np.isin(log.names, list(log.levels))
     target = numbers[len(inputs)]
     shots = replace(
         log,
@@ -189,11 +187,13 @@ def _slice(log: ShotLog, given: Sequence[str]) -> tuple[ShotLog, Floats]:
     return shots.keep(~np.isnan(shots.y), BLANK), held
 
 
-def _axes(lows: Floats, highs: Floats, steps: int) -> list[Floats]:
+def _axes(bounds: Floats, steps: int) -> list[Floats]:
     """The map's lines along each input: multiples of 1, 2.5 or 5 times a power of ten."""
+    if bounds.shape[1] == 1:
+        steps = _STEPS_ALONE
     axes = []
-    for low, high in zip(lows, highs, strict=True):
-        power, rest = divmod(np.log10((high - low) / (steps if len(lows) > 1 else _STEPS_ALONE)), 1)
+    for low, high in bounds.T:
+        power, rest = divmod(np.log10((high - low) / steps), 1)
         multiple = min((1, 2.5, 5, 10), key=lambda each: abs(np.log10(each) - rest))
         step = multiple * 10**power
         counts = range(math.floor(low / step), math.ceil(high / step) + 1)
@@ -202,22 +202,18 @@ def _axes(lows: Floats, highs: Floats, steps: int) -> list[Floats]:
     return axes
 
 
-def _own_positions(positions: Floats, low: Floats, high: Floats) -> Floats:
+def _own_positions(positions: Floats, bounds: Floats) -> Floats:
     """The latest distinct positions of a log, as far as they are on the map."""
-    positions = positions[(positions.clip(low, high) == positions).all(axis=1)][::-1]
+    positions = positions[(positions.clip(*bounds) == positions).all(axis=1)][::-1]
     _, first = np.unique(place_numbers(positions), return_index=True)
     return np.asarray(positions[np.sort(first)[:_MOST_OWN_POSITIONS]])
 
 
-def _page(
-    axes: list[Floats], X: Floats, terms: Floats, is_aside: ArrayLike, data: Json, **context: Any
-) -> str:
-    """`is_aside` marks the makes that the Gaussian process does not fit."""
+def _common(axes: list[Floats], X: Floats, terms: Floats, is_aside: ArrayLike) -> Json:
+    """What both kinds of page hold. `is_aside` marks the makes that the GP does not fit."""
     count = min(len(X), _MOST_MAKE_CELLS // X.shape[1])
     sample = np.arange(count) * len(X) // count
-    data |= {
-        # In the hoops game the target mostly follows the hoop's height; the offset shows the rest.
-        "offset": (data["inputs"][0], data["target"]) == (HOOPS.inputs[0], HOOPS.targets[0]),
+    return {
         "ks": list(KS),
         "axes": [axis.tolist() for axis in axes],
         "middle": np.median(X[:, :2], axis=0).tolist(),
@@ -228,7 +224,6 @@ def _page(
             "share": count / len(X),
         },
     }
-    return render("playground.html", data=data, **context)
 
 
 def _stage(points: Floats, X: Floats, terms: Floats, fits: list[Json]) -> Json:
@@ -248,14 +243,19 @@ def _fit(gate: Gate, decision: Decision) -> Json:
     }
 
 
-def _scores_on_later(X: Floats, y: Floats, model: GaussianProcess) -> list[float]:
-    """Each RMSE, in `compare`'s order, at positions that came after those that `model` knows."""
-    place = place_numbers(X)
-    later = np.flatnonzero(~np.isin(place, place[: len(model.y_train_)]))[:_MOST_SCORED]
-    if not later.size:
-        return []
-    others = plane_and_knn(model.X_train_, model.y_train_, X[later], KS)
-    return [rmse(predicted - y[later]) for predicted in (model.predict(X[later]), *others)]
+def _early_stage(points: Floats, makes: ShotLog, count: int, kernel: str) -> Json:
+    """A stage for a log's first makes. Its scores, in `compare`'s order, are at later positions."""
+    X = makes.X[:count]
+    y = makes.y[:count]
+    gate = Gate(GaussianProcess(kernel).fit(X, y))
+    stage = _stage(points, X, y[None], [_fit(gate, gate.decide(points))])
+    place = place_numbers(makes.X)
+    later = np.flatnonzero(~np.isin(place, place[:count]))[:_MOST_SCORED]
+    if later.size:
+        queries = makes.X[later]
+        predictions = [gate.model.predict(queries), *plane_and_knn(X, y, queries, KS)]
+        stage["scores"] = list(map(rmse, predictions - makes.y[later]))
+    return stage
 
 
 def _advice(model: Recommender, advice: Recommendation, situations: Floats, shots: ShotLog) -> Json:

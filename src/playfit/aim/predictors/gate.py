@@ -159,10 +159,7 @@ class _Survey:
         self._least = low - unit * np.where((aside < low).any(axis=0), 1e-9, _MARGIN)
         self._most = high + unit * np.where((aside > high).any(axis=0), 1e-9, _MARGIN)
 
-        inputs = np.delete(model.X_train_, model.outliers_, axis=0)
-        shots = Places.of_shots(inputs, np.delete(model.y_train_, model.outliers_))
-        bursts = shots.merged(burst_numbers(inputs))
-        stations = bursts.merged(place_numbers(bursts.points // (_STATION_WIDTH * unit)))
+        stations = _stations(model, _STATION_WIDTH * unit)
         self._stations = Neighbours(stations.points / unit)
         self._targets = stations.means
         self._neighbours = 2 * len(unit) + 2
@@ -235,6 +232,14 @@ class _Survey:
             slopes = np.linalg.solve(moments[:, :-1, :-1] + ridge, with_height)
             squares[rows] = moments[:, -1, -1] - (slopes * with_height).sum(axis=(1, 2))
         return np.sqrt(abs(squares) / max(count - terms, 1))
+
+
+def _stations(model: "GaussianProcess", widths: Floats) -> Places:
+    """The makes that were fitted, merged into bursts and then into the cells of a grid."""
+    inputs = np.delete(model.X_train_, model.outliers_, axis=0)
+    targets = np.delete(model.y_train_, model.outliers_)
+    bursts = Places.of_shots(inputs, targets).merged(burst_numbers(inputs))
+    return bursts.merged(place_numbers(bursts.points // widths))
 
 
 def _probes(stations: Neighbours) -> tuple[Floats, float]:

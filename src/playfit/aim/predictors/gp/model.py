@@ -43,10 +43,10 @@ _SMALLEST = 1e-50
 _LARGEST = 1e50
 _SPARSE_PLACES = 600  # below this, the exact posterior is as quick
 _MOST_INDUCING = 380  # a query then takes a tenth of the time of an exact one on 2,000 places
-# What the inducing points leave out: the variance aimed for and the most accepted, as shares of the
-# noise's, on a medium log and on a large one. A named kernel on a medium log is exact to rounding.
-_AUTO_REMAINDERS = [(4e-4, 1e-3), (1e-4, 3e-4)]
-_NAMED_REMAINDERS = [(0.0, 2e-9), (1e-6, 0.0)]
+# The variance that inducing points may leave out, as a share of the noise's, on a medium log and on
+# a large one. A named kernel on a medium log is exact to rounding.
+_AUTO_REMAINDERS = (5e-4, 1.5e-4)
+_NAMED_REMAINDERS = (0.0, 1e-6)
 # `add` appends shots without merging repeats, until there are this many and this share more.
 _MOST_APPENDED = 20
 _MOST_APPENDED_SHARE = 0.1
@@ -201,7 +201,7 @@ class GaussianProcess(Predictor):
                 remainders = _AUTO_REMAINDERS
                 places, _ = coarsened(hyperparameters, places)
             most = min(len(places) // 3, _MOST_INDUCING)
-            layout = lay_out(hyperparameters, places, most, *remainders[is_large])
+            layout = lay_out(hyperparameters, places, most, remainders[is_large])
             if not (is_large or layout.complete):
                 layout = None
         self.exact_ = not is_large

@@ -41,6 +41,7 @@ _NEIGHBOURS = 48  # keeps the mean within 0.15 sd of the exact one in tests/, on
 _CANDIDATES = 3_000
 _PIVOTS_AT_ONCE = 40
 _ROUNDING = 1e-12  # of the signal's variance
+_EXACT_SHARE = 2e-9  # of the noise's variance: what may be lost to rounding
 _SLACK = 30  # a remainder within this factor of the tolerance still counts as none
 
 
@@ -61,14 +62,13 @@ class SparseLayout(NamedTuple):
 
 
 def lay_out(
-    hyperparameters: Hyperparameters, places: Places, most: int, share: float, enough: float = 0.0
+    hyperparameters: Hyperparameters, places: Places, most: int, share: float
 ) -> SparseLayout:
     """Choose inducing points by pivoted Cholesky: each is one that those before explain badly.
 
     Candidates are drawn a few dozen at a time, in proportion to what is left of them, so that the
     work is in matrix products. It stops at `most`, or when the remainder's variance is at most
-    `share` of the noise's, or is lost in rounding. If it stops at `most`, a share of `enough`
-    still counts as none.
+    `share` of the noise's, or is lost in rounding.
     """
     noise = float(hyperparameters.nugget(places.counts).min())
     tolerance = max(share * noise, _ROUNDING)
@@ -92,8 +92,7 @@ def lay_out(
         features[:, len(chosen) : len(chosen) + len(taken)] = new
         remainders -= row_dots(new, new)
         chosen += drawn[taken].tolist()
-    tolerance = max(tolerance, min(remainders.max(), enough * noise))
-    complete = bool(remainders.max() / _SLACK <= tolerance <= max(share, enough) * noise)
+    complete = remainders.max() / _SLACK <= tolerance <= max(share, _EXACT_SHARE) * noise
     return SparseLayout(places.points[pool[chosen]], partition(scaled, _BLOCK), tolerance, complete)
 
 
