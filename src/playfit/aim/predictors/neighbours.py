@@ -61,7 +61,7 @@ def squared_distances(these: Floats, those: Floats) -> Floats:
     left[:, :, 0] = these.T
     right[:, 1] = -those.T
     squares = np.empty((len(these), len(those)))
-    for rows in batches(len(these), max(1, those.size), 2**15):
+    for rows in batches(len(these), max(1, those.size), 2**17):
         gaps = left[:, rows] @ right
         np.einsum("kij,kij->ij", gaps, gaps, out=squares[rows])
     return squares

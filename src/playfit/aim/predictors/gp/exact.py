@@ -20,6 +20,7 @@ from playfit.aim.predictors.gp.likelihood import (
     log_det,
     solve_right,
 )
+from playfit.aim.predictors.neighbours import squared_distances
 from playfit.aim.predictors.places import Places
 from playfit.arrays import Floats, batches, row_dots
 
@@ -41,10 +42,11 @@ class ExactPosterior:
         self.hyperparameters = hyperparameters
         self.places = places
         self._points = points = hyperparameters.scaled(places.points)
-        correlation, slope = hyperparameters.kernel.with_slopes(points, points)
+        # The matrix is symmetric, so the kernel is worked out for one triangle, packed end to end.
+        squares, _ = lapack.dtrttp(squared_distances(points, points).T, "L")
+        correlation, slope = hyperparameters.kernel.at(squares)
         self._slope = slope if slopes else None
-        self._inverse_diagonal: Floats | None = None
-        self._factor = factorise(correlation, hyperparameters.nugget(places.counts))
+        self._factor = factorise(self._unpacked(correlation), hyperparameters.nugget(places.counts))
         self._solve(mean)
 
     def add(self, new: Places, mean: float) -> None:
@@ -84,20 +86,17 @@ class ExactPosterior:
 
     def leave_one_out(self) -> tuple[Floats, Floats]:
         """alpha and the diagonal of A^-1, from which `outliers` has each shot's residual."""
-        if self._inverse_diagonal is None:
-            return self._alpha, self._inverse().diagonal()
-        return self._alpha, self._inverse_diagonal
+        columns = invert(self._factor).T
+        return self._alpha, row_dots(columns, columns)
 
     def derivatives(self) -> Derivatives:
-        """They cost about as much as the terms, and use up the slopes: ask only once."""
-        slope = self._slope
-        self._slope = None
-        assert slope is not None
+        """They cost about as much as the terms."""
         points = self._points
         nugget = self.hyperparameters.nugget(self.places.counts)
-        inverse = self._inverse()
-        slope.flat[:: len(slope) + 1] = 0
-        by_scales = gap_sums(slope, points, points, self._alpha)
+        inverse, _ = lapack.dlauum(invert(self._factor), lower=True, overwrite_c=True)  # a triangle
+        slope = self._unpacked(self._slope)
+        np.fill_diagonal(slope, 0)
+        by_scales = gap_sums(slope + slope.T, points, points, self._alpha)
         changes = np.column_stack([by_scales, nugget * self._alpha])
         whitened = solve_right(changes.T, self._factor)
         slope *= inverse.T
@@ -105,11 +104,9 @@ class ExactPosterior:
         traces = np.append(traces, inverse.diagonal() @ nugget)
         return Derivatives(traces, -(self._alpha @ changes), whitened @ whitened.T)
 
-    def _inverse(self) -> Floats:
-        """The lower triangle of A^-1."""
-        inverse: Floats = lapack.dlauum(invert(self._factor), lower=True, overwrite_c=True)[0]
-        self._inverse_diagonal = inverse.diagonal().copy()
-        return inverse
+    def _unpacked(self, triangle: Floats | None) -> Floats:
+        """A packed triangle as an upper triangular matrix."""
+        return np.asarray(lapack.dtpttr(len(self._points), triangle, "L")[0].T)
 
     def _solve(self, mean: float) -> None:
         whitened = blas.dtrsv(self._factor, self.places.means - mean, lower=True)

@@ -37,12 +37,13 @@ class Kernel(NamedTuple):
     of_squares: Callable[[Floats], tuple[Floats, Floats]]
     farthest: float = 3_000.0
 
+    def at(self, squares: Floats) -> tuple[Floats, Floats]:
+        """k and the slope at each r^2, in the memory of `squares`."""
+        return self.of_squares(squares.clip(max=self.farthest, out=squares))
+
     def with_slopes(self, these: Floats, those: Floats) -> tuple[Floats, Floats]:
         """k and the slope, with a row for each of `these` and a column for each of `those`."""
-        squares = squared_distances(these, those)
-        if squares.max(initial=0) > self.farthest:
-            squares.clip(max=self.farthest, out=squares)
-        return self.of_squares(squares)
+        return self.at(squared_distances(these, those))
 
     def between(self, these: Floats, those: Floats) -> Floats:
         """k alone."""

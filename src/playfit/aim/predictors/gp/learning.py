@@ -135,7 +135,7 @@ def coarsened(hyperparameters: Hyperparameters, places: Places) -> tuple[Places,
 
 def _tolerance(sample: Places) -> float:
     """In -2 log p, on which hyperparameters one sd from the best lose 1."""
-    return max(0.05, min(len(sample) / 1_000, 1))
+    return max(0.05, min(len(sample) / 400, 1))
 
 
 def _best_start(objective: Objective, vectors: Sequence[Floats]) -> Iterate:
@@ -149,13 +149,13 @@ def _moved_to(sample: Places, last: Iterate) -> Iterate:
 
 
 def _best_kernel(best: Iterate, ends: dict[Kernel, Floats]) -> Iterate:
-    """Try rougher kernels while they do better, or else smoother ones.
+    """Try smoother kernels while they do better, or else rougher ones.
 
     `ends` keeps where each kernel's search last ended, as a start for it on the next sample.
     """
     order = list(KERNELS.values())
     at = order.index(best.objective.kernel)
-    for kernels in order[at + 1 :], order[:at][::-1]:
+    for kernels in order[:at][::-1], order[at + 1 :]:
         for kernel in kernels:
             leader, space, sample, *_ = best.objective
             vectors = [space.clip(_converted(best.vector, leader, kernel))]

@@ -66,7 +66,10 @@ def gap_sums(matrix: Floats, these: Floats, those: Floats, weights: Floats | Non
 
 
 def factorise(correlation: Floats, diagonal: Floats | float) -> Floats:
-    """The lower Cholesky factor of a symmetric matrix plus a diagonal, in the matrix's memory."""
+    """The lower Cholesky factor of a symmetric matrix plus a diagonal, in the matrix's memory.
+
+    Only the matrix's upper triangle is read.
+    """
     correlation.flat[:: len(correlation) + 1] += diagonal
     factor, failed = lapack.dpotrf(correlation.T, lower=True, overwrite_a=True)
     if failed:
@@ -92,5 +95,6 @@ def invert(factor: Floats) -> Floats:
     inverse = np.zeros_like(factor)
     inverse[:half, :half] = first = invert(factor[:half, :half])
     inverse[half:, half:] = second = invert(factor[half:, half:])
-    inverse[half:, :half] = -second @ factor[half:, :half] @ first
+    corner = blas.dtrmm(-1.0, second, factor[half:, :half], lower=True)
+    inverse[half:, :half] = blas.dtrmm(1.0, first, corner, side=1, lower=True)
     return inverse
