@@ -118,7 +118,7 @@ def test_a_mistyped_row_of_a_tuned_table_is_named_and_left_out(row, column, slip
     table = lookup_table(log_of(frame, ["rpm"]))
     rest = frame.filter(pl.int_range(6) != row)
     assert table.to_frame().equals(rest.with_columns(fire=True))
-    assert any(f"row {row + 1} ({column}" in note for note in table.notes)
+    assert any(f"from the rest: row {row + 1} (" in note for note in table.notes)
 
 
 @pytest.mark.parametrize(
@@ -305,7 +305,7 @@ def test_the_java_compiles_and_gives_the_tables_answers(artillery, golf_table, t
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"max_error": {"spin": 1}}, "has spin; it takes rpm, hood"),
+        ({"max_error": {"spin": 1}}, "for spin. It takes rpm, hood"),
         ({"max_error": {"rpm": 0}}, "above 0"),
         ({"max_error": {"rpm": 1e-7}}, "No table is that close"),
         ({"ranges": {"distance": (6, 2)}}, "from 6 to 2"),

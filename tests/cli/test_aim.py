@@ -85,7 +85,8 @@ def test_each_direction_gets_its_own_fit(run, save, tmp_path):
     assert [row["direction"] for row in scores] == ["down"] * 3 + ["up"] * 3
     assert sorted(path.name for path in tmp_path.glob("*.svg")) == ["c-down.svg", "c-up.svg"]
     assert (
-        "--direction: down, up" in run("aim", "playground", log, "--out", tmp_path / "p.html").err
+        "directions down, up. Choose one with --direction"
+        in run("aim", "playground", log, "--out", tmp_path / "p.html").err
     )
 
 
@@ -127,8 +128,8 @@ def test_compare_reports_errors_the_gate_and_chances(run, save, tmp_path):
         (["predict", *AT, "--target", "speed"], "no column for speed"),
         (["predict", *AT, "--target", "hoop_x"], "must all differ"),
         (["predict", *AT, "--controls", "spin"], "no values for the control spin"),
-        (["predict", *AT, "--predictor", "chance"], "14 made and 0 missed"),
-        (["predict", *AT, "--predictor", "knn", "--max-sd", "3"], "knn lacks"),
+        (["predict", *AT, "--predictor", "chance"], "learned from misses too"),
+        (["predict", *AT, "--predictor", "knn", "--max-sd", "3"], "knn gives no sd"),
         (["predict", *AT, "--max-sd", "-1"], "0 or more"),
         (["compare", "--k", "0,x"], "whole numbers"),
         (["table", "--format", "java", "--out", "my-table.java"], "cannot name a Java class"),
@@ -172,8 +173,8 @@ def test_a_typo_is_named_by_its_row_and_a_wrap_is_held(run, data):
     result = run("aim", "predict", *typo, "--at", "distance=4.2", "--format", "csv")
     (row,) = rows(result)
     assert float(row["rpm"]) == pytest.approx(3390, abs=20) and row["fire"] == "true"
-    assert "row 12 (rpm 33380" in result.err
-    assert "still scored: row 12." in run("aim", "compare", *typo).err
+    assert "row 12 (distance 4.11, rpm 33380" in result.err
+    assert "still scored: row 12 (" in run("aim", "compare", *typo).err
     assert "Set aside" not in run("aim", "table", *typo, "--keep-outliers").err
     wrap = [data / "faults/bearing-wraps.csv", "--inputs", "bearing", "--target", "turret"]
     (row,) = rows(run("aim", "predict", *wrap, "--at", "bearing=322", "--format", "csv"))
@@ -186,7 +187,7 @@ def test_a_table_of_several_targets_agrees_with_predict(run, save, tmp_path):
     options = [*names, "--max-error", "Platform Y=2", "--range", "hoop_y=380:480"]
     table = rows(result := run("aim", "table", log, *options))
     assert list(table[0]) == ["hoop_y", "platform_y", "'=hood", "fire"]
-    assert table[0]["hoop_y"] == "380.0" and "platform_y within 2," in result.err
+    assert table[0]["hoop_y"] == "380.0" and "platform_y within 2 and" in result.err
     (answer,) = rows(run("aim", "predict", log, *names, "--at", "hoop_y=380", "--format", "csv"))
     for name in ("platform_y", "'=hood"):
         assert float(table[0][name]) == pytest.approx(float(answer[name]), abs=0.05)

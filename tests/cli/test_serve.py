@@ -93,6 +93,7 @@ def test_names_periods_a_guess_and_scores_reach_the_aimer(run, tmp_path, monkeyp
         ({"advise": {"distance": 4}, "explore": "false"}, "true or false"),
         ({"record": SHOT, "mad": True}, "does not take mad"),
         ({"record": SHOT, "made": "maybe"}, "made must be"),
+        ({"record": SHOT | {"made": False}, "made": True}, "two values for made"),
         ({"correct": 7, "made": True}, "no shot 7"),
         ({"correct": 1}, "an id and made"),
         ({"correct": True, "made": True}, "an id and made"),

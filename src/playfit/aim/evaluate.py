@@ -26,10 +26,15 @@ from playfit.threads import one_thread
 
 Method = Literal["position", "time"]
 
+GP = "gp"
+PLANE = "plane"
+USUAL_KS = (1, 3, 5, 10)
+CHANCE_EDGES = (0.0, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 MOST_SCORED = 5_000
 _LEAST_PLACES = 3
 _LEAST_START = 5
-_FOLDS = {100: 100, 450: 20, 1_000: 10, math.inf: 5}  # by the most places; each fold costs a fit
+# The most folds for logs of up to so many places. Each fold costs a fit.
+_FOLDS = {100: 100, 450: 20, 1_000: 10, math.inf: 5}
 
 
 class TooFewMakes(InputError):
@@ -49,12 +54,12 @@ def leave_out_positions(position: Ints, most: int, seed: int) -> list[Fold]:
     if count < _LEAST_PLACES:
         raise TooFewMakes(
             f"The makes are at {counted(count, 'position')}. Leaving one out at a time needs "
-            f"{_LEAST_PLACES}; log more, or use {argument('method', 'time')}."
+            f"{_LEAST_PLACES}. Log more, or give {argument('method', 'time')}."
         )
     group = (np.random.default_rng(seed).permutation(count) % most)[position]
-    needed = min(count, most, math.ceil(MOST_SCORED * most / count))
-    folds = [Fold(np.flatnonzero(group != at), np.flatnonzero(group == at)) for at in range(needed)]
-    return _sampled(folds)
+    enough = math.ceil(MOST_SCORED * most / count)  # folds, after which more would not be scored
+    tested = (group == at for at in range(min(count, most, enough)))
+    return _sampled([Fold(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in tested])
 
 
 def walk_forward(shots: int, most: int) -> list[Fold]:
@@ -74,11 +79,6 @@ def _sampled(folds: list[Fold]) -> list[Fold]:
         count = max(1, int(share * len(test)))
         sampled.append(Fold(train, test[np.arange(count) * len(test) // count]))
     return sampled
-
-
-GP = "gp"
-PLANE = "plane"
-USUAL_KS = (1, 3, 5, 10)
 
 
 def knn_name(k: int) -> str:
@@ -163,7 +163,7 @@ class Comparison(Tabular):
         return pl.DataFrame(rows)
 
     def _influence(self, name: str) -> Floats:
-        """Each make's influence on the RMSE, to first order."""
+        """Each make's part in the RMSE, to first order: the delta method."""
         return self.errors[name] ** 2 / (2 * metrics.rmse(self.errors[name]) or 1)
 
     def _half_width(self, influence: Floats) -> float:
@@ -246,9 +246,6 @@ def _verdict(extra_loss: Interval, other: str) -> str:
 def _interval_columns(name: str, interval: Interval | None) -> dict[str, object]:
     ends = (interval.value, interval.low, interval.high) if interval else (None,) * 3
     return dict(zip((name, f"{name}_low", f"{name}_high"), ends, strict=True))
-
-
-CHANCE_EDGES = (0.0, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 
 
 @dataclass(frozen=True)

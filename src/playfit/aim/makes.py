@@ -17,7 +17,7 @@ from playfit.aim.log.shots import ShotLog
 from playfit.aim.predictors.gate import Decision, Gate
 from playfit.aim.predictors.gp.model import AUTO, GaussianProcess
 from playfit.aim.predictors.neighbours import Neighbours, is_usual, spans
-from playfit.aim.tuned import tuned_grid, tuned_rows
+from playfit.aim.tuned import SUSPECT, TARGET, tuned_grid, tuned_rows
 from playfit.arrays import Bools, Floats, Ints
 from playfit.errors import argument, counted, listing
 
@@ -27,7 +27,7 @@ _TRADE_OFF = 0.6  # of the noise, left once the earlier targets are known
 _FEWEST_TO_BRANCH = 40
 _BRANCH_RATIO = 8  # bands farther apart than this are in different units, as rpm and rad/s are
 
-_ROWS_NAMED = 8
+_ROWS_NAMED = 5
 
 
 class TargetFit:
@@ -62,40 +62,36 @@ class TargetFit:
 
     def refine(self, earlier_targets: Sequence[str], *, may_be_tuned: bool) -> None:
         """Follow a tuned table's rows. Otherwise allow for a trade-off, and keep to one branch."""
-        strays = [
-            f"row {self.makes.rows[at]} ({self.sources[column]} {self.makes.X[at, column]:g})"
-            for at, column in np.argwhere(~is_usual(self.makes.X))
-        ]
-        if strays:
-            self.notes.append(
-                f"An input is far from all the others in {listing(strays, _ROWS_NAMED)}. Unless it "
-                "repeats a tuned table's last value, tables stop short of it."
-            )
+        strays = np.flatnonzero(~is_usual(self.makes.X).all(axis=1))
         rows = tuned_rows(self.model) if may_be_tuned else None
         if rows is not None:
+            self._note_outliers(np.setdiff1d([*self.model.outliers_, *strays], rows))
             self._follow_rows(rows)
             return
+        if len(strays):
+            where = described(self.makes, strays)
+            self.notes.append(f"An input is far from all the others in {where}. Check for a typo.")
         self._allow_for(earlier_targets)
         self._keep_to_one_branch()
         model = self.model
         self._note_outliers(model.outliers_)
-        scales = zip(self.sources, model.length_scale_, strict=True)
+        scales = map("{} {:.4g}".format, self.sources, model.length_scale_)
         self.notes.append(
-            f"GP for {self.makes.target} ({model.kernel_}{'' if model.exact_ else ', approximate'})"
-            f": length scales {', '.join(f'{name} {scale:.4g}' for name, scale in scales)}; "
-            f"signal sd {model.signal_sd_:.4g}; shot noise {model.noise_sd_:.4g}."
+            f"The {'' if model.exact_ else 'approximate '}Gaussian process for {self.makes.target} "
+            f"has the {model.kernel_} kernel, a signal sd of {model.signal_sd_:.4g} and a shot "
+            f"noise of {model.noise_sd_:.4g}. Its length scales are: {', '.join(scales)}."
         )
 
     def decide(self, queries: Floats) -> Decision:
-        """The gate's decision or, among a tuned table's rows, the table's."""
+        """The gate's decision. Among a tuned table's rows, it fires unless one is suspect."""
         decision = self.gate.decide(queries, names=self.sources)
         table = self.table
         if table is None:
             return decision
         is_inside = (table.nearest_inside(queries) == queries).all(axis=1)
-        is_suspect = table.interpolate(queries)[:, 1] > 0
+        is_suspect = table.interpolate(queries)[:, SUSPECT] > 0
         # A table with no suspect row needs no second opinion.
-        is_vouched_for = is_inside & ~table.values[..., 1].any()
+        is_vouched_for = is_inside & ~table.values[..., SUSPECT].any()
         trusted = (decision.trusted | is_vouched_for) & ~is_suspect
         is_tabulated = trusted & is_inside & (self._max_sd is None)
         reasons = np.select(
@@ -104,17 +100,16 @@ class TargetFit:
             decision.reasons,
         )
         fire = is_tabulated | (trusted & (decision.sd <= self.gate.max_sd))
-        mean = table.extrapolate(queries)[:, 0]
+        mean = table.extrapolate(queries)[:, TARGET]
         return replace(decision, mean=mean, fire=fire, trusted=trusted, reasons=reasons.tolist())
 
     def _follow_rows(self, rows: Ints) -> None:
         makes = self.makes
-        self._note_outliers(np.setdiff1d(self.model.outliers_, rows))
         self.table = tuned_grid(makes.X[rows], makes.y[rows], is_trusted=not self._robust)
-        suspects = makes.rows[rows][self.table.values[..., 1].ravel() > 0]
+        suspects = rows[self.table.values[..., SUSPECT].ravel() > 0]
         if len(suspects):
             self.notes.append(
-                f"{makes.target} changes abruptly at {row_list(suspects)}, so the table holds fire "
+                f"The table changes abruptly at {described(makes, suspects)}, so it holds fire "
                 f"there. Check for a typo, or give {argument('keep_outliers', True)}."
             )
         self.notes.append(f"{makes.target} is a tuned table, so answers pass through its rows.")
@@ -137,21 +132,13 @@ class TargetFit:
         if branch is not None:
             self.notes.append(
                 f"The makes have two separate values of {self.makes.target}, whose average would "
-                f"miss. Keeping to the branch with {branch.sum():,} of the {len(branch):,}."
+                f"miss. The fit keeps to the band with {branch.sum():,} of the {len(branch):,}."
             )
             self._keep(branch)
 
     def _note_outliers(self, outliers: Ints) -> None:
-        makes = self.makes
-        named = outliers[:_ROWS_NAMED]
-        expected = self.model.predict(self.model.X_train_[named])
-        rows = [
-            f"row {makes.rows[at]} ({makes.target} {makes.y[at]:g}, not about {about:.4g})"
-            for at, about in zip(named, expected, strict=True)
-        ]
-        more = ", and others" if len(outliers) > _ROWS_NAMED else ""
-        if rows:
-            self.notes.append(set_aside_note(len(outliers), listing(rows) + more))
+        if len(outliers):
+            self.notes.append(set_aside_note(self.makes, outliers))
 
     def _keep(self, rows: Bools) -> None:
         self.makes = self.makes.keep(rows, "set aside")
@@ -165,14 +152,19 @@ class TargetFit:
         return self.makes.points[:, list(map(self.makes.names.index, names))]
 
 
-def row_list(rows: Ints) -> str:
-    return listing([f"row {row}" for row in rows], _ROWS_NAMED)
+def described(log: ShotLog, shots: Ints | Sequence[int]) -> str:
+    """The first few of these shots, each as `row 7 (distance 4, rpm 33200)`."""
+    rows = []
+    for at in shots[:_ROWS_NAMED]:
+        values = map("{} {:g}".format, log.names, [*log.X[at], *log.Y[at]])
+        rows.append(f"row {log.rows[at]} ({listing(values, 5)})")
+    return ", ".join(rows) + (", and others" if len(shots) > _ROWS_NAMED else "")
 
 
-def set_aside_note(count: int, rows: str) -> str:
+def set_aside_note(log: ShotLog, makes: Ints) -> str:
     return (
-        f"Set aside {counted(count, 'make')} far from the rest: {rows}. "
-        f"{argument('keep_outliers', True)} fits every make."
+        f"Set aside {counted(len(makes), 'make')} far from the rest: {described(log, makes)}. "
+        f"To fit every make, give {argument('keep_outliers', True)}."
     )
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from playfit import aim  # which imports the Aimer only if it is used
 from playfit.aim.log.shots import ShotLog
-from playfit.aim.makes import TargetFit, row_list, set_aside_note
+from playfit.aim.makes import TargetFit, set_aside_note
 from playfit.aim.predictors.base import query_inputs
 from playfit.aim.predictors.faults import logging_faults
 from playfit.aim.predictors.gate import Decision
@@ -99,11 +99,12 @@ class Recommender:
             if not (keep_outliers or log.options or log.levels):
                 log = self._without_logging_faults(log)
             self.aimer = aimer = _observe(log, min_probability=min_probability, seed=seed)
+            # Its ranges may list names that no shot has had yet.
             self.levels |= {name: one for name, one in aimer.ranges.items() if name in log.levels}
             self.notes += [note for note in aimer.notes if note not in {*log.notes, log.summary()}]
             self.notes.append(
-                f"Picking the likeliest shot from {counted(aimer.makes, 'make')} in "
-                f"{counted(aimer.shots, 'shot')}, as the Aimer would."
+                f"The Aimer picks the likeliest shot, from {counted(aimer.makes, 'make')} in "
+                f"{counted(aimer.shots, 'shot')}."
             )
         self.log = log
         self.fits: dict[str, TargetFit] = {}
@@ -112,8 +113,8 @@ class Recommender:
             self._fit_makes(kernel, keep_outliers, may_be_tuned=may_be_tuned)
         elif max_sd is not None:
             raise InputError(
-                f"{argument('max_sd')} needs makes whose inputs and controls are numbers that do "
-                f"not wrap. Use {argument('min_probability')}."
+                f"{argument('max_sd')} needs a log that has makes, and has no names or angles that "
+                f"wrap. Use {argument('min_probability')} instead."
             )
 
     def __repr__(self) -> str:
@@ -161,7 +162,7 @@ class Recommender:
         return spelled(points.T, self.log.names, self.levels)
 
     def numbered(self, settings: Mapping[str, NDArray[Any]]) -> Floats:
-        """The reverse, for a `Recommendation`'s settings."""
+        """A `Recommendation`'s settings as rows, with each name as its position in `levels`."""
         columns = [
             list(map(self.levels[name].index, values)) if name in self.levels else values
             for name, values in settings.items()
@@ -176,7 +177,7 @@ class Recommender:
             if makes.sum() >= _FEWEST_TO_SCREEN:
                 is_fault[makes] |= logging_faults(log.X[makes], target[makes])
         if is_fault.any():
-            self.notes.append(set_aside_note(is_fault.sum(), row_list(log.rows[is_fault])))
+            self.notes.append(set_aside_note(log, np.flatnonzero(is_fault)))
         return log.keep(~is_fault, "far from the rest")
 
     def _fit_makes(self, kernel: str, keep_outliers: bool, *, may_be_tuned: bool) -> None:
@@ -224,11 +225,10 @@ def frame_of(columns: list[tuple[str, Any]]) -> pl.DataFrame:
 
 def _from_makes(decisions: dict[str, Decision]) -> Recommendation:
     """Fire where every gate does. The reason is that of the first to hold, or else of the first."""
-    targets = list(decisions)
     fires = np.array([decision.fire for decision in decisions.values()])
     reasons = []
-    for row, target in enumerate(np.take(targets, fires.argmin(axis=0)).tolist()):
-        prefix = f"{target}: " if len(targets) > 1 else ""
+    for row, target in enumerate(np.take(list(decisions), fires.argmin(axis=0))):
+        prefix = f"{target}: " if len(decisions) > 1 else ""
         reasons.append(prefix + decisions[target].reasons[row])
     settings = {target: decision.mean for target, decision in decisions.items()}
     return Recommendation(settings, np.asarray(fires.all(axis=0)), reasons, None, decisions)
@@ -239,8 +239,8 @@ def _uses_aimer(log: ShotLog, predictor: str | None) -> bool:
         raise InputError(f"The predictor must be 'gp' or 'chance', not {predictor!r}.")
     if predictor == "chance" and not log.needs_aimer:
         raise InputError(
-            f"The chance of a make is learned from misses too, and {log.name} has {len(log):,} "
-            f"made and 0 missed. Leave {argument('predictor')} out."
+            f"The chance of a make is learned from misses too, and {log.name} has none. "
+            f"Leave {argument('predictor')} out."
         )
     return log.needs_aimer and predictor != "gp"
 

@@ -131,9 +131,10 @@ def _carry_out(aimer: Aimer, request: dict[str, Any]) -> Reply:
         situation = {} if subject == [] else subject  # Lua writes an empty table as a list
         return asdict(aimer.advise(situation, **request))
     if kind == "record":
-        # A miss that was put inside the shot would be stored, but never learned from.
-        if isinstance(subject, dict) and "miss" in subject and "miss" not in request:
-            request["miss"] = subject.pop("miss")
+        inside = subject if isinstance(subject, dict) else {}
+        for key in inside.keys() & {"made", "miss"}:  # a bot may have put them in the shot
+            if request.setdefault(key, inside[key]) != inside.pop(key):
+                raise InputError(f"The request gives two values for {key}. Keep one.")
         return {"id": aimer.record(subject, **request)}
     if kind == "correct":
         if "made" not in request or isinstance(subject, bool):

@@ -40,6 +40,9 @@ _OF_CONTROL = 0.005  # for the Aimer: a loose start, which the chance lost then 
 _OF_NAME = 0.1  # in positions among the names, so that a table never blurs two
 _OVER_LATTICE = 1.5  # times the whole lattice's own error, so that some lines can be left out
 _MOST_CHANCE_LOST = 0.005
+# Of the error allowed, how far rounding may move a setting. Tuned values keep their digits.
+_ROUNDING = 0.02
+_TUNED_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -66,12 +69,13 @@ class LookupTable(Tabular):
     notes: tuple[str, ...]
 
     def __repr__(self) -> str:
-        return f"<LookupTable {self.summary()}>"
+        return f"<LookupTable: {self.summary()}>"
 
     def summary(self) -> str:
-        rows = counted(self.fire.size, "row")
-        errors = ", ".join(f"{name} within {error:g}" for name, error in self.errors.items())
-        return f"{rows}; interpolated, {errors} of the model" if errors else rows
+        """How large the table is, and how closely it follows the model."""
+        size = f"The table has {counted(self.fire.size, 'row')}."
+        errors = " and ".join(f"{name} within {error:g}" for name, error in self.errors.items())
+        return f"{size} Interpolated, it keeps {errors} of the model." if errors else size
 
     def to_frame(self) -> pl.DataFrame:
         inputs = zip(self.axes, np.meshgrid(*self.axes.values(), indexing="ij"), strict=True)
@@ -114,7 +118,7 @@ def lookup_table(
         kept = [surface.lines(at, share * errors, tuned) for at in range(len(log.inputs))]
         axes = list(map(np.take, surface.lattice, kept))
         nodes = np.ix_(*kept)
-        values = _rounded(surface.values[nodes], errors / (1e6 if tuned else 50))
+        values = _rounded(surface.values[nodes], errors * (_TUNED_ROUNDING if tuned else _ROUNDING))
         reached, chance_lost = surface.grade(RegularGrid(axes, values))
         if (reached <= errors).all() and chance_lost <= _MOST_CHANCE_LOST:
             break
@@ -175,10 +179,12 @@ class _Surface:
         axis = self.lattice[at]
         is_required = np.isin(axis, [line for table in tuned for line in table.axes[at]])
         is_required |= self._model.log.inputs[at] in self._model.levels
-        # One input can mark exactly where the verdict changes. A curved edge would take every line.
+        is_required[-1] = True
+        # Keep a line on each side of a change between fire and hold. With several inputs that edge
+        # may curve and so cross every line, and then only every `step`th is kept.
         step = max(len(axis) // 10, 1) if len(_numeric_inputs(self._model)) > 1 else 1
         before_change = np.diff(self.fire, axis=at).nonzero()[at] // step * step
-        is_required.put([*before_change, *before_change + step, len(axis)], True, mode="clip")
+        is_required.put([before_change, before_change + step], True, mode="clip")
         in_allowances = self.values.swapaxes(0, at) / allowed
         return _farthest_lines(axis, in_allowances.reshape(len(axis), -1), is_required)
 
@@ -217,12 +223,7 @@ def _lattice(model: Recommender, ranges: Mapping[str, tuple[float, float]]) -> l
         )
     numeric = _numeric_inputs(model)
     _check_names("ranges", ranges, numeric)
-    bounds = usual_range(log.X)
-    fit = model.fits.get(log.target)
-    if fit and fit.table:
-        bounds = nodes_of(fit.table.axes)[[0, -1]]
-    elif fit and varies(fit.model.places_.points)[: len(numeric)].all():
-        bounds = usual_range(fit.model.places_.points)
+    bounds = _usual_bounds(model)
     lattice = []
     for at, name in enumerate(log.inputs):
         if name not in numeric:
@@ -241,6 +242,16 @@ def _lattice(model: Recommender, ranges: Mapping[str, tuple[float, float]]) -> l
     if math.prod(map(len, lattice)) > _MOST_NODES:
         raise InputError(f"There are too many names in {listing(log.levels)} for one table.")
     return lattice
+
+
+def _usual_bounds(model: Recommender) -> Floats:
+    """Each input's range: that of a tuned table, or else of the makes, or else of all the shots."""
+    fit = model.fits.get(model.log.target)
+    if fit and fit.table:
+        return nodes_of(fit.table.axes)[[0, -1]]
+    if fit and varies(fit.makes.X).all():
+        return usual_range(fit.model.places_.points)
+    return usual_range(model.log.X)
 
 
 def _numeric_inputs(model: Recommender) -> list[str]:
@@ -277,7 +288,10 @@ def _allowed_errors(
 def _check_names(keyword: str, given: Mapping[str, Any], names: Sequence[str]) -> None:
     unknown = [name for name in given if name not in names]
     if unknown:
-        raise InputError(f"{argument(keyword)} has {listing(unknown)}; it takes {listing(names)}.")
+        raise InputError(
+            f"{argument(keyword)} cannot be given for {listing(unknown)}. "
+            f"It takes {listing(names)}."
+        )
 
 
 def _rounded(values: Floats, steps: Floats | float) -> Floats:

@@ -14,6 +14,10 @@ from playfit.aim.predictors.neighbours import is_usual
 from playfit.aim.predictors.places import place_numbers
 from playfit.arrays import Bools, Floats, Ints
 
+# What a tuned grid holds for each row.
+TARGET = 0
+SUSPECT = 1  # 1 if the row looks wrong, or else 0
+
 _MOST_VALUES = 40  # along one input
 _MOST_NOISY_VALUES = 15  # a longer table must also be smooth, or it is a noisy sweep
 _TOO_FEW_TO_SMOOTH = 7
@@ -46,7 +50,8 @@ def tuned_rows(model: GaussianProcess) -> Ints | None:
     is_small = min(sizes) > 1 and max(sizes) <= (_MOST_NOISY_VALUES if is_noisy else _MOST_VALUES)
     if not (is_small and math.prod(sizes) == len(rows) == place_numbers(X[rows]).max() + 1):
         return None
-    is_in_order = abs(np.sign(np.diff(rows)).sum()) == len(rows) - 1
+    # People write a table in order, or at least space it out. A bot's few shots are neither.
+    is_in_order = len(set(np.sign(np.diff(rows)))) == 1
     is_well_spaced = all(np.diff(axis).min() >= _LEAST_SPACING * np.ptp(axis) for axis in axes)
     return rows if is_in_order or is_well_spaced or len(rows) <= _TOO_FEW_TO_SMOOTH else None
 
@@ -63,7 +68,7 @@ def _typos(model: GaussianProcess) -> Ints:
 
 
 def tuned_grid(X: Floats, y: Floats, *, is_trusted: bool) -> RegularGrid:
-    """A table's targets, beside a 1 at each row that looks wrong. Rows are in a grid's order."""
+    """A table whose rows are in a grid's order. If it `is_trusted`, no row is suspect."""
     axes = [np.unique(column) for column in X.T]
     values = y.reshape(list(map(len, axes)))
     size = max(np.median(abs(y)), np.ptp(y))

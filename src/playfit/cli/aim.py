@@ -84,7 +84,7 @@ def predict(
 
     simple = {"knn": aim.Knn(k, scale=scale), "plane": aim.Plane()}.get(predictor or "")
     if simple and model.max_sd is not None:
-        raise InputError(f"--max-sd needs a predictor with an sd, which {predictor} lacks. Use gp.")
+        raise InputError(f"{predictor} gives no sd for --max-sd to limit. Give --predictor gp.")
     logs = reading.load(log, several_targets=True, makes_only=predictor not in {None, "chance"})
     first, *_ = logs.values()
     if first.inputs and bool(at) == bool(queries):
@@ -176,7 +176,7 @@ def table(
         text = result.to_frame().write_json() + "\n"
     else:
         text = csv_text(result.to_frame())
-    note(*result.notes[len(shots.notes) :], f"{result.summary()}.")
+    note(*result.notes[len(shots.notes) :], result.summary())
     if out is None:
         write_bytes(text.encode())
     else:
@@ -186,7 +186,9 @@ def table(
 
 def _only_direction(logs: dict[str, "aim.ShotLog"]) -> "aim.ShotLog":
     if len(logs) > 1:
-        raise InputError(f"This is for one direction. Choose with --direction: {listing(logs)}.")
+        raise InputError(
+            f"The log has the directions {listing(logs)}. Choose one with --direction."
+        )
     return logs[""]
 
 
@@ -248,7 +250,7 @@ def playground(
     reading: LogOptions,
     model: ModelOptions,
     log: Annotated[
-        Path | None, Argument(metavar="[LOG]", help=f"{LOG_HELP} Without one, it simulates.")
+        Path | None, Argument(metavar="[LOG]", help=f"{LOG_HELP} Leave it out for simulated shots.")
     ] = None,
     out: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")] = Path(
         "predictor_playground.html"
@@ -257,8 +259,8 @@ def playground(
         list[str] | None,
         Option(
             metavar="NAME=VALUE",
-            help="The value of an input that the map does not cover: one past the first two, or "
-            "one that is a name. Give it for each.  [default: those of a middling make]",
+            help="The map covers the first two inputs that are numbers. Give this once for each "
+            "other input.  [default: those of a middling make]",
         ),
     ] = None,
 ) -> None:

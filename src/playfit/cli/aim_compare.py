@@ -16,7 +16,7 @@ from playfit.aim.evaluate import (
     grade_chance,
 )
 from playfit.aim.log.shots import ShotLog
-from playfit.aim.makes import row_list
+from playfit.aim.makes import described
 from playfit.arrays import Bools
 from playfit.cli.output import Format, note, print_frame, print_lines, progress_bar
 from playfit.errors import InputError, counted, listing
@@ -45,8 +45,8 @@ def compare_directions(
             can_grade = min(made.sum(), (~made).sum()) >= _FEWEST_TO_GRADE
             grades = grade_chance(log, seed=seed, progress=progress) if can_grade else None
         if comparison.outliers:
-            rows = row_list(makes.rows.take(comparison.outliers))
-            note(f"Far from the rest, so not fitted by the GP, but still scored: {rows}.")
+            rows = described(makes, comparison.outliers)
+            note(f"The GP sets aside makes far from the rest, but they are still scored: {rows}.")
         if style is Format.TABLE:
             if direction:
                 print_lines("", f"Direction: {direction}", "")

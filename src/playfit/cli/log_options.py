@@ -24,7 +24,8 @@ OutcomeOption = Annotated[
     Option(
         metavar="HEADER",
         help="The column that says which shots went in. Give HEADER=VALUE if a make is that "
-        "value, or `none` if every row is a make.  [default: made]",
+        "value, HEADER=blank if it is an empty cell, or `none` if every row is a make.  "
+        "[default: made]",
     ),
 ]
 MissOption = Annotated[
@@ -58,7 +59,8 @@ class LogOptions:
     target: Annotated[
         list[str] | None,
         Option(
-            metavar="NAME", help="A column to predict.  [default: the log's own, or platform_y]"
+            metavar="NAME",
+            help="A column to predict. Repeatable.  [default: the log's own, or platform_y]",
         ),
     ] = None
     controls: Annotated[

@@ -60,6 +60,7 @@ def test_an_unread_column_of_two_values_is_asked_about_and_then_read(header, mak
         {"landed": ["good", "far", "near", "good", "far", "far"]},
         {"off by": [0.0, 1.5, -2.25, 0, 7, 3]},
         {"score": [9, 4, 7, 10, 1, 2]},
+        {"shots made": [1, 1, 1, 2, 3, 4]},
         {"call": ["hit", "left", "right", "hit", "long", "short"]},
     ],
 )
@@ -105,6 +106,31 @@ def test_two_known_names_that_disagree_are_asked_about():
     with pytest.raises(InputError, match="hit, scored, which disagree"):
         read_shots(frame, **NAMES)
     assert read_shots(frame, **NAMES, outcome="scored").made.tolist() == MADE
+
+
+def test_a_made_column_with_no_miss_is_not_believed_over_another_known_name():
+    frame = log(made=[1] * 6, result=spelled("hit", "miss"))
+    with pytest.raises(InputError, match=r"disagree.*outcome='result'"):
+        read_shots(frame, **NAMES)
+    assert read_shots(frame, **NAMES, outcome="made").made.all()
+    assert read_shots(log(made=MADE, hit=[1] * 6), **NAMES).made.tolist() == MADE
+
+
+def test_a_miss_is_never_a_clean_make():
+    found = read_shots(log(made=MADE, clean_make=[1] * 6), **NAMES)
+    assert found.made.tolist() == found.clean.tolist() == MADE
+
+
+def test_an_empty_cell_can_be_the_mark_of_a_make():
+    frame = log(miss=spelled(None, 0.7))
+    with pytest.raises(InputError, match=r"holds blank, 0\.7.*miss=VALUE_OF_A_MAKE"):
+        read_shots(frame, **NAMES)
+    assert read_shots(frame, **NAMES, outcome="miss=blank", miss="miss").made.tolist() == MADE
+
+
+def test_a_value_of_a_make_that_never_occurs_is_pointed_out():
+    found = read_shots(log(code=spelled(1, 0)), **NAMES, outcome="code=2")
+    assert "code is never 2. It holds 0, 1." in found.notes[0]
 
 
 def test_misses_without_outcomes_are_not_all_makes():

@@ -94,6 +94,27 @@ def test_a_column_that_cannot_mark_shots_is_refused(marker, message):
         read_shots(ticks(), **NAMES, shot=f"NT:/Shooter/{marker}")
 
 
+def test_an_outcome_that_is_written_only_when_it_changes_cannot_mark_shots():
+    rows = [(4, 3000, None), (None, None, True), (5, 3500, None), (None, None, False)] * 4
+    frame = pl.DataFrame(rows, ["x", "y", "made"], orient="row")
+    with pytest.raises(InputError, match="two shots in a row would look like one"):
+        read_shots(frame, inputs="x", target="y", shot="made")
+
+
+def test_the_mark_of_a_shot_is_offered_as_its_outcome_only_if_it_is_named_like_one():
+    rows = [(4, 3000, True, True), (4, 3000, False, True), (5, 3500, True, False)]
+    frame = pl.DataFrame(rows, ["x", "y", "firing", "ball made"], orient="row")
+    assert len(read_shots(frame.drop("ball made"), inputs="x", target="y", shot="firing")) == 2
+    with pytest.raises(InputError, match="outcome='ball made'"):
+        read_shots(frame.drop("firing"), inputs="x", target="y", shot="ball made")
+
+
+def test_an_export_with_a_row_for_each_value_is_told_to_be_a_table():
+    frame = pl.DataFrame({"Timestamp": [0.02], "Key": ["NT:/Shooter/Rpm"], "Value": [3000]})
+    with pytest.raises(InputError, match="Export it as a table"):
+        read_shots(frame, **NAMES)
+
+
 def test_a_word_replaces_the_miss_before_it_and_a_first_flash_is_a_make():
     rows = []
     for miss in ("0.5", "blocked", "hit"):

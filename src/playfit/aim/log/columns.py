@@ -95,7 +95,7 @@ def _with_every_column(frame: pl.DataFrame, layout: LogLayout) -> pl.DataFrame:
 
 
 def _holds_names(parts: Sequence[Part], variable: str) -> bool:
-    """Whether no cell is a number, and some have no digit. "4 m" could be a number with a unit."""
+    """Whether no cell is a number, and some cell has no digit, unlike "4 m" and "7 iron"."""
     values = pl.Series(dtype=pl.String)
     for part in parts:
         header = part.table.header_of(Column(variable.strip()))
@@ -119,13 +119,13 @@ def _shots_of(part: Part, categorical: Sequence[str]) -> pl.DataFrame:
     frame = _read_cells(part, columns).rename(our_names, strict=False)
 
     has_outcome = not {OUTCOME, MADE.name, CLEAN.name}.isdisjoint(frame.columns)
-    if layout.outcome is None and has_outcome:
-        outcomes.refuse_rivals(table, layout)
-    elif layout.outcome is None:
-        # The mark of a shot could be its outcome too, so it is among the columns to ask about.
-        used = [column for column in columns if column.name != MARK]
-        outcomes.assume_all_makes(table, layout, [*used, ticks.TIME], frame[ROW])
     frame = _with_every_column(frame, layout)
+    if layout.outcome is None and not has_outcome:
+        if outcomes.is_named_like_outcome(layout.results.get(MARK, "")):
+            columns = [column for column in columns if column.name != MARK]  # so ask about it
+        outcomes.assume_all_makes(table, layout, [*columns, ticks.TIME], frame[ROW])
+    elif layout.outcome is None and not part.is_own:
+        outcomes.refuse_rivals(table, layout, frame[MADE.name].cast(pl.Boolean))
     if OUTCOME in layout.results:
         named = outcomes.named_outcomes(table, layout, frame[OUTCOME])
         frame = frame.with_columns(pl.coalesce(named, MADE.name).alias(MADE.name))

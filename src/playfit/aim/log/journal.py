@@ -15,6 +15,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ import numpy as np
 from playfit.aim.log import schema
 from playfit.aim.log.columns import read_log
 from playfit.aim.log.entries import Cell, Entry
-from playfit.aim.log.layout import CLEAN, LogLayout
+from playfit.aim.log.layout import CLEAN, LogLayout, without
 from playfit.aim.log.misses import MissCells
 from playfit.aim.log.parts import missing_from, read_parts
 from playfit.aim.log.shots import ShotLog
@@ -127,8 +128,11 @@ class Journal:
             first = schema.next_id(database, own)
             if first <= self._latest_id:
                 raise self._displaced(_NOT_SAVED)  # an older copy has been written over it
-            rows = self._rows(own, entries)
-            schema.add_columns(database, own, dict.fromkeys(chain(*rows)))
+            columns = database.columns(own)
+            rows = self._rows(own, columns, entries)
+            new_columns = without(dict.fromkeys(chain(*rows)), columns)
+            if new_columns:
+                schema.add_columns(database, own, new_columns)
             for shot, (entry, row) in enumerate(zip(entries, rows, strict=True), first):
                 self._insert("ABORT", own, {"id": shot} | row)
                 stated = {"shot_id": shot, "fired_at": row["fired_at"], "make_probability": chance}
@@ -204,7 +208,7 @@ class Journal:
         if schema.own_table(database, self._table) != self._table:
             return []
         return [
-            f"{self._name}: {table} is not read without {argument('table', table)}."
+            f"{self._name} also has the table {table}. To read it, give {argument('table', table)}."
             for table in self._tables_with_the_inputs(database)
         ]
 
@@ -213,21 +217,21 @@ class Journal:
         by_key = {name_key(header): header for header in columns if name_key(header)}
         headers = {}
         for column in self.layout.columns:
-            matches = list(filter(None, map(by_key.get, column.keys)))
             if column.name in columns:
                 headers[column.name] = column.name
-            elif matches:
+            elif matches := list(filter(None, map(by_key.get, column.keys))):
                 headers[column.name] = matches[0]
         return headers
 
-    def _rows(self, own: str, entries: Sequence[Entry]) -> list[dict[str, Cell]]:
-        """Each shot's cells, under the headers of playfit's table."""
+    def _rows(
+        self, own: str, columns: list[str], entries: Sequence[Entry]
+    ) -> list[dict[str, Cell]]:
+        """Each shot's cells, under the headers of playfit's table, which has these columns."""
         database = self._database
-        columns = database.columns(own)
         headers = self._headers(columns)
         spellings = {column.lower(): column for column in columns}
         after = None
-        if own != self._table and database.columns(self._table):
+        if own != self._table and database.definition(self._table):
             place = "max(_rowid_)" if database.has_rowid(self._table) else "count(*)"
             after = database.value(f"SELECT {place} FROM {quoted(self._table)}")
         rows = []
@@ -247,9 +251,7 @@ class Journal:
         return rows
 
     def _insert(self, on_conflict: str, table: str, row: Mapping[str, Any]) -> None:
-        columns = ", ".join(map(quoted, row))
-        marks = ", ".join("?" * len(row))
-        insert = f"INSERT OR {on_conflict} INTO {quoted(table)} ({columns}) VALUES ({marks})"
+        insert = _insert_statement(on_conflict, table, tuple(row))
         if self._database.execute(insert, list(row.values())).rowcount != 1:
             raise PlayfitError(f"{self._name} has a trigger that ignores the shot.{_NOT_SAVED}")
 
@@ -317,6 +319,13 @@ def write_log(
     ]
     with closing(Journal(path, layout)) as journal:
         journal.add(entries)
+
+
+@lru_cache(64)
+def _insert_statement(on_conflict: str, table: str, columns: tuple[str, ...]) -> str:
+    names = ", ".join(map(quoted, columns))
+    marks = ", ".join("?" * len(columns))
+    return f"INSERT OR {on_conflict} INTO {quoted(table)} ({names}) VALUES ({marks})"
 
 
 def _now() -> str:

@@ -83,7 +83,7 @@ class LogLayout:
                 f"{listing(self.variables)}."
             )
         headers = (self.table, self.outcome, self.score, self.shot)
-        as_names([name for name in headers if name is not None])
+        as_names([name for name in headers if name is not None])  # which refuses all but text
         if len(self.miss) > 2:
             raise InputError(f"A miss is one column or two, not {listing(self.miss)}.")
 
@@ -165,17 +165,17 @@ def choose_variables(
     if usual.is_hoops:  # an Aimer may have listed them in another order
         usual = HOOPS
     inputs = usual.inputs if inputs is None else as_names(inputs)
-    named = as_names(controls or ())
-    given = {*inputs, *named}
+    further = as_names(controls or ())
+    given = {*inputs, *further}
     if target is not None:
         targets = as_names(target)
-    elif named and usual is HOOPS and given.isdisjoint(HOOPS.variables):
-        targets = named  # so that an Aimer's two lists also read a file
+    elif further and usual is HOOPS and given.isdisjoint(HOOPS.variables):
+        targets = further  # these are another bot's inputs and controls, as its Aimer takes them
     else:
-        targets = without(usual.targets, given) or named
+        targets = without(usual.targets, given) or further
     if controls is None and set(targets) <= set(usual.targets):
-        named = without(usual.targets + usual.controls, inputs)
-    return inputs, targets, without(named, targets)
+        further = without(usual.targets + usual.controls, inputs)  # all else that this bot chooses
+    return inputs, targets, without(further, targets)
 
 
 def without(names: Iterable[str], others: Collection[str]) -> Names:

@@ -1,6 +1,6 @@
 """A SQLite log as its two parts, the bot's rows and playfit's, with the order of firing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -76,6 +76,7 @@ def _part(database: Database, frame: pl.DataFrame, layout: LogLayout, is_own: bo
 
 
 def _own_part(database: Database, own: str, layout: LogLayout, keys: set[str]) -> Part:
+    """playfit's rows, with their misses and scores. `keys` are those of the columns in use."""
     names = database.columns(own)
     by_key = {name_key(name): f"t.{quoted(name)}" for name in names}
     wanted = {name: f"t.{quoted(name)}" if name_key(name) in keys else None for name in names}
@@ -126,6 +127,7 @@ def _with_readable_flags(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _bots_part(database: Database, table: str, layout: LogLayout, keys: set[str]) -> Part:
+    """The bot's rows, less any that an older playfit wrote among them."""
     names = database.columns(table)
     copied = schema.copied_rows(database, table)
     if schema.has_unused_outcome(database, table, copied):
@@ -146,30 +148,32 @@ def _bots_part(database: Database, table: str, layout: LogLayout, keys: set[str]
     as_stored = f"WHERE NOT {copied} ORDER BY _rowid_" if has_rowid else "NOT INDEXED"
     frame = database.select(wanted, f"{quoted(table)} t {as_stored}")
 
+    frame, is_sure = _oldest_first(frame, by_key, has_rowid)
+    part = _part(database, frame, layout, is_own=False)
+    if not is_sure:
+        part.table.notes.append(
+            f"{database.name}: {table} has no numeric id and no fired_at, so its rows may not be "
+            "oldest first."
+        )
+    return part
+
+
+def _oldest_first(
+    frame: pl.DataFrame, by_key: Mapping[str, str], has_rowid: bool
+) -> tuple[pl.DataFrame, bool]:
+    """A bot's rows in the order of firing, with `ROW` and `ORDER`, and whether that is sure."""
     positions = pl.int_range(1, frame.height + 1, eager=True)
     stored_ids = frame[by_key["id"]] if "id" in by_key else positions.clear(frame.height)
     ids = stored_ids.cast(pl.Int64, strict=False)
     is_numbered = ids.drop_nulls().n_unique() == frame.height
     times = [frame[by_key[key]] for key in _TIME_KEYS if key in by_key]
-    times = [column for column in times if not column.has_nulls()]
-    notes = []
-    if is_numbered:
-        age = ids
-    elif has_rowid:
-        age = positions
-    elif times:
-        age = times[0]
-    else:  # in the order of its key, but with shot-9 before shot-10
-        age = stored_ids.cast(pl.String).str.len_chars()
-        notes.append(
-            f"{database.name}: {table} has no numeric id and no fired_at, so its rows may not be "
-            "oldest first."
-        )
+    # Each of these is in the order of firing, if the table has it for every row.
+    ages = [ids] * is_numbered + [positions] * has_rowid + times
+    ages = [age for age in ages if not age.has_nulls()]
+    # Failing those, rows are in the order of their key, and shot-9 belongs before shot-10.
+    age = ages[0] if ages else stored_ids.cast(pl.String).str.len_chars()
     # After sorting, the nth oldest row takes the nth rowid as its place among playfit's shots.
     places = frame[ORDER] if has_rowid else positions
     row_numbers = ids.sort() if is_numbered else positions
     frame = frame.sort(pl.lit(age), maintain_order=True)
-    frame = frame.with_columns(row_numbers.alias(ROW), places.alias(ORDER))
-    part = _part(database, frame, layout, is_own=False)
-    part.table.notes.extend(notes)
-    return part
+    return frame.with_columns(row_numbers.alias(ROW), places.alias(ORDER)), bool(ages)

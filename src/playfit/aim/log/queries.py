@@ -23,7 +23,7 @@ def parse_query(
     if len(pairs) != len(inputs) or set(typed) != set(map(name_key, inputs)):
         example = argument("at", {name: "NAME" if name in levels else "NUMBER" for name in inputs})
         raise InputError(
-            f"A query needs {counted(len(inputs), 'input')}, as in {example}; got {listing(pairs)}."
+            f"A query needs {counted(len(inputs), 'input')}, as in {example}, not {listing(pairs)}."
         )
     query = [_number(typed[name_key(name)], name, levels) for name in inputs]
     return np.array([query], float)

@@ -15,9 +15,12 @@ from playfit.aim.log.sqlite import open_database
 from playfit.aim.log.texts import find_header
 from playfit.arrays import Floats
 from playfit.errors import InputError, PlayfitWarning, argument, listing
-from playfit.io.tables import Source, open_table
+from playfit.io.tables import Source, name_key, open_table
 
 LogSource = Source | sqlite3.Connection
+
+# The headers of AdvantageScope's and DataLogTool's other layout.
+_LIST_EXPORTS = ({"timestamp", "key", "value"}, {"timestamp", "name", "value"})
 
 
 class _Arrays(NamedTuple):
@@ -168,6 +171,11 @@ def _require_columns(parts: Sequence[Part], layout: LogLayout) -> None:
         raise InputError(
             f"{table.name} has no header. Name its columns in order with {argument('columns')}, "
             f"which must include {listing(missing)}."
+        )
+    if missing and set(map(name_key, table.columns)) in _LIST_EXPORTS:
+        raise InputError(
+            f"{table.name} has a row for each value. Export it as a table instead, with a column "
+            "for each field."
         )
     if missing:
         raise InputError(

@@ -62,11 +62,12 @@ def has_log(database: Database, table: str) -> bool:
 def next_id(database: Database, own: str) -> int:
     """An id that no shot has had, even one that was deleted."""
     ids = _IDS_ALONE if own.lower() == SHOTS else _IDS_BESIDE
-    last = ids.start - 1
-    for column, table in (("shot_id", "playfit_predictions"), ("id", quoted(own))):
-        query = f"SELECT max({column}) FROM {table} WHERE {column} < ?"
-        last = max(last, database.value(query, ids.stop) or 0)
-    return last + 1
+    query = (
+        "SELECT (SELECT max(shot_id) FROM playfit_predictions WHERE shot_id < ?1), "
+        f"(SELECT max(id) FROM {quoted(own)} WHERE id < ?1)"
+    )
+    used = database.execute(query, [ids.stop]).fetchone()
+    return max([ids.start - 1, *filter(None, used)]) + 1
 
 
 def remembered_layout(database: Database, table: str | None) -> LogLayout:

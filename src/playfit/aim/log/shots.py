@@ -52,7 +52,7 @@ def rule_values(rule: Column, typed: pl.Series) -> NDArray[Any]:
 
 
 def _as_word(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).lower()[:_LONGEST_WORD].strip(". ")
+    return unicodedata.normalize("NFKC", text).lower().strip(". ")[:_LONGEST_WORD]
 
 
 @dataclass(frozen=True, repr=False)
@@ -122,7 +122,7 @@ class ShotLog:
         """
         made, clean, clamped, is_experiment, direction = rules
         miss, blocked = misses
-        clean = np.where(np.isnan(clean), made, clean)
+        made = np.where(np.isnan(made), clean, made)
         log = cls(
             name,
             layout.inputs,
@@ -130,9 +130,9 @@ class ShotLog:
             layout.targets[1:] + layout.controls,
             miss=miss,
             blocked=blocked,
-            scored=~np.isnan(clean),
-            made=(made == 1) | (clean == 1),
-            clean=clean == 1,
+            scored=~np.isnan(made),
+            made=made == 1,
+            clean=(made == 1) & (clean != 0),
             clamped=clamped == 1,
             direction=direction,
             options=layout.options,
@@ -140,9 +140,8 @@ class ShotLog:
             **fields,
         )
         log = log.keep(~is_experiment, "from experiments")
-        has_every_input = ~np.isnan(log.X).any(axis=1)
-        has_a_target = ~np.isnan(log.Y).all(axis=1)
-        return log.keep(np.asarray(has_every_input & has_a_target), BLANK)
+        has_blank = np.isnan(log.X).any(axis=1) | np.isnan(log.Y).all(axis=1)
+        return log.keep(np.asarray(~has_blank), BLANK)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -208,9 +207,9 @@ class ShotLog:
 
     def facing(self, direction: str) -> "ShotLog":
         """The shots in one direction."""
-        if len(self) and not (self.direction != "").any():
+        if set(self.direction) == {""}:
             raise InputError(f"{self.name} records no required_direction. Leave the direction out.")
-        direction = _as_word(direction.strip())
+        direction = _as_word(direction)
         chosen = self.keep(self.direction != "", UNDIRECTED).not_against(direction)
         return replace(chosen, name=f"{self.name} ({direction})")
 
@@ -219,7 +218,7 @@ class ShotLog:
         return self.keep(np.isin(self.direction, ["", direction]), "in another direction")
 
     def facing_its_makes(self) -> "ShotLog":
-        """Without shots in a direction that has no makes. Only one direction may have any."""
+        """The shots in the one direction that has makes, and those that give no direction."""
         directions = self.directions
         if len(directions) > 1:
             raise InputError(

@@ -28,6 +28,7 @@ _TIME_HEADERS = tuple(
 TIME = Column("playfit_time", aliases=_TIME_HEADERS, lenient=True)
 
 _FEWEST_TICKS = 50
+_FEWEST_CHANGES = 8  # real makes and misses take turns this often in under 1% of logs
 # From one tick to the next, a value moves a small part of its sd. Unrelated shots move 0.95 of it.
 _LARGEST_STEP_IN_SDS = 0.25
 _SHORTEST_RELOAD_SECONDS = 0.25  # between unmarked rows that can be trusted to be shots
@@ -52,24 +53,32 @@ def one_row_a_shot(
     if has_marker:
         marks = _marked_rows(table, layout, written[MARK], times, states)
     elif is_export:
-        # With no marker, it is read only if its fields were written together, once for each shot.
-        fields = [field for field in written.select(*variables, MADE.name) if field.count()]
-        ticks_of_fields = {frozenset(ticks.filter(field.is_not_null())) for field in fields}
-        if len(ticks_of_fields) != 1:
-            raise _unmarked(table)
-        marks = (ticks.is_in(*ticks_of_fields) & ticks.is_last_distinct()).arg_true()
-        is_repeated = states[marks].hash_rows().rle_id().is_duplicated().any()
-        is_quick = len(marks) > 1 and np.median(np.diff(times[marks])) < _SHORTEST_RELOAD_SECONDS
-        if is_repeated or is_quick or _look_like_ticks(times[marks], states[marks]):
-            raise _unmarked(table)
+        marks = _rows_written_together(table, written.select(*variables, MADE.name), times, states)
     elif _look_like_ticks(times, states):
         raise _unmarked(table)
     else:
         return written
     shots = _shots_at(ticks[marks].unique().sort(), ticks, written)
     found = counted(len(shots), "shot")
-    table.notes.append(f"{table.name}: found {found} in its {counted(len(written), 'row')}.")
+    table.notes.append(f"{table.name} has {found} in its {counted(len(written), 'row')}.")
     return shots
+
+
+def _rows_written_together(
+    table: Table, fields: pl.DataFrame, times: pl.Series, states: pl.DataFrame
+) -> pl.Series:
+    """The shots of an export with no marker. All its fields must be written once for each shot."""
+    ticks = times.rle_id()
+    filled = [field.is_not_null() for field in fields if field.count()]
+    ticks_of_fields = {frozenset(ticks.filter(is_written)) for is_written in filled}
+    if len(ticks_of_fields) != 1:
+        raise _unmarked(table)
+    marks = (ticks.is_in(*ticks_of_fields) & ticks.is_last_distinct()).arg_true()
+    is_repeated = states[marks].hash_rows().rle_id().is_duplicated().any()
+    is_quick = len(marks) > 1 and np.median(np.diff(times[marks])) < _SHORTEST_RELOAD_SECONDS
+    if is_repeated or is_quick or _look_like_ticks(times[marks], states[marks]):
+        raise _unmarked(table)
+    return marks
 
 
 def _unmarked(table: Table) -> InputError:
@@ -120,7 +129,8 @@ def _marked_rows(
     is_event = header == table.header_of(outcome) or (not is_count and flags.all())
     if is_event:
         is_in_every_row = set(np.diff(rows)) == {1}
-        if is_in_every_row or _look_like_ticks(times[rows], states[rows]):
+        is_only_changes = len(text) >= _FEWEST_CHANGES and (text != text.shift()).all()
+        if is_in_every_row or is_only_changes or _look_like_ticks(times[rows], states[rows]):
             raise InputError(
                 f"{subject} keeps its value from one tick to the next, so two shots in a row would "
                 "look like one. Log a flag that turns true at each shot, or a count of shots, and "

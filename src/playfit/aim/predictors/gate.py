@@ -56,6 +56,7 @@ _FEWEST_TO_CURVE = 6
 _WRECK_OVER_SCATTER = 4.0  # times the scatter about the robust trend
 _WRECK_OVER_SPREAD = 0.3  # times the targets' spread
 _WRECK_OVER_SIZE = 0.07  # times a middling target, as a table that is mostly flat has no spread
+_WRECKED = "the makes disagree widely; look for typos, zeros, a change of unit or two separate arcs"
 
 
 @dataclass(frozen=True)
@@ -165,34 +166,24 @@ class _Survey:
         self._neighbours = 2 * len(unit) + 2
         probes, self._reach = _probes(self._stations)
         fitted, sd = model.predict(probes * unit, True)
-        noise = model.noise_sd_
-
         trend = RobustTrend(model.X_train_, model.y_train_)
-        most_sd = max(
-            _WRECK_OVER_SCATTER * trend.scatter,
-            _WRECK_OVER_SPREAD * trend.spread,
-            _WRECK_OVER_SIZE * trend.typical_size,
-        )
-        small_sample = 1 + 4 / places.shots  # a fit to a few makes is unsure even of a line
-        self._is_wrecked = np.hypot(np.median(sd), noise) / small_sample > most_sd > 0
-        # Bad rows can also make the fit swing between makes, and that must not raise the limit.
-        among_makes = min(_LIMIT_OVER_PROBES * sd.max(), 1.5 * most_sd * small_sample or np.inf)
-        self.usual_sd = most_sd if self._is_wrecked else max(noise, float(among_makes))
+        self._is_wrecked, self.usual_sd = _judge_fit(model, trend, sd)
 
         are_few = len(stations) < _FEWEST_TO_SHOW_USUAL
         self._may_curve = are_few and stations.points.size >= _FEWEST_TO_CURVE
         near = self._stations.nearest(probes, self._neighbours).which
-        usual = max(_JUMP_OVER_USUAL * np.median(self._unevenness(probes, fitted, near)), noise)
+        usual = np.median(self._unevenness(probes, fitted, near))
+        least_jump = max(_JUMP_OVER_USUAL * usual, model.noise_sd_)
         if are_few:
             noise_of_repeats = np.sqrt(stations.scatter.sum() / places.shots)
-            usual = min(usual, max(_JUMP_OVER_SIZE * trend.typical_size, noise_of_repeats))
-        self._least_jump = max(usual, _JUMP_OVER_SPREAD * trend.spread)
+            by_size = max(_JUMP_OVER_SIZE * trend.typical_size, noise_of_repeats)
+            least_jump = min(least_jump, by_size)
+        self._least_jump = max(least_jump, _JUMP_OVER_SPREAD * trend.spread)
 
     def objections(self, queries: Floats, fitted: Floats, names: Sequence[str]) -> list[str]:
         """For each query, why its sd cannot be trusted, or "" if it can."""
         if self._is_wrecked:
-            reason = "some makes are far from the rest; look for typos, zeros or a change of unit"
-            return [reason] * len(queries)
+            return [_WRECKED] * len(queries)
         scaled = queries / self._unit
         distances, near = self._stations.nearest(scaled, self._neighbours)
         unevenness = self._unevenness(scaled, fitted, near)
@@ -232,6 +223,22 @@ class _Survey:
             slopes = np.linalg.solve(moments[:, :-1, :-1] + ridge, with_height)
             squares[rows] = moments[:, -1, -1] - (slopes * with_height).sum(axis=(1, 2))
         return np.sqrt(abs(squares) / max(count - terms, 1))
+
+
+def _judge_fit(model: "GaussianProcess", trend: RobustTrend, sd: Floats) -> tuple[bool, float]:
+    """Whether the fit is wrecked, and the default limit. `sd` is the fit's among the makes."""
+    most_sd = max(
+        _WRECK_OVER_SCATTER * trend.scatter,
+        _WRECK_OVER_SPREAD * trend.spread,
+        _WRECK_OVER_SIZE * trend.typical_size,
+    )
+    small_sample = 1 + 4 / model.places_.shots  # a fit to a few makes is unsure even of a line
+    ceiling = most_sd * small_sample or np.inf  # targets that are all 0 set none
+    if np.hypot(np.median(sd), model.noise_sd_) > ceiling:
+        return True, most_sd
+    # Bad rows can also make the fit swing between makes, and that must not raise the limit.
+    among_makes = min(_LIMIT_OVER_PROBES * sd.max(), 1.5 * ceiling)
+    return False, max(model.noise_sd_, float(among_makes))
 
 
 def _stations(model: "GaussianProcess", widths: Floats) -> Places:

@@ -77,9 +77,8 @@ def choose_kernel(pilot: Iterate, places: Places) -> tuple[Iterate, float]:
     space = best.objective.space
     if space.fixed.signal_sd is not None or space.fixed.noise_sd is not None:
         return best, best.variance
-    searched = (space.low < space.high).sum()
-    learned = searched + 2  # the mean and the signal are learned too
-    learned += 3 * max(searched - 3, 0)
+    scales = (space.low < space.high)[:-1].sum()
+    learned = 3 + scales + 3 * max(scales - 2, 0)  # the 3 are the mean, the signal and the noise
     return best, best.variance * (1 + learned / best.objective.places.shots)
 
 
@@ -109,6 +108,7 @@ def quick_layout(
     hyperparameters: Hyperparameters, places: Places, limit: int = 400
 ) -> SparseLayout | None:
     """Enough inducing points to learn from, or None where the exact likelihood costs no more."""
+    # Hyperparameters need far fewer than predictions do.
     for_each_input = min(0.8 * len(places) ** 0.5, 100)
     inputs = max(places.points.shape[1], 2)
     most = min(int(inputs * for_each_input), limit)
