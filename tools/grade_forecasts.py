@@ -15,7 +15,7 @@ import polars as pl
 
 from playfit import football
 from playfit.football.forecasting.grading import CHANCE, OUTCOME, grade, with_grades
-from playfit.football.forecasting.pricing import SPREADS, TOTALS, bet_values, distributions
+from playfit.football.forecasting.pricing import SPREADS, TOTALS, distributions
 from playfit.football.game.market import Weights, given_market
 from playfit.metrics import Interval, brier_scores, mean_interval, paired, rmse, slope
 
@@ -183,9 +183,7 @@ def prices(data):
 def print_best_bets(games):
     """The bets on the spread that our unblended forecast puts above +5%."""
     past_line = (SPREADS.result - pl.col(SPREADS.line)).sign()
-    sides = zip(
-        (1, -1), SPREADS.profits(), bet_values(SPREADS), bet_values(SPREADS, "our_"), strict=True
-    )
+    sides = zip((1, -1), SPREADS.profits(), SPREADS.values(), SPREADS.values("our_"), strict=True)
     bets = pl.concat(
         games.select(
             stated=stated,

@@ -6,6 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from playfit.errors import InputError, check_range, counted, listing
+from playfit.football.data.expressions import SEASON
 from playfit.football.forecasting.baselines import closing_line, six_week_ratings
 from playfit.football.forecasting.forecast_files import read_forecast_files
 from playfit.football.forecasting.grading import (
@@ -37,20 +38,19 @@ class Backtest(Tabular):
         model: StateSpace,
         games: pl.DataFrame,
         notes: tuple[str, ...],
-        seasons: int | Iterable[int] | None,
+        seasons: Iterable[int] | None,
         against: Source | Sequence[Source],
     ) -> None:
         """From `Tracking.games`, with a column that says whether each is `shown`."""
         self._inputs = model.inputs
+        self._league = model.inputs.fixtures.league
         self._files, file_notes = read_forecast_files(against, games)
         first_season = games["season"][0]
         games = games.filter("shown", status="played")
         known = set(games["season"].unique())
         if not known:
             raise InputError("The schedule has no results to grade. Give some games' scores.")
-        if seasons is None:
-            seasons = known - {first_season} or known
-        wanted = set(seasons) if isinstance(seasons, Iterable) else {seasons}
+        wanted = (known - {first_season} or known) if seasons is None else set(seasons)
         graded = wanted & known
         if not graded:
             raise InputError(
@@ -58,27 +58,26 @@ class Backtest(Tabular):
                 f"The seasons with results are {listing(sorted(known), 30)}."
             )
         self.seasons = tuple(sorted(graded))
-        games = games.filter(pl.col("season").is_in(graded))
-        self._games = with_grades(with_our_chances(games, self._inputs.fixtures.league))
+        games = games.filter(SEASON.is_in(graded))
+        self._games = with_grades(with_our_chances(games, self._league))
         self.grades = grade(self._games)
 
-        notes += file_notes
+        self.notes = notes + file_notes
         if wanted != graded:
-            notes += (f"There are no results in season {listing(sorted(wanted - graded))}.",)
+            self.notes += (f"There are no results in season {listing(sorted(wanted - graded))}.",)
         if first_season in graded:
-            notes += (
+            self.notes += (
                 f"Season {first_season} is the first, so its forecasts start from no knowledge.",
             )
         fitted = model.settings.seasons
         if graded.intersection(fitted):
-            notes += (
+            self.notes += (
                 f"The forecaster's settings were fitted on {fitted[0]}-{fitted[-1]}, so the record "
                 "of those seasons is in-sample.",
             )
         for name, forecasts in self._files.items():
             if forecasts.join(games, "game", "semi").is_empty():
-                notes += (f"{name} forecasts none of these games.",)
-        self.notes = notes
+                self.notes += (f"{name} forecasts none of these games.",)
 
     def __repr__(self) -> str:
         return f"<Backtest: {counted(self.grades.games, 'game')}, Brier {self.grades.brier:.4f}>"
@@ -145,13 +144,13 @@ class Backtest(Tabular):
 
     @cached_property
     def _priced(self) -> pl.DataFrame:
-        return with_prices(self._games, self._inputs.fixtures.league)
+        return with_prices(self._games, self._league)
 
     @cached_property
     @one_thread()
     def _comparison(self) -> pl.DataFrame:
         baselines = [
-            ("closing line", closing_line(self._games, self._inputs.fixtures.league)),
+            ("closing line", closing_line(self._games, self._league)),
             ("six-week ratings", six_week_ratings(self._games, self._inputs)),
         ]
         return compare(self._games, [*baselines, *self._files.items()])

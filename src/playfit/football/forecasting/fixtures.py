@@ -5,6 +5,7 @@ import polars as pl
 
 from playfit.arrays import Bools
 from playfit.errors import InputError
+from playfit.football.data.expressions import WEEK
 from playfit.football.data.leagues import GENERAL
 from playfit.football.data.members import rows_by_team, shown_members
 from playfit.football.data.schedule import Schedule, Week
@@ -69,7 +70,9 @@ class Fixtures:
         self.games = games.with_row_index("game")
         self.weeks = _rows_by_week(self.games)
         self.begun = [week for week in self.weeks if self.last_played and week <= self.last_played]
-        finished = [w for w in self.begun if w.season == now.season and w != self.next_week]
+        finished = (
+            week for week in self.begun if week.season == now.season and week != self.next_week
+        )
         self.last_finished = max(finished, default=None)
 
         keys = match_keys(schedule.members["team"].unique().to_list())
@@ -110,7 +113,7 @@ class Fixtures:
         rows = self.team_games.join(
             stakes, ["season", "week", "team"], "left", maintain_order="left"
         )
-        weeks_since_game = pl.col("week").diff().over("member")
+        weeks_since_game = WEEK.diff().over("member")
         days_of_rest = pl.coalesce("rest", 7 * weeks_since_game, 7)
         sizes = rows.select("seed_locked", "has_clinched", rest_day=days_of_rest.clip(4, 14) - 7)
         return sizes.cast(pl.Float64).fill_null(0)

@@ -6,14 +6,15 @@ from dataclasses import astuple, dataclass
 
 import polars as pl
 
-from playfit.football.forecasting.pricing import SPREADS, TOTALS, BettingMarket, bet_values
+from playfit.football.data.expressions import MARGIN, PLAYOFF, POINTS, SPREAD, WEEK
+from playfit.football.forecasting.pricing import SPREADS, TOTALS, BettingMarket
 from playfit.football.game.market import USUAL_PROFIT
 from playfit.metrics import Interval, brier_scores, log_losses, mean_interval, slope, wilson
 
 BREAK_EVEN = 1 / (1 + USUAL_PROFIT)
 """The share of bets that must win at the usual price of -110."""
 
-OUTCOME = (SPREADS.result.sign() + 1) / 2
+OUTCOME = (MARGIN.sign() + 1) / 2
 CHANCE = pl.col("home_win_probability") + pl.col("tie_probability") / 2
 
 MEASURES = ("brier", "log_loss", "margin_mae", "total_mae")
@@ -90,7 +91,7 @@ class Grades:
 def with_grades(games: pl.DataFrame) -> pl.DataFrame:
     """Add what `grade` sums up, to played games that have the columns of `with_our_chances`."""
     return _with_losses(games.with_columns(chance=CHANCE, outcome=OUTCOME)).with_columns(
-        coverage=SPREADS.result.is_between("margin_low", "margin_high"),
+        coverage=MARGIN.is_between("margin_low", "margin_high"),
         spread_bet=_bet_result(SPREADS),
         total_bet=_bet_result(TOTALS),
     )
@@ -136,7 +137,7 @@ def grade_prices(games: pl.DataFrame) -> pl.DataFrame:
         for prefix in ("", "our_"):
             chance = market.share_above(prefix)
             figures[f"{prefix}brier"] = (chance - went_above) ** 2
-            figures[f"{prefix}value"] = _of_our_bet(market, *bet_values(market, prefix))
+            figures[f"{prefix}value"] = _of_our_bet(market, *market.values(prefix))
         profit = _of_our_bet(market, *market.profits())
         returns = bets.select(pl.when(result > 0).then(profit).otherwise(result)).to_series()
         if len(bets):
@@ -149,10 +150,10 @@ def grade_prices(games: pl.DataFrame) -> pl.DataFrame:
 def grade_openers(games: pl.DataFrame) -> pl.DataFrame:
     """The table of `Backtest.openers`, for played games with the columns of `with_our_chances`."""
     gap = pl.col("spread") - pl.col("opening_spread")
-    move = gap.sign() * (pl.col("spread_line") - pl.col("opening_spread"))
+    move = gap.sign() * (SPREAD - pl.col("opening_spread"))
     # Before a season's first week there is no result, and a playoff is paired after the last one.
-    is_first_week = pl.col("week") == pl.col("week").min().over("season")
-    moves = games.select(gap=gap.abs(), move=move, fresh=is_first_week | pl.col("playoff"))
+    is_first_week = WEEK.min().over("season") == WEEK
+    moves = games.select(gap=gap.abs(), move=move, fresh=is_first_week | PLAYOFF)
     rows = []
     for least in _OPENER_GAPS:
         chosen = moves.drop_nulls().filter(pl.col("gap") >= least)
@@ -186,15 +187,14 @@ def _with_losses(games: pl.DataFrame) -> pl.DataFrame:
     return games.with_columns(
         brier=brier_scores(games["chance"], games["outcome"]),
         log_loss=log_losses(games["chance"], games["outcome"]),
-        margin_mae=(SPREADS.result - pl.col("home_margin")).abs(),
-        total_mae=(TOTALS.result - pl.col("total")).abs(),
+        margin_mae=(MARGIN - pl.col("home_margin")).abs(),
+        total_mae=(POINTS - pl.col("total")).abs(),
     )
 
 
 def _columns(name: str, interval: Interval, suffix: str = "") -> dict[str, float | None]:
     """An interval as three cells of a table, which are None where it cannot be given."""
     names = (name + suffix, f"{name}_low", f"{name}_high")
-    return {
-        column: figure if math.isfinite(figure + interval.value) else None
-        for column, figure in zip(names, astuple(interval), strict=True)
-    }
+    # NaN in the estimate spoils its bounds too.
+    figures = (each if math.isfinite(each + interval.value) else None for each in astuple(interval))
+    return dict(zip(names, figures, strict=True))

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from playfit.arrays import Bools, Ints
+from playfit.arrays import Bools, Floats, Ints
 from playfit.errors import argument, counted
 from playfit.football.data.drives import Drives
+from playfit.football.data.expressions import PLAYED, SEASON
 from playfit.football.data.schedule import Week
 from playfit.football.forecasting.drives import NO_DRIVES, drives_of_played_games
 from playfit.football.forecasting.fixtures import Fixtures, first_week
@@ -68,7 +69,7 @@ class Inputs:
         self.market = options.market
         self.rated_weeks = set(filter(None, [*rated_weeks, fixtures.last_finished]))
         season = fixtures.now.season
-        last_listed = max(week.week for week in fixtures.weeks if week.season == season)
+        last_listed = fixtures.games.filter(season=season)["week"][-1]
         self.later_weeks = [Week(season, last_listed + 1 + ahead) for ahead in range(_LATER_WEEKS)]
         self.drives, notes = drives_of_played_games(fixtures, drives) if drives else (NO_DRIVES, [])
         self.team_weeks = self._team_weeks()
@@ -76,16 +77,7 @@ class Inputs:
         choices = read_overrides(fixtures, options.quarterbacks, parse_name)
         self.lineup = Lineup(self.team_weeks, fixtures.team_count, choices)
         self.notes = [*fixtures.schedule.notes, *notes, *self.lineup.notes]
-
-        self.adjustments = np.zeros(len(self.team_weeks))
-        for team, adjustment in read_overrides(fixtures, options.adjust, parse_points).items():
-            coming = self.team_weeks.filter(
-                adjustment.last.compare() <= 0, number=team, played=False
-            )
-            self.adjustments[coming["row"]] = adjustment.value
-            self.notes.append(
-                f"Adjusted {adjustment.team} by {adjustment.value:+g} {adjustment.period}."
-            )
+        self.adjustments = self._adjustments(options.adjust)
 
         self.lines_from = None
         if options.past_lines or options.market:
@@ -130,9 +122,17 @@ class Inputs:
         seen = first_drives.select("row", seen_name="quarterback", seen_id="quarterback_id")
         return rows.with_row_index("row").join(seen, "row", "left", maintain_order="left")
 
+    def _adjustments(self, adjust: Adjustments) -> Floats:
+        points = np.zeros(len(self.team_weeks))
+        for team, given in read_overrides(self.fixtures, adjust, parse_points).items():
+            coming = self.team_weeks.filter(given.last.compare() <= 0, number=team, played=False)
+            points[coming["row"]] = given.value
+            self.notes.append(f"Adjusted {given.team} by {given.value:+g} {given.period}.")
+        return points
+
     def _posted(self) -> Bools:
         fixtures = self.fixtures
-        is_coming = (pl.col("status") != "played") & (pl.col("season") == fixtures.now.season)
+        is_coming = ~PLAYED & (fixtures.now.season == SEASON)
         has_line = fixtures.games.select(_HAS_LINE & is_coming).to_series().to_numpy()
         # A line was set with the listed starter in mind, so it says little of another.
         overruled = has_line & fixtures.in_either_team(self.lineup.overruled)

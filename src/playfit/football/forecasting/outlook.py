@@ -7,6 +7,7 @@ import polars as pl
 
 from playfit.arrays import Floats
 from playfit.errors import counted
+from playfit.football.data.expressions import PLAYED, WEEK
 from playfit.football.data.leagues import League
 from playfit.football.forecasting.posterior import Posterior
 from playfit.football.forecasting.power_ratings import PowerRatings, centred
@@ -68,7 +69,7 @@ class Outlook:
             now.project(model.strengths[rows]).covariance[MARGIN], standing.members
         )
         sd_scale = now.calibration.sd_scale
-        left = games.filter(pl.col("status") != "played", season=fixtures.now.season)
+        left = games.filter(~PLAYED, season=fixtures.now.season)
         return cls(
             fixtures.league,
             fixtures.now.season,
@@ -80,7 +81,7 @@ class Outlook:
             standing.mean_total,
             standing.luck,
             standing.starters,
-            left.with_columns(weeks_ahead=pl.col("week") - next_week),
+            left.with_columns(weeks_ahead=WEEK - next_week),
             notes,
         )
 
@@ -91,7 +92,7 @@ class Outlook:
 
     def note_on_starters(self, teams: Collection[str]) -> tuple[str, ...]:
         """What was assumed of the next starters of these teams, which are still playing."""
-        starters = self.starters.filter(pl.col("team").is_in(list(teams)))
+        starters = self.starters.filter(pl.col("team").is_in(teams))
         return () if self.games.is_empty() else note_on_assumed(starters)
 
     @property

@@ -53,7 +53,7 @@ class Posterior:
 
     def project(self, matrix: ObservationMatrix) -> Projection:
         """The distribution of H x + offset."""
-        borrowed = self._transfer * self.state.mean[::-1]
+        borrowed = self._transfer * self.state.mean[::-1]  # from the other filter
         state = State(self.state.mean + borrowed, self.state.covariance)
         rows = state.project(self._places[matrix.variables], matrix.weights)
         rows.mean += matrix.offset

@@ -10,11 +10,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from playfit.arrays import Floats
 from playfit.errors import counted
+from playfit.football.data.expressions import MARGIN, POINTS, SPREAD
 from playfit.football.data.leagues import League
 from playfit.football.data.members import rows_by_team
 from playfit.football.data.schedule import Week
-from playfit.football.forecasting.filtering import Filtered
+from playfit.football.forecasting.inputs import Inputs
 from playfit.football.forecasting.starters import note_on_assumed
 from playfit.football.game.market import USUAL_PROFIT, Weights, given_market, no_vig_share
 from playfit.football.game.score_table import ScoreDistributions, score_distributions
@@ -72,7 +74,7 @@ class BettingMarket:
         line: The market's line.
         above: The chance, given the price, that the figure ends above the line.
         push: The chance that it ends on the line.
-        bets: The bets above and below the line. `{bet}_odds` and `{bet}_value` are columns.
+        bets: The bets above and below the line. Each one's odds are in the column `{bet}_odds`.
     """
 
     name: str
@@ -90,10 +92,21 @@ class BettingMarket:
         """What a stake of 1 wins on each of `bets`, at -110 where the schedule has no odds."""
         return [profit_at(f"{bet}_odds").fill_null(USUAL_PROFIT) for bet in self.bets]
 
+    def quoted_chance(self) -> pl.Expr:
+        """The chance of ending above the line that the odds imply, pushes and vig aside."""
+        return no_vig_share(*self.profits())
+
+    def values(self, prefix: str = "") -> list[pl.Expr]:
+        """The expected gain on a stake of 1, for each of `bets`. A push refunds the stake."""
+        above = pl.col(prefix + self.above)
+        below = 1 - above - pl.col(prefix + self.push)
+        profit_above, profit_below = self.profits()
+        return [above * profit_above - below, below * profit_below - above]
+
 
 SPREADS = BettingMarket(
     "spread",
-    pl.col("home_score") - pl.col("away_score"),
+    MARGIN,
     "spread_line",
     "home_cover_probability",
     "push_probability",
@@ -101,7 +114,7 @@ SPREADS = BettingMarket(
 )
 TOTALS = BettingMarket(
     "total",
-    pl.col("home_score") + pl.col("away_score"),
+    POINTS,
     "total_line",
     "over_probability",
     "total_push_probability",
@@ -168,12 +181,14 @@ def forecast_columns(games: pl.DataFrame) -> list[str]:
     return [name for name in _COLUMNS if has_conferences or name not in _CONFERENCES]
 
 
-def expected_games(filtered: Filtered) -> pl.DataFrame:
-    """Each game with its starters and its means, which allow for posted lines and adjustments."""
-    inputs = filtered.now.model.inputs
+def expected_games(inputs: Inputs, forecasts: Floats) -> pl.DataFrame:
+    """Each game with its starters and its means, which allow for posted lines and adjustments.
+
+    `forecasts` are the filter's, as in `Filtered`.
+    """
     fixtures = inputs.fixtures
     # Rounding error varies with the number of variables, so it is rounded away.
-    margin, total, margin_sd, luck = filtered.forecasts.round(8)
+    margin, total, margin_sd, luck = forecasts.round(8)
     games = fixtures.games.with_columns(
         *inputs.lineup.frame[fixtures.home_rows].rename("home_{}".format),
         *inputs.lineup.frame[fixtures.away_rows].rename("away_{}".format),
@@ -181,7 +196,7 @@ def expected_games(filtered: Filtered) -> pl.DataFrame:
         mean_total=total,
         margin_sd=margin_sd,
         luck=luck,
-        at_line=pl.col("spread_line").is_not_null() & pl.Series(inputs.posted),
+        at_line=SPREAD.is_not_null() & pl.Series(inputs.posted),
     )
     if inputs.posted.any():
         posted = games.filter(inputs.posted)
@@ -214,51 +229,41 @@ def market_alone(games: pl.DataFrame, league: League) -> ScoreDistributions:
 @one_thread()
 def with_our_chances(games: pl.DataFrame, league: League) -> pl.DataFrame:
     """Add our own win chances, fair lines, 80% interval, and chances against the market's lines."""
-    batches = []
-    for batch in games.iter_slices(_BATCH):
+
+    def with_chances(batch: pl.DataFrame) -> pl.DataFrame:
         ours = distributions(batch, league)
         low, high = ours.margin_interval(0.8)
-        batches.append(
-            _with_chances_at_lines(batch, ours, prefix="our_").with_columns(
-                home_win_probability=ours.cover_probability(0),
-                tie_probability=ours.push_probability(0),
-                spread=ours.spread + 0.0,  # never -0.0
-                total=ours.total,
-                margin_low=low,
-                margin_high=high,
-            )
+        return _with_chances_at_lines(batch, ours, prefix="our_").with_columns(
+            home_win_probability=ours.cover_probability(0),
+            tie_probability=ours.push_probability(0),
+            spread=ours.spread + 0.0,  # never -0.0
+            total=ours.total,
+            margin_low=low,
+            margin_high=high,
         )
-    return pl.concat(batches)
+
+    return pl.concat(map(with_chances, games.iter_slices(_BATCH)))
 
 
 @one_thread()
 def with_prices(games: pl.DataFrame, league: League) -> pl.DataFrame:
     """Add the chances and values of bets on the market's lines, given their prices."""
-    batches = []
-    for batch in games.iter_slices(_BATCH):
-        home_cover_chance, over_chance = batch.select(
-            spread=no_vig_share(*SPREADS.profits()), total=no_vig_share(*TOTALS.profits())
-        )
+
+    def with_chances(batch: pl.DataFrame) -> pl.DataFrame:
+        covers, over = batch.select(covers=SPREADS.quoted_chance(), over=TOTALS.quoted_chance())
         given = given_market(
             distributions(batch, league),
             *batch["spread_line", "total_line"],
-            home_cover_chance=home_cover_chance,
-            over_chance=over_chance,
+            home_cover_chance=covers,
+            over_chance=over,
         )
-        batches.append(_with_chances_at_lines(batch, given))
-    home, away = bet_values(SPREADS)
-    over, under = bet_values(TOTALS)
-    return pl.concat(batches).with_columns(
+        return _with_chances_at_lines(batch, given)
+
+    home, away = SPREADS.values()
+    over, under = TOTALS.values()
+    return pl.concat(map(with_chances, games.iter_slices(_BATCH))).with_columns(
         home_spread_value=home, away_spread_value=away, over_value=over, under_value=under
     )
-
-
-def bet_values(market: BettingMarket, prefix: str = "") -> list[pl.Expr]:
-    """The expected gain on a stake of 1, above the line and below it. A push refunds the stake."""
-    above = pl.col(prefix + market.above)
-    below = 1 - above - pl.col(prefix + market.push)
-    profit_above, profit_below = market.profits()
-    return [above * profit_above - below, below * profit_below - above]
 
 
 def profit_at(odds_column: str) -> pl.Expr:

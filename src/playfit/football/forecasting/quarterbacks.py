@@ -117,7 +117,9 @@ class Register:
         """The player that a table means, who may be new; None if it names no one."""
         key = (name, player_id, team)
         if key not in self._written:
-            name, player_id = (None if NOT_NAMED.match(each or "") else each for each in key[:2])
+            name, player_id = (
+                None if NOT_NAMED.match(cell or "") else cell for cell in (name, player_id)
+            )
             written = name or player_id  # an id stands for a name that is not given
             self._written[key] = self._meet(written, player_id, team, named) if written else None
         player = self._written[key]

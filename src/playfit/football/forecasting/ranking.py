@@ -1,5 +1,6 @@
 """The table of power ratings, with records, the week's change and strengths of schedule."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -59,22 +60,16 @@ class Ranking(Tabular):
         fixtures: Fixtures,
         before: Posterior | None,
         standing: PowerRatings,
-        shown: pl.DataFrame,
+        shown: Collection[str],
         notes: tuple[str, ...],
     ) -> "Ranking":
-        """The teams of `shown`, which are rows of `Fixtures.members`.
-
-        `before` is what was known going into the last week to be finished.
-        """
+        """`before` is what was known going into the last week to be finished."""
         teams = standing.to_frame().hstack(standing.members["conference", "number"])
         teams = teams.with_columns(**_changes(before, fixtures.last_finished, standing))
-        records = _records(fixtures, teams)
-        teams = teams.join(shown, "number", "semi").join(records, "number", "left")
-        teams = teams.sort("net", "team", descending=[True, False]).with_columns(
-            pl.col("won", "lost", "tied").fill_null(0).cast(int),
-            rank=pl.int_range(pl.len()) + 1,
-        )
-        frame = teams.select(_COLUMNS)
+        teams = teams.join(_records(fixtures, teams), "number", "left")
+        teams = teams.filter(pl.col("team").is_in(shown)).sort(-pl.col("net"), "team")
+        counts = pl.col("won", "lost", "tied").fill_null(0).cast(int)
+        frame = teams.with_columns(counts, rank=pl.row_index().cast(int) + 1).select(_COLUMNS)
         notes += note_on_assumed(standing.starters.join(frame, "team", "semi"))
         return cls(fixtures.now, fixtures.moment, frame, notes)
 

@@ -46,7 +46,7 @@ _COMMON_VARIANCE = (1, 100)
 _COMMON_DRIFT = (Drift(weekly_sd=0.02, yearly_sd=0.3), Drift(weekly_sd=0.1, yearly_sd=1.4))
 
 _RESTING = "resting_starters"  # the effect of a backup's start, once a playoff place is clinched
-_AWAY_SIGN: Floats = np.array([[-1.0], [1.0]])
+_AWAY_SIGN: Floats = np.array([[-1.0], [1.0]])  # in the margin, and in the total
 
 
 @dataclass(frozen=True)
@@ -141,17 +141,20 @@ class StateSpace:
             situation = self._points(team_effects.with_columns(resting.alias(_RESTING)))
             home = strengths[fixtures.home_rows]
             away = strengths[fixtures.away_rows]
-            home_points = home.offset + situation[:, fixtures.home_rows]
-            away_points = away.offset + situation[:, fixtures.away_rows]
             return ObservationMatrix(
                 np.insert(np.hstack([home.variables, away.variables]), 0, COMMON, axis=1),
                 np.dstack([common_weight, home.weights, away.weights * _AWAY_SIGN[:, None]]),
-                game_points + home_points + _AWAY_SIGN * away_points,
+                game_points + self._by_game(strengths.offset) + self._by_game(situation),
             )
 
         self.strengths, backup = self._strengths(lineup.return_chance)
         self.expected = games(self.strengths, backup)
         self.actual = games(*self._strengths(lineup.replaced))
+
+    def _by_game(self, of_teams: Floats) -> Floats:
+        """From a figure for each row of `team_games`, each game's difference and sum."""
+        fixtures = self.inputs.fixtures
+        return of_teams[..., fixtures.home_rows] + _AWAY_SIGN * of_teams[..., fixtures.away_rows]
 
     def _strengths(self, alternate_chance: Floats | Bools) -> tuple[ObservationMatrix, Floats]:
         """Each row's strength where its alternate has this chance, and its size of `backup`."""
@@ -182,20 +185,14 @@ class StateSpace:
     def _set_results(self) -> None:
         settings = self.settings
         fixtures = self.inputs.fixtures
-
-        def by_game(of_teams: Floats) -> Floats:
-            """From a figure for each row of `team_games`, each game's difference and sum."""
-            away = of_teams[..., fixtures.away_rows]
-            return of_teams[..., fixtures.home_rows] + _AWAY_SIGN * away
-
-        self.scores = by_game(fixtures.team_games["score"].to_numpy())
+        self.scores = self._by_game(fixtures.team_games["score"].to_numpy())
         self.lines = fixtures.games["spread_line", "total_line"].to_numpy().T
         self.played = ~np.isnan(self.scores[MARGIN])
         self.as_expected = self.played & ~fixtures.in_either_team(self.inputs.lineup.replaced)
         self.counted = fixtures.involves(fixtures.members.filter(tier=0))
 
         # The axes are feature, filter and game.
-        luck = by_game(luck_in_scores(fixtures.team_games, self.inputs.drives).T[:, None])
+        luck = self._by_game(luck_in_scores(fixtures.team_games, self.inputs.drives).T[:, None])
         weights = settings.stack(
             lambda each: [each.drive_weights.get(name, 0) for name in FEATURES]
         )

@@ -8,6 +8,7 @@ import polars as pl
 
 from playfit.errors import InputError, argument, counted, listing
 from playfit.football.data.drive_reader import DrivesLike, read_drives
+from playfit.football.data.expressions import SEASON, WEEK
 from playfit.football.data.schedule import Schedule, Week
 from playfit.football.forecasting.backtest import Backtest
 from playfit.football.forecasting.filtering import Filtered, run_filter
@@ -57,11 +58,12 @@ class Tracking:
         self._fixtures = Fixtures(schedule)
         rated_weeks = [] if history_since is None else self._history_weeks(history_since)
         self._filtered = self._run(rated_weeks, progress)
-        self.games = expected_games(self._filtered)
+        self._now = self._filtered.now
+        self._inputs = self._now.model.inputs
+        self.games = expected_games(self._inputs, self._filtered.forecasts)
 
-        now = self._filtered.now
-        self.notes = tuple(now.model.inputs.notes)
-        luck = now.calibration.luck / now.model.settings.margin.luck
+        self.notes = tuple(self._inputs.notes)
+        luck = self._now.calibration.luck / self._now.model.settings.margin.luck
         if abs(luck - 1) > _NOTABLE_LUCK:
             self.notes += (f"Learned that these games have {luck:.2g} times the usual luck.",)
 
@@ -71,8 +73,7 @@ class Tracking:
     @cached_property
     def standing(self) -> PowerRatings:
         """The ratings now: after the last result, and with each team's next starter."""
-        now = self._filtered.now
-        return PowerRatings.of(now, now.model.inputs.next_rows())
+        return PowerRatings.of(self._now, self._inputs.next_rows())
 
     def for_schedule(self, schedule: Schedule) -> "Tracking":
         """Another schedule, followed with the same drives and options."""
@@ -80,8 +81,7 @@ class Tracking:
 
     def shown(self, division: str | None = None, conference: str | None = None) -> tuple[str, ...]:
         """This season's teams that a table shows."""
-        members = self._fixtures.shown(division, conference, self._fixtures.now.season)
-        return tuple(members["team"])
+        return tuple(self._fixtures.shown(division, conference, self._fixtures.now.season)["team"])
 
     def ratings(self, week: Week | None = None) -> Ratings:
         """The ratings now, with each team's next quarterback, to save or to simulate with.
@@ -89,14 +89,13 @@ class Tracking:
         With `market`, they give the forecasts of a week's games that have lines; by default, of
         the next week's.
         """
-        posted = self.games.filter(self._filtered.now.model.inputs.posted)
-        posted = posted.filter((week or self._fixtures.now).compare() == 0)
+        posted = self.games.filter(self._inputs.posted, **vars(week or self._fixtures.now))
         description = f"the forecaster's ratings {self._fixtures.moment}"
         return self.standing.reproducing(posted).to_ratings(self.league, description)
 
     def rank(self, *, division: str | None = None, conference: str | None = None) -> Ranking:
         """The ratings now, with records, the week's change and strengths of schedule."""
-        shown = self._fixtures.shown(division, conference, self._fixtures.now.season)
+        shown = self.shown(division, conference)
         return Ranking.of(self._fixtures, self._filtered.before, self.standing, shown, self.notes)
 
     def forecast(
@@ -116,7 +115,7 @@ class Tracking:
         season = (week or fixtures.now).season
         games = self.games.filter(fixtures.involves(fixtures.shown(division, conference, season)))
         if week is None:
-            games = games.filter(pl.col("status") != "played")
+            games = games.remove(status="played")
             if games.is_empty():
                 whose = "of those teams" if fixtures.next_week else "in the schedule"
                 raise InputError(
@@ -144,12 +143,13 @@ class Tracking:
         """Grade the played games of `seasons`; by default, of all seasons but the first."""
         shown = self._fixtures.shown(division, conference)
         games = self.games.with_columns(shown=self._fixtures.involves(shown))
-        return Backtest(self._filtered.now.model, games, self.notes, seasons, against)
+        seasons = seasons if seasons is None or isinstance(seasons, Iterable) else [seasons]
+        return Backtest(self._now.model, games, self.notes, seasons, against)
 
     @one_thread()
     def outlook(self) -> Outlook:
         """The strengths now and the season's remaining games."""
-        return Outlook.of(self._filtered.now, self.standing, self.games, self.notes)
+        return Outlook.of(self._now, self.standing, self.games, self.notes)
 
     def history(
         self, since: int = 0, *, division: str | None = None, conference: str | None = None
@@ -169,13 +169,13 @@ class Tracking:
             rated = self._run(weeks).ratings
         ratings = [rated[week] for week in weeks] + [self.standing]
         # The ratings that go into one week are listed under the week that they follow.
-        week_before = pl.col("week").shift().over("season").fill_null(pl.col("week") - 1)
+        week_before = WEEK.shift().over("season").fill_null(WEEK - 1)
         labels = pl.DataFrame([*weeks, fixtures.now]).select(week_before).to_series()
         members = pl.concat(each.members for each in ratings)
         sizes = [len(each.members) for each in ratings]
         history = members.select("number", "season", week=np.repeat(labels, sizes))
         history = history.hstack(pl.concat(each.to_frame() for each in ratings))
-        shown = fixtures.shown(division, conference).filter(pl.col("season") >= since)
+        shown = fixtures.shown(division, conference).filter(since <= SEASON)
         return history.join(shown, "number", "semi", maintain_order="left").drop("number")
 
     def _history_weeks(self, since: int) -> list[Week]:
@@ -198,13 +198,12 @@ class Tracking:
         if lines_from and lines_from != min(self._fixtures.weeks):
             # Lines have their own settings. Until the first line, a forecast must not depend on
             # there being one later, so that part is run again with the other settings.
-            before_lines = run(past_lines=False)
+            early = run(past_lines=False)
             end = self._fixtures.weeks[lines_from].stop
-            filtered.forecasts[:, :end] = before_lines.forecasts[:, :end]
-            for week in rated_weeks:
+            filtered.forecasts[:, :end] = early.forecasts[:, :end]
+            for week in inputs.rated_weeks:
                 if week <= lines_from:
-                    filtered.ratings[week] = before_lines.ratings[week]
-            last_finished = self._fixtures.last_finished
-            if last_finished and last_finished <= lines_from:
-                filtered.before = before_lines.before
+                    filtered.ratings[week] = early.ratings[week]
+                    if week == self._fixtures.last_finished:
+                        filtered.before = early.before
         return filtered

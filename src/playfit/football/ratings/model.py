@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 
 from playfit.arrays import Floats
-from playfit.errors import InputError, counted, listing
+from playfit.errors import InputError, PlayfitWarning, counted, listing
 from playfit.football.data.drive_reader import DrivesLike, read_drives
 from playfit.football.data.drives import DRIVES_PER_GAME
 from playfit.football.data.leagues import GENERAL, NFL, league_named
@@ -131,8 +131,8 @@ class Ratings(Tabular):
 
     def predict(self, offense: str, defense: str) -> float:
         """The expected change on one of `offense`'s drives against `defense`."""
-        added = self.offense[find_team(offense, self.offense.keys())]
-        taken_away = self.defense[find_team(defense, self.defense.keys())]
+        added = self.offense[find_team(offense, self.teams)]
+        taken_away = self.defense[find_team(defense, self.teams)]
         return added - taken_away + self.constant
 
     def loss(self, drives: DrivesLike, penalty: float = 0.0) -> float:
@@ -140,7 +140,8 @@ class Ratings(Tabular):
         drives = read_drives(drives)
         unrated = [team for team in drives.teams if team not in self.offense]
         if unrated:
-            warnings.warn(f"Teams without ratings count as 0: {listing(unrated)}.", stacklevel=2)
+            message = f"Teams without ratings count as 0: {listing(unrated)}."
+            warnings.warn(message, PlayfitWarning, stacklevel=2)
 
         def per_drive(unit: str, ratings: Mapping[str, float]) -> Floats:
             values = np.array([ratings.get(team, 0) for team in drives.categories])
@@ -255,30 +256,22 @@ def _ratings(document: dict[str, Any]) -> Ratings:
     offense, defense, trust, conferences = (
         _typed(document, key, dict) for key in ("offense", "defense", "trust", "conferences")
     )
-    top_division, notes = (
-        tuple(map(str, _typed(document, key, list))) for key in ("top_division", "notes")
-    )
     if offense.keys() != defense.keys() or not 2 <= len(offense) <= MAX_TEAMS:
         raise ValueError(f"'offense' and 'defense' must rate the same 2 to {MAX_TEAMS:,} teams")
-    conferences = {team: _typed(conferences, team, str) for team in conferences}
-    description = _typed(document, "description", str)
-    # JSON allows lone surrogates, which cannot be printed. Encoding them raises a ValueError.
-    "".join([*offense, *conferences.values(), description]).encode()
-    numbers: dict[str, Any] = {
+    fields: dict[str, Any] = {
         key: _number(document, key, low=0 if key in _NEVER_NEGATIVE else -_LARGEST)
         for key in ("constant", *_NEVER_NEGATIVE, *_MAY_BE_UNSET)
         if key not in _MAY_BE_UNSET or document.get(key) is not None
     }
+    fields |= {key: _typed(document, key, str) for key in ("league", "description")}
+    for key in ("top_division", "notes"):
+        fields[key] = tuple(map(str, _typed(document, key, list)))
     return Ratings(
         offense={team: _number(offense, team) for team in offense},
         defense={team: _number(defense, team) for team in offense},
         trust=Trust(*(_number(trust, unit, low=0, high=1) for unit in ("offense", "defense"))),
-        league=_typed(document, "league", str),
-        conferences=conferences,
-        top_division=top_division,
-        description=description,
-        notes=notes,
-        **numbers,
+        conferences={team: _typed(conferences, team, str) for team in conferences},
+        **fields,
     )
 
 

@@ -264,9 +264,7 @@ def _calendar(drives: Drives) -> tuple[list[int], int, str]:
     if has_game_types and (has_playoffs or weeks[-1] > last_week):
         return weeks, weeks[-1] - 1, ""
     assumed = (
-        "Took the regular season to end as the NFL's does, and tested through week 16 "
-        "(17 from 2021)."
-        if dated
-        else "The data does not show where its season ends, so it is tested through week 16."
+        "The data does not show where its season ends, so it is tested through "
+        f"week {last_week - 1}. {argument('through_week')} sets another."
     )
-    return weeks, last_week - 1, f"{assumed} {argument('through_week')} sets another."
+    return weeks, last_week - 1, assumed
