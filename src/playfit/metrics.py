@@ -10,6 +10,9 @@ from playfit.arrays import Floats
 
 Z95 = 1.959963984540054
 
+_MOST_BINS = 10
+_CASES_A_BIN = 40  # fewer give an interval too wide to read
+
 
 @dataclass(frozen=True)
 class Interval:
@@ -73,6 +76,11 @@ class CalibrationBin:
     count: int
     predicted: float
     actual: Interval
+
+
+def bin_count(cases: int) -> int:
+    """How many bins a calibration of so many cases is drawn in."""
+    return min(_MOST_BINS, max(1, cases // _CASES_A_BIN))
 
 
 def calibration_table(

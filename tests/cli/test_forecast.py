@@ -55,7 +55,7 @@ def test_a_finished_schedule_still_saves_ratings(run, tmp_path):
 def test_backtest_prints_writes_and_draws_the_record(call, folder, tmp_path):
     out, plot = tmp_path / "ours.csv", tmp_path / "record.png"
     result = call("backtest", "--drives", folder / "drives.csv", "--out", out, "--plot", plot)
-    for words in ("closing line", "six-week ratings", "Calibration slope", "closing spread"):
+    for words in ("closing line", "six-week ratings", "calibration slope", "closing spread"):
         assert words in result.out
     assert set(pl.read_csv(out).columns) >= COLUMNS and plot.read_bytes()[1:4] == b"PNG"
     rows = json.loads(

@@ -21,7 +21,7 @@ def test_train_prints_just_a_count_and_an_error_for_each_result(run, path, tmp_p
     expected = table.select("nonzero", "normalized_error").rows()
     assert result.out.splitlines() == ["%2d %g" % row for row in expected]  # noqa: UP031
     assert "through week 16" in result.err
-    assert "Best penalty over 4 test weeks" in result.err
+    assert "best penalty over 4 test weeks" in result.err
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -13,6 +13,7 @@ from playfit.aim.practice.trial import practise
 from playfit.cli.output import print_lines
 from playfit.errors import InputError
 from playfit.football import Ratings
+from playfit.football.data.expressions import SEASON
 from playfit.football.game.lines import spread_text
 from playfit.football.game.matchup import GameRatings
 from playfit.football.game.synthetic import WEEKS_PLAYED, synthetic_league
@@ -39,13 +40,11 @@ def tour(out: Path, seed: int) -> None:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder {out}: {error.strerror}.") from error
-    demo_football(out, seed)
-    print_lines("")
-    demo_aim(out, seed)
-    print_lines("")
-    demo_aimer(out, seed)
+    for part in (demo_football, demo_aim, demo_aimer):
+        part(out, seed)
+        print_lines("")
     pages = sorted(path.name for path in out.glob("*.html"))
-    print_lines("", f"The results are in {out.resolve()}", f"Open in a browser: {', '.join(pages)}")
+    print_lines(f"The results are in {out.resolve()}", f"Open in a browser: {', '.join(pages)}")
 
 
 def demo_football(folder: Path, seed: int) -> None:
@@ -53,7 +52,7 @@ def demo_football(folder: Path, seed: int) -> None:
     league = synthetic_league(seed, seasons=_PAST_SEASONS + 1)
     past = folder / "past-drives.csv"
     present = folder / "drives.csv"
-    is_present = pl.col("season") == pl.col("season").max()
+    is_present = SEASON.max() == SEASON
     write_whole(past, csv_text(league.drives.remove(is_present)))
     write_whole(present, csv_text(league.drives.filter(is_present)))
     write_whole(folder / "schedule.csv", csv_text(league.schedule))
@@ -89,9 +88,10 @@ def demo_football(folder: Path, seed: int) -> None:
         "$ playfit football site --ratings ratings.json --out site.html",
     )
 
-    schedule = football.read_schedule(folder / "schedule.csv")
-    tracking = football.track(schedule, [past, present])
-    write_report(schedule, tracking, folder / "report.html", title="A simulated league", seed=seed)
+    tracking = football.track(folder / "schedule.csv", [past, present])
+    write_report(
+        tracking.schedule, tracking, folder / "report.html", title="A simulated league", seed=seed
+    )
     print_lines(
         "$ playfit football report --schedule schedule.csv --drives past-drives.csv drives.csv "
         "--out report.html"

@@ -7,14 +7,11 @@ from typing import Annotated, Any, Literal
 from playfit import football
 from playfit.cli.command import Option
 from playfit.cli.league_options import LeagueOptions, ShownOptions, parse_seasons
-from playfit.cli.options import FormatOption, parse_pairs, parse_span
+from playfit.cli.options import FormatOption, SaveOption, SeasonOption, parse_pairs, parse_span
 from playfit.cli.output import Format, note, progress_bar
 from playfit.io.writing import csv_text, write_whole
 
-PastLinesOption = Annotated[
-    bool, Option("--past-lines", help="Also learn from earlier weeks' closing lines.")
-]
-SeasonOption = Annotated[int | None, Option(metavar="Y", help="The season. [default: the latest]")]
+PastLinesOption = Annotated[bool, Option(help="Also learn from earlier weeks' closing lines.")]
 WeekOption = Annotated[
     int | None,
     Option(metavar="W", help="Replay the eve of week W, with its lines and starters."),
@@ -31,7 +28,7 @@ class ForecasterOptions:
     past_lines: PastLinesOption = False
     market: Annotated[
         bool,
-        Option("--market", help="Learn from past lines, and forecast coming games at their lines."),
+        Option(help="Learn from past lines, and forecast coming games at their lines."),
     ] = False
     adjust: Annotated[
         list[str] | None,
@@ -67,14 +64,11 @@ def forecast(
         str | None,
         Option(
             metavar="W|A-B",
-            help="A week, or several such as 5-9. A past week is replayed without its results. "
+            help="A week, or several such as 5-9. A past week is replayed without its results.  "
             "[default: the next to be played]",
         ),
     ] = None,
-    save: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Save the ratings, to use with `game` and `site`."),
-    ] = None,
+    save: SaveOption = None,
     style: FormatOption = Format.TABLE,
 ) -> None:
     """Forecast real games from the weeks before them: win chances, spreads and totals."""
@@ -82,7 +76,7 @@ def forecast(
     from playfit.football.seeding.replay import schedule_as_of
 
     weeks = None if week is None else parse_span(week, "weeks", "5-9")
-    schedule, drives = league.load("latest" if season is None else season)
+    schedule, drives = league.load(season or "latest")
     # A finished schedule has nothing to forecast, but its ratings can still be saved.
     is_default_week = season is None and week is None
     with progress_bar("Following the league") as progress:
@@ -113,7 +107,7 @@ def rank(
     """Rank teams by the forecaster's power ratings."""
     from playfit.cli.forecast_tables import print_ranking
 
-    schedule, drives = league.load("latest" if season is None else season)
+    schedule, drives = league.load(season or "latest")
     with progress_bar("Following the league") as progress:
         ranking = football.rank(
             schedule,
@@ -135,7 +129,7 @@ def backtest(
     past_lines: PastLinesOption = False,
     seasons: Annotated[
         str | None,
-        Option(metavar="A-B", help="The seasons to grade. [default: all but the first]"),
+        Option(metavar="A-B", help="The seasons to grade.  [default: all but the first]"),
     ] = None,
     against: Annotated[
         list[Path] | None,

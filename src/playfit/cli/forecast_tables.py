@@ -95,7 +95,7 @@ def print_record(record: Backtest, by: str, style: Format) -> None:
         "games",
         *_MEASURES,
         against_spread=pl.concat_str("wins", "losses", "pushes", separator="-"),
-        won=_intervals(ours, "ats", ".1%"),
+        spreads_won=_intervals(ours, "ats", ".1%"),
         against_total=pl.concat_str("total_wins", "total_losses", "total_pushes", separator="-"),
     )
     _print(table.with_columns(pl.col(str).replace("0-0-0", None)), _MEASURES)
@@ -105,7 +105,7 @@ def print_record(record: Backtest, by: str, style: Format) -> None:
         print_lines(f"Against the closing total, {grades.against_total:.1%} of bets won.")
     if grades.games > 2:
         print_lines(
-            f"Calibration slope: {grades.calibration:.2f}. The ideal is 1, and less means too sure."
+            f"The calibration slope is {grades.calibration:.2f}. Below 1, the chances are too sure."
         )
     print_lines(f"The 80% intervals held {grades.coverage:.1%} of margins.")
     for table, print_section in (
@@ -137,14 +137,14 @@ def _print_openers(openers: pl.DataFrame) -> None:
     print_lines(
         "\nThis is how many points the spread moved toward ours after it opened. An opener that\n"
         "was posted before results which we used flatters us. That cannot happen in a first week\n"
-        "or a playoff, so those games are counted again as surely fresh.\n"
+        "or a playoff, so the last two columns count those games alone.\n"
     )
     table = {
         "our gap to the opener": openers["least_gap"].cast(str) + " or more",
         "games": openers["games"],
         "moved our way": _intervals(openers, "move", "+.2f"),
-        "surely fresh": openers["fresh_games"],
-        "those moved": _intervals(openers, "fresh_move", "+.2f"),
+        "first week or playoff": openers["fresh_games"],
+        "their move": _intervals(openers, "fresh_move", "+.2f"),
     }
     _print(pl.DataFrame(table), {})
 

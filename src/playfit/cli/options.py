@@ -18,6 +18,10 @@ SeedOption = Annotated[
 PlotOption = Annotated[
     Path | None, Option(metavar="FILE", help="Draw the chart to a PNG, SVG or PDF file.")
 ]
+SaveOption = Annotated[
+    Path | None, Option(metavar="FILE", help="Save the ratings, to use with `game` and `site`.")
+]
+SeasonOption = Annotated[int | None, Option(metavar="Y", help="The season.  [default: the latest]")]
 ColumnOption = Annotated[
     list[str] | None,
     Option(metavar="ROLE=HEADER", help="Say which column has which role. Repeatable."),

@@ -97,19 +97,25 @@ def _aligned(frame: "pl.DataFrame", specs: Mapping[str, str]) -> list[str]:
     5,000 rows take 20 ms here, 110 ms in tabulate and 1.8 s in Rich. Importing either of those
     would also add a tenth to a short command.
     """
-    from rich.cells import cell_len
-
     columns = []
     for column in frame:
         spec = specs.get(column.name, ".4g" if column.dtype.is_float() else "")
         cells = [column.name, *("" if cell is None else format(cell, spec) for cell in column)]
         cells = [_printable(cell).replace("\n", " ") for cell in cells]
-        width = max(map(cell_len, cells))
+        width = max(map(_width, cells))
         cells.insert(1, "-" * width)
         align = str.rjust if column.dtype.is_numeric() or column.name in specs else str.ljust
-        # Some letters, such as Chinese ones, take two places on the screen.
-        columns.append([align(cell, width + len(cell) - cell_len(cell)) for cell in cells])
+        columns.append([align(cell, width + len(cell) - _width(cell)) for cell in cells])
     return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+
+
+def _width(text: str) -> int:
+    """The places that text takes on the screen. Some letters, such as Chinese ones, take two."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def _printable(text: str) -> str:

@@ -8,7 +8,7 @@ from playfit.cli.command import Option
 from playfit.cli.forecast import ForecasterOptions, ThroughWeekOption, WeekOption
 from playfit.cli.game import HomeEdgeOption, PlayedAsOption, RatingsOption, RawOption
 from playfit.cli.league_options import LeagueOptions, ShownOptions
-from playfit.cli.options import SeedOption
+from playfit.cli.options import SeasonOption, SeedOption
 from playfit.cli.output import note, progress_bar
 from playfit.cli.season import RankingsOption, RunsOption
 
@@ -50,9 +50,7 @@ def report(
     league: LeagueOptions,
     forecaster: ForecasterOptions,
     shown: ShownOptions,
-    season: Annotated[
-        int | None, Option(help="The season to report on.  [default: the latest]")
-    ] = None,
+    season: SeasonOption = None,
     week: WeekOption = None,
     through_week: ThroughWeekOption = None,
     rankings: RankingsOption = None,

@@ -8,7 +8,7 @@ from typing import Annotated
 from playfit import InputError, football
 from playfit.cli.command import Option
 from playfit.cli.league_options import DriveOptions, ShownOptions
-from playfit.cli.options import FormatOption, PlotOption, parse_span
+from playfit.cli.options import FormatOption, PlotOption, SaveOption, SeasonOption, parse_span
 from playfit.cli.output import Format, note, print_frame, print_lines, progress_bar
 from playfit.errors import check_range, counted
 from playfit.football.ratings.options import MAX_PENALTIES, NONZERO, TOLERANCE, Solver
@@ -20,7 +20,9 @@ class SolverOptions:
 
     solver: Annotated[
         Solver,
-        Option(help="exact finds the best fit directly. ternary is a slower method, for teaching."),
+        Option(
+            help="The exact solver finds the best fit directly. The ternary one is for teaching."
+        ),
     ] = "exact"
     tolerance: Annotated[
         float,
@@ -47,15 +49,12 @@ def fit(
         list[Path] | None,
         Option(metavar="FILE", help="Keep as many ratings as `train` finds best on these drives."),
     ] = None,
-    season: Annotated[int | None, Option(help="The season to fit.  [default: the latest]")] = None,
+    season: SeasonOption = None,
     weeks: Annotated[str | None, Option(metavar="A-B", help="Use only these weeks.")] = None,
     last_weeks: Annotated[
         int | None, Option(metavar="N", help="Use only the last N weeks.")
     ] = None,
-    save: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Save the ratings, to use with `game` and `site`."),
-    ] = None,
+    save: SaveOption = None,
     plot: PlotOption = None,
     style: FormatOption = Format.TABLE,
 ) -> None:
@@ -90,17 +89,17 @@ def fit(
         from playfit.pages.figures import save_figure
         from playfit.pages.football_plots import plot_ratings
 
-        save_figure(plot_ratings(ratings), plot)
+        save_figure(plot_ratings(ratings, **shown.keywords()), plot)
     specs = dict.fromkeys(["offense", "defense", "net"], "+z.3f")
     print_frame(table.drop("constant") if style is Format.TABLE else table, style, specs)
     note(*ratings.notes)
     if len(table) < len(ratings.teams):
-        note(f"{len(table):,} of {len(ratings.teams):,} teams are shown; --division all shows all.")
+        note(f"{len(table):,} of {len(ratings.teams):,} teams are shown. --division all shows all.")
     note(
-        f"Points a drive, from {ratings.description}; higher is better for offense and defense.",
-        f"Penalty {ratings.penalty:.4g}, constant {ratings.constant:+z.3f}, "
-        f"{ratings.count_nonzero(solving.threshold)} of {size} parameters non-zero; "
-        f"mean squared error {ratings.loss(drives):.4f} (in-sample).",
+        f"These are points a drive, from {ratings.description}. Higher is better for both.",
+        f"At a penalty of {ratings.penalty:.4g}, the constant is {ratings.constant:+z.3f}, and "
+        f"{ratings.count_nonzero(solving.threshold)} of {size} parameters are non-zero. "
+        f"The mean squared error is {ratings.loss(drives):.4f} (in-sample).",
         *(f"Wrote {path}" for path in (save, plot) if path),
     )
 
@@ -158,17 +157,15 @@ def train(
 def _note_findings(sweep: "football.Sweep") -> None:
     found = sweep.conclusion
     periods = len(sweep.test_weeks)
-    gain = f"{found.gain.value:.1%} less squared error"
-    if periods > 1:
-        gain += f" (95% interval {found.gain.low:.1%} to {found.gain.high:.1%})"
+    gain = found.gain if periods > 1 else found.gain.value  # one week gives no interval
     note(
         *sweep.notes,
-        f"Best penalty over {counted(periods, 'test week')}: {found.penalty:.3g}, "
+        f"The best penalty over {counted(periods, 'test week')} is {found.penalty:.3g}, "
         f"with about {found.count} non-zero parameters (the best count).",
-        "Nearly as good: penalties {:.3g} to {:.3g}, with {} to {} non-zero.".format(
+        "Penalties of {:.3g} to {:.3g} are nearly as good, with {} to {} non-zero.".format(
             *found.near_penalties, *found.near_counts
         ),
-        f"Gain over no ratings: {gain}, on the weeks that chose the penalty.",
+        f"On the weeks that chose it, it saves {gain:.1%} of the squared error.",
     )
 
 

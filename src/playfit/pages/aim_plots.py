@@ -13,7 +13,7 @@ from matplotlib.ticker import PercentFormatter
 from playfit.aim.evaluate import GP, PLANE, ChanceGrades, Comparison
 from playfit.aim.practice.options import Policy
 from playfit.errors import counted
-from playfit.metrics import calibration_table
+from playfit.metrics import bin_count, calibration_table
 from playfit.pages.figures import (
     AMBER,
     BLUE,
@@ -21,7 +21,6 @@ from playfit.pages.figures import (
     INK,
     MUTED,
     PINK,
-    bin_count,
     draw_calibration,
     draw_gaps,
     label,

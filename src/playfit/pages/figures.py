@@ -24,9 +24,6 @@ INK = "#1c2430"
 MUTED = "#5d6877"
 FAINT = "#e3e7ec"
 
-_MOST_BINS = 10
-_CASES_A_BIN = 40  # fewer give an interval too wide to read
-
 
 def new_figure(panels: int = 1, *, size: tuple[float, float] = (8, 5)) -> tuple[Figure, list[Axes]]:
     """A figure with panels side by side. It needs no screen and leaves pyplot alone."""
@@ -62,11 +59,6 @@ def save_figure(figure: Figure, path: PathLike) -> None:
     image = io.BytesIO()
     figure.savefig(image, format=kind)
     write_whole(path, image.getvalue())
-
-
-def bin_count(cases: int) -> int:
-    """How many groups a calibration of so many cases is drawn in."""
-    return min(_MOST_BINS, max(1, cases // _CASES_A_BIN))
 
 
 def draw_calibration(axes: Axes, bins: ArrayLike, title: str, event: str) -> None:

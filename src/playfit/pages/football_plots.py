@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
+from playfit.metrics import bin_count
 from playfit.pages.figures import (
     BLUE,
     INK,
     MUTED,
     ORANGE,
-    bin_count,
     draw_calibration,
     draw_gaps,
     label,
@@ -59,10 +59,10 @@ def plot_sweep(sweep: "Sweep") -> Figure:
     return figure
 
 
-def plot_ratings(ratings: "Ratings") -> Figure:
-    """Each team's offense against its defense."""
+def plot_ratings(ratings: "Ratings", **shown: str | None) -> Figure:
+    """Each team's offense against its defense. `shown` is as for `Ratings.to_frame`."""
     figure, (axes,) = new_figure(size=(8, 7))
-    table = ratings.to_frame()
+    table = ratings.to_frame(**shown)
     axes.axhline(color=MUTED, lw=0.8, alpha=0.4)
     axes.axvline(color=MUTED, lw=0.8, alpha=0.4)
     colours = np.where(table["net"] >= 0, BLUE, ORANGE)
@@ -125,23 +125,20 @@ def plot_recovery(truth: "GameRatings", fitted: "GameRatings") -> Figure:
 def plot_backtest(record: "Backtest") -> Figure:
     """The calibration and, where there are other forecasts, the gaps to them."""
     others = record.comparison().drop_nulls("brier_low").head(_MOST_RIVALS)
-    count = 1 if others.is_empty() else 2
+    count = 2 if len(others) else 1
     figure, panels = new_figure(count, size=(5.2 * count, 5))
     games = record.grades.games
+    bins = record.calibration(bin_count(games)).drop("games")
     first = record.seasons[0]
     last = record.seasons[-1]
-    seasons = first if first == last else f"{first}-{last}"
-    bins = record.calibration(bin_count(games)).select("forecast", "actual", "low", "high").rows()
-    draw_calibration(panels[0], bins, f"Calibration on {games:,} games, {seasons}", "a home win")
-    if not others.is_empty():
+    title = f"Calibration on {games:,} games, {first if first == last else f'{first}-{last}'}"
+    draw_calibration(panels[0], bins.to_numpy(), title, "a home win")
+    if len(others):
+        names = [
+            f"{name:.24}\n{shared:,} games" for name, shared in others["forecast", "games"].rows()
+        ]
+        gaps = others["brier_gap", "brier_low", "brier_high"].to_numpy()
         draw_gaps(
-            panels[1],
-            [
-                f"{name:.24}\n{shared:,} games"
-                for name, shared in others["forecast", "games"].rows()
-            ],
-            others["brier_gap", "brier_low", "brier_high"].rows(),
-            "Our Brier score minus theirs",
-            "left of 0, we did better",
+            panels[1], names, gaps, "Our Brier score minus theirs", "left of 0, we did better"
         )
     return figure

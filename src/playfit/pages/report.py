@@ -6,29 +6,27 @@ from itertools import chain
 
 import polars as pl
 
+from playfit.football.data.expressions import SEASON, WEEK, involves
 from playfit.football.data.leagues import is_year
 from playfit.football.data.schedule import Week
 from playfit.football.data.schedule_reader import ScheduleLike, read_schedule
 from playfit.football.data.teams import TEAMS, match_keys
-from playfit.football.forecasting.backtest import Backtest
 from playfit.football.forecasting.pricing import SPREADS, TOTALS
 from playfit.football.forecasting.tracking import Tracking
 from playfit.football.game.lines import spread_text
-from playfit.football.game.market import no_vig_share
 from playfit.football.game.matchup import GameRatings
 from playfit.football.season.odds import LEAST_IMPORTANCE, SeasonOdds
 from playfit.football.season.simulation import RUNS, play_out
 from playfit.football.seeding.replay import schedule_as_of, with_games
 from playfit.io.tables import Source
 from playfit.io.writing import PathLike, write_whole
+from playfit.metrics import bin_count
 from playfit.pages.explorer import explorer_data, rated_teams
 from playfit.pages.html import Json, check_page_name, render
 from playfit.progress import Progress, silent
 
 HISTORY_SEASONS = 3
 SWINGS_SHOWN = 5
-_MOST_BINS = 10
-_GAMES_A_BIN = 25  # With fewer, a bin's interval would span half the chart.
 _ROUNDS = {
     "WC": "Wild-card round",
     "DIV": "Divisional round",
@@ -40,8 +38,9 @@ _ROUNDS = {
     "championship": "The final",
 }
 _FACTS = "^(game_id|playoff|status|at_line|margin_sd|luck|(home|away)_(score|doubtful|conference))$"
-# A page may be published, so its notes name files without their folders.
-_FOLDERS = re.compile(r"(?<![^\s('])(?:[A-Za-z]:)?[/\\](?:[^/\\,;()]*[^/\\,;()\s][/\\])+")
+# A page may be published, so its notes leave out files' folders, and options that no reader has.
+_FOLDERS = r"(?<![^\s('])(?:[A-Za-z]:)?[/\\](?:[^/\\,;()]*[^/\\,;()\s][/\\])+"
+_UNPUBLISHED = re.compile(rf"{_FOLDERS}| \(\S+ sets another\)")
 
 Slate = list[Json]
 """Some of one week's forecasts, with the `week_name` and the scores of any games played."""
@@ -83,6 +82,7 @@ def write_report(
     learned = tracking.games.filter(status="played").height
     record = tracking.backtest(**shown) if learned else None
     record_notes = [note for note in record.notes if note not in odds.notes] if record else []
+    calibration = record.calibration(bin_count(record.grades.games)).to_dicts() if record else []
     history = _history(tracking, ranking, odds.season, shown)
     ratings = GameRatings(tracking.ratings())
     conferences = _conferences(ranking, odds)
@@ -116,11 +116,11 @@ def write_report(
         ratings=ranking.to_dicts(),
         conferences=sorted(set(conferences.values())),
         record=record,
-        record_notes=[_FOLDERS.sub("", note) for note in record_notes],
-        notes=[_FOLDERS.sub("", note) for note in odds.notes],
+        record_notes=[_UNPUBLISHED.sub("", note) for note in record_notes],
+        notes=[_UNPUBLISHED.sub("", note) for note in odds.notes],
         round_names=_ROUNDS,
         spread_text=spread_text,
-        data={"explorer": explorer, "history": history, "calibration": _calibration(record)},
+        data={"explorer": explorer, "history": history, "calibration": calibration},
     )
     write_whole(path, page)
     return (*odds.notes, *record_notes)
@@ -128,12 +128,11 @@ def write_report(
 
 def _slates(tracking: Tracking, odds: SeasonOdds, shown: Json) -> tuple[Slate, list[Slate], Slate]:
     """The coming week, what is postponed from earlier ones, and the last week with results."""
-    is_shown = pl.any_horizontal(pl.col(TEAMS).is_in(tracking.shown(**shown)))
-    games = tracking.games.filter(is_shown, season=odds.season).select(
+    games = tracking.games.filter(involves(tracking.shown(**shown)), season=odds.season).select(
         "week",
         _FACTS,
-        market_cover_chance=no_vig_share(*SPREADS.profits()),
-        market_over_chance=no_vig_share(*TOTALS.profits()),
+        market_cover_chance=SPREADS.quoted_chance(),
+        market_over_chance=TOTALS.quoted_chance(),
     )
     # The forecaster moves a postponed game to the coming week, but readers know it by its own.
     listed = tracking.schedule.games().select("game_id", "game_type", listed_week="week")
@@ -202,16 +201,12 @@ def _swings(odds: SeasonOdds, conferences: Mapping[str, str]) -> dict[str, list[
     Each lists the conferences that it is `among` the biggest for; "" stands for the whole league.
     """
     on_time = pl.col("status") != "postponed"
-    is_next = on_time & (pl.col("week") == pl.col("week").filter(on_time).min())
+    is_next = on_time & (WEEK.filter(on_time).min() == WEEK)
     games = odds.swings.with_columns(is_next=is_next)
     biggest: dict[str, list[Json]] = {"next": [], "later": []}
     for game in games.filter(pl.col("importance") >= LEAST_IMPORTANCE).to_dicts():
         listed = biggest["next" if game["is_next"] else "later"]
-        groups = {
-            "",
-            conferences.get(game["home_team"], ""),
-            conferences.get(game["away_team"], ""),
-        }
+        groups = {"", *(conferences.get(game[team], "") for team in TEAMS)}
         among = [
             group
             for group in sorted(groups)
@@ -232,9 +227,9 @@ def _history(tracking: Tracking, ranking: pl.DataFrame, season: int, shown: Json
     }
     moments = history["season", "week"].unique(maintain_order=True)
     name = (
-        pl.when(pl.int_range(pl.len()) == pl.len() - 1)
+        pl.when(pl.row_index() == pl.len() - 1)
         .then(pl.lit("Now"))
-        .when(pl.col("season").is_first_distinct())
+        .when(SEASON.is_first_distinct())
         .then(pl.format("Before the {} season", "season"))
         .otherwise(pl.format("After week {}, {}", "week", "season"))
     )
@@ -246,10 +241,3 @@ def _history(tracking: Tracking, ranking: pl.DataFrame, season: int, shown: Json
         ],
         "conferences": ranking["team", "conference"].rows(),
     }
-
-
-def _calibration(record: Backtest | None) -> list[Json]:
-    if record is None:
-        return []
-    bins = min(_MOST_BINS, max(1, record.grades.games // _GAMES_A_BIN))
-    return record.calibration(bins).to_dicts()

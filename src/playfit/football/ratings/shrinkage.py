@@ -21,7 +21,7 @@ _OFFENSE_SD = 0.12
 
 # Another league's spread is some multiple of that. The prior on its logarithm is Student's t,
 # whose heavy tails let a plainly uneven league speak for itself.
-_MULTIPLES = np.geomspace(0.05, 1e4, 250)
+_MULTIPLES = np.geomspace(0.05, 1e4, 100)  # a finer grid moves no factor by more than about 0.001
 _LOG_PRIOR = -2.5 * np.log1p((np.log(_MULTIPLES) / 0.2) ** 2 / 4)
 
 # Real margins ran 1.2 times what expected ratings imply, in 2009-2015. In a league that obeys the
