@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 from playfit import InputError, PlayfitError
 from playfit.aim import Aimer, fetch_makes, read_shots
 from playfit.aim.aimer.learner import Learner
-from playfit.aim.log.journal import write_log
+from playfit.aim.log.entries import Entry
+from playfit.aim.log.journal import Journal, write_log
+from playfit.aim.log.layout import LogLayout
 
 
 class Listener(Learner):
@@ -418,3 +420,24 @@ def test_a_log_written_at_once_has_its_misses_with_or_without_their_name(path, s
     with pytest.raises(InputError, match="no column 'lading'"):
         read_shots(path, miss="lading")
     assert sql(path, "SELECT made, simulated FROM shots") == [(1, 1), (0, 1)]
+
+
+def test_a_ninth_direction_is_refused_before_anything_is_written(path):
+    layout = LogLayout(("distance",), ("speed",))
+
+    def facing(*directions):
+        return [Entry.of(layout, [1, 2], True, None, {"direction": one}) for one in directions]
+
+    with closing(Journal(path, layout)) as journal:
+        with pytest.raises(InputError, match="at most 8 directions"):
+            journal.add(facing(*"abcdefghi"))
+        journal.add(facing(*"abcdefgh"))
+        with pytest.raises(InputError, match="at most 8 directions"):
+            journal.add(facing("i"))
+    before = path.read_bytes()
+    with closing(Journal(path, layout)) as journal:
+        assert len(journal.read()) == 8
+        with pytest.raises(InputError, match="at most 8 directions"):
+            journal.add(facing("a", "i"))
+        assert path.read_bytes() == before
+        assert journal.add(facing("H", None)) == 10

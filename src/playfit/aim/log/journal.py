@@ -25,10 +25,10 @@ import numpy as np
 from playfit.aim.log import schema
 from playfit.aim.log.columns import read_log
 from playfit.aim.log.entries import Cell, Entry
-from playfit.aim.log.layout import CLEAN, LogLayout, without
+from playfit.aim.log.layout import CLEAN, DIRECTION, LogLayout, without
 from playfit.aim.log.misses import MissCells
 from playfit.aim.log.parts import missing_from, read_parts
-from playfit.aim.log.shots import ShotLog
+from playfit.aim.log.shots import MAX_DIRECTIONS, ShotLog
 from playfit.aim.log.sqlite import LOCKED, Database, explaining, quoted
 from playfit.arrays import Bools, Floats
 from playfit.errors import InputError, PlayfitError, argument, check_range, listing
@@ -59,6 +59,7 @@ class Journal:
         self._stored_layout: LogLayout | None = None
         self._read_at: object = None
         self._latest_id = 0
+        self._directions: set[Cell] = set()
         with explaining(self._name):
             connection = sqlite3.connect(
                 self._path or ":memory:",
@@ -119,11 +120,13 @@ class Journal:
             )
         log = read_log(self._name, layout, parts)
         self._read_at = version
+        self._directions = set(log.direction.tolist()) - {""}
         return replace(log, notes=(*notes, *log.notes))
 
     def add(self, entries: Sequence[Entry], chance: float | None = None) -> int:
         """Commit these shots with the chance predicted for them, and return the last one's id."""
         database = self._database
+        directions = self._directions_with(entries)
         with self._writing() as own:
             first = schema.next_id(database, own)
             if first <= self._latest_id:
@@ -147,6 +150,7 @@ class Journal:
                 database.execute(delete, [first, shot])
             raise
         self._latest_id = shot
+        self._directions = directions
         return shot
 
     def correct(
@@ -191,6 +195,17 @@ class Journal:
         if is_new and not bot_will_make_table:
             with self._writing():
                 pass  # which makes playfit's tables
+
+    def _directions_with(self, entries: Sequence[Entry]) -> set[Cell]:
+        """The log's directions, once it has these shots. One past the limit may gain no more."""
+        known = self._directions
+        directions = known | {entry.rules[DIRECTION.name] for entry in entries} - {None}
+        if len(directions) > max(MAX_DIRECTIONS, len(known)):
+            raise InputError(
+                f"A log has at most {MAX_DIRECTIONS} directions, and this one would have "
+                f"{listing(sorted(map(str, directions)))}. Give a measurement another name."
+            )
+        return directions
 
     def _data_version(self) -> object:
         with explaining(self._name):
