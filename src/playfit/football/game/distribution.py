@@ -59,12 +59,16 @@ class Distribution:
     def below(self, line: ArrayLike) -> Floats:
         return self._up_to(line, "left")
 
-    def moved(self, moves: ArrayLike, points: Ints) -> "Distribution":
-        """With each matchup's points moved up, over new `points`, which are consecutive."""
-        edges = np.append(points, points[-1] + 1)[:, None] - np.asarray(moves)
-        cumulative = self.below(edges).T.copy()
-        cumulative[:, 0] = 0  # What falls below the lowest of `points` counts as that.
-        return Distribution(points, cumulative)
+    def only(self, rows: Ints) -> "Distribution":
+        """Some of these matchups."""
+        return Distribution(self.points, self.cumulative[rows])
+
+    def moved(self, moves: Ints, points: Ints) -> "Distribution":
+        """With each matchup's points moved up, over new `points`. Both sets are consecutive."""
+        edges = np.arange(len(points) + 1) + points[0] - self.points[0]
+        index = (edges - moves[:, None]).clip(0, len(self.points))
+        index[:, 0] = 0  # What falls below the lowest of `points` counts as that.
+        return Distribution(points, np.take_along_axis(self.cumulative, index, axis=1))
 
     def share_above(self, line: ArrayLike) -> Floats:
         """The chance to be above the line, pushes aside."""

@@ -283,10 +283,11 @@ class ScoreDistributions:
         rows = np.flatnonzero(shifts)
         if not rows.size:
             return played
-        whole, fraction = np.divmod(shifts[rows], 1)
-        room = int(whole.max(initial=0)) + 1
+        whole = np.floor(shifts[rows]).astype(np.int64)
+        fraction = shifts[rows] - whole
+        room = whole.max(initial=0) + 1
         points = np.arange(len(played.points) + room)
-        unmoved = Distribution(played.points, played.cumulative[rows])
+        unmoved = played.only(rows)
         lower, higher = (unmoved.moved(each, points).cumulative for each in (whole, whole + 1))
         cumulative = np.pad(played.cumulative, [(0, 0), (0, room)], "edge")
         cumulative[rows] = lower + fraction[:, None] * (higher - lower)
@@ -313,16 +314,20 @@ class ScoreDistributions:
     def _blend(self, quantity: Quantity, signs_only: bool = False) -> Distribution:
         """Interpolate, with one product for all matchups that share their part of the table."""
         margins, columns, weights, percents = self.mixture
-        column_of = partial(_column, quantity, signs_only, margins[-1])
+        # Calls that stay within the grid share its whole columns, and use the middle rows.
+        widest = max(margins[-1], int(score_table(self.league).mean_margins[-1]))
+        used = (margins + widest) // MARGIN_STEP
+        column_of = partial(_column, quantity, signs_only, widest)
         points = column_of(self.all_rules[0], 100, 0).points
         blended = np.empty((len(weights), len(points) + 1))
         # These are all whole numbers below 128, so this tells their combinations apart.
         part = (self.rules_index * 128 + percents) * 128 + columns[:, 0]
         for first in np.unique(part, return_index=True)[1]:
             rules = self.all_rules[self.rules_index[first]]
-            low, high = (column_of(rules, percents[first], each) for each in columns[first])
+            pair = [column_of(rules, percents[first], each) for each in columns[first]]
+            table = np.vstack([column.cumulative[used] for column in pair])
             rows = np.flatnonzero(part == part[first])
-            blended[rows] = weights[rows, 0] @ low.cumulative + weights[rows, 1] @ high.cumulative
+            blended[rows] = weights[rows].reshape(len(rows), -1) @ table
         return Distribution(points, blended)
 
 
@@ -366,7 +371,6 @@ def _column(
 
     With `signs_only`, the points are just -1, 0 and 1, which are much quicker to blend.
     """
-    table = rules.table
     chances = chances_on_grid(rules, quantity)[:, column]
     points = _margins(chances) if quantity is Quantity.MARGIN else np.arange(chances.shape[1])
     if percent < 100:
@@ -377,19 +381,31 @@ def _column(
         chances = chances * np.exp(-precision * errors**2 / 2)
         chances /= chances.sum(axis=1, keepdims=True)
 
+    rows = Distribution.of(points, chances)
+    if widest > rules.table.mean_margins[-1]:
+        rows = _past_the_edges(rows, quantity, rules, widest)
+    if signs_only:
+        tie = -rows.points[0]
+        return Distribution(np.arange(-1, 2), rows.cumulative[:, [0, tie, tie + 1, -1]])
+    return rows
+
+
+def _past_the_edges(
+    column: Distribution, quantity: Quantity, rules: Rules, widest: int
+) -> Distribution:
+    """With more rows, in which the favourite scores extra points on top of the edge's."""
+    grid = rules.table.mean_margins
     margins = np.arange(-widest, widest + 1, MARGIN_STEP)
-    row = table.mean_margins.searchsorted(margins).clip(max=len(chances) - 1)
-    extra = margins - table.mean_margins[row]
+    nearest = grid.searchsorted(margins).clip(max=len(grid) - 1)
+    extra = margins - grid[nearest]
     moves = quantity.of(extra, abs(extra))
-    reach = np.arange(points[0] + moves.min(), points[-1] + moves.max() + 1)
-    rows = Distribution.of(points, chances[row]).moved(moves, reach)
-    tie = -reach[0]
+    points = np.arange(column.points[0] + moves.min(), column.points[-1] + moves.max() + 1)
+    rows = column.only(nearest).moved(moves, points)
     if quantity is Quantity.MARGIN and not rules.overtime.allows_ties:
         # A game that the extra points moved onto a tie is won or lost by a point.
+        tie = -points[0]
         around_tie = rows.cumulative[:, tie : tie + 2]
         around_tie[:] = around_tie.mean(axis=1, keepdims=True)
-    if signs_only:
-        return Distribution(np.arange(-1, 2), rows.cumulative[:, [0, tie, tie + 1, -1]])
     return rows
 
 
