@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     from playfit.football import Games, PlayedGame
 
 _LONGEST_ODDS = 100_000  # a thousand to one: no simulation can vouch for longer
-_SUSPICIOUS_VALUE = 0.15  # at -110, that is a line more than three points from the market's
+# At -110, a value outside this range is that of a line more than three points from the market's.
+_USUAL_VALUES = (-0.25, 0.15)
 _BASES = {
     "market": "Basis market: the chances are worked out from the market's line. forecast_win is "
     "our forecast's own chance.",
     "quotes": "Basis quotes: the chances are worked out from the bets' own odds, so a lone bet "
-    "loses about the bookmaker's cut. To judge it by another price, give --market-line or "
-    "--market-total.",
+    "loses most or all of the bookmaker's cut. To judge it by another price, give --market-line "
+    "or --market-total.",
     "mixed": "Basis mixed: a team total comes partly from our forecast, unless you give both "
     "--market-line and --market-total.",
     "forecast": "A bet with no odds and no market has our forecast's chances, which are no guide "
@@ -67,7 +68,10 @@ def game(
     total: Annotated[
         Texts,
         Option(
-            "--total", "--over-under", metavar="BET", help='A total: 47.5, or "under 47.5 at -105".'
+            "--total",
+            "--over-under",
+            metavar="BET",
+            help='A total to price: 47.5, or "under 47.5 at -105".',
         ),
     ] = None,
     team_total: Annotated[
@@ -84,7 +88,7 @@ def game(
             "--odds",
             "--price",
             metavar="ODDS",
-            help="For bets that quote none: -110, 1.91 or 10/11.",
+            help="The odds of any bet that quotes none: -110, 1.91 or 10/11.",
         ),
     ] = None,
     market_line: Annotated[
@@ -138,7 +142,7 @@ def game(
     if neutral and home_edge:
         raise InputError("Give --neutral or --home-edge, not both.")
     if play and any(pricing.values()):
-        raise InputError("--play prints one game, which prices nothing. Drop it, or the bets.")
+        raise InputError("One game cannot price a bet. Leave out either --play or the bets.")
     teams = football.load_ratings(ratings)
     options: dict[str, Any] = {
         "neutral": neutral,
@@ -199,7 +203,7 @@ def _summary(games: "Games") -> list[str]:
 
 def _price_notes(prices: "pl.DataFrame") -> list[str]:
     notes = [_BASES[basis] for basis in prices["basis"].unique(maintain_order=True)]
-    if (prices["expected_value"] > _SUSPICIOUS_VALUE).any():
+    if not prices["expected_value"].is_between(*_USUAL_VALUES).all():
         notes.append("Real prices are seldom this far apart. Check each line's team and sign.")
     return notes
 
@@ -245,7 +249,9 @@ def _print_prices(prices: "pl.DataFrame") -> None:
 
 
 def _odds(moneyline: float) -> str:
-    return f"{moneyline:+.0f}" if abs(moneyline) < _LONGEST_ODDS else "no price"
+    if abs(moneyline) >= _LONGEST_ODDS:
+        return "no price"
+    return "+100" if round(moneyline) == -100 else f"{moneyline:+.0f}"
 
 
 def _print_drives(played: "PlayedGame", style: Format) -> None:

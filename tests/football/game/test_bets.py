@@ -133,6 +133,8 @@ def test_a_bet_without_any_price_keeps_our_own_chance():
         ({"totals": "under 0 at -110"}, "No real game"),
         ({"market_line": "-1.5"}, "Name a team"),
         ({"spreads": "NE +3 at 110"}, "their sign"),
+        ({"market_line": ["SEA -2.5", "NE -2.5"]}, "contradict"),
+        ({"spreads": "SEA -7 at -110", "moneylines": "NE -300"}, "contradict"),
         ({"market_total": 475}, "No real game"),
         ({"market_line": "NE -95"}, "No real game"),
         ({"team_totals": "NE over 245 at -110"}, "No real game"),

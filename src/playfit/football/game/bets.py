@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from playfit.errors import InputError
+from playfit.errors import InputError, listing
 from playfit.football.data.leagues import GENERAL, League
 from playfit.football.game.distribution import Distribution, Quantity
 from playfit.football.game.lines import Bet, Market
@@ -24,6 +24,10 @@ from playfit.football.game.score_table import (
 )
 
 _ALTERNATE_LINES = (-7, -3, 0, 3, 7)  # a touchdown and a field goal either way
+# How far the quotes that count may typically be from their median, as a chance. Between two of the
+# market's lines, that is a gap of about three points. A bet's own odds may be much poorer.
+_MOST_MARKET_SCATTER = 0.05
+_MOST_BETS_SCATTER = 0.1
 
 
 class Pricer:
@@ -48,6 +52,7 @@ class Pricer:
         self._quotes = market + [
             bet for bet in bets if bet.profit and bet.quantity not in self._anchored
         ]
+        # What is known so far: our forecast, then given the total, then given the spread too.
         self._given = ours
         self._lines = {Quantity.MARGIN: np.nan, Quantity.TOTAL: np.nan}
         chances = dict.fromkeys(self._lines, 0.5)
@@ -105,26 +110,39 @@ class Pricer:
     def _consensus(self, quantity: Quantity) -> tuple[float, float]:
         """The most even of the lines quoted, and the quotes' chance of ending above it."""
         quotes = self._on(quantity)
-        lines, chances, backs_over = np.transpose(
-            [(quote.line, quote.chance_above, quote.over) for quote in quotes]
-        )
+        lines = np.array([quote.line for quote in quotes])
+        chances = np.array([quote.chance_above for quote in quotes])
         copies = self._given.only(np.zeros(len(quotes), np.int64))
         copies = varying_about_line(copies, quantity is Quantity.MARGIN)
         implied = at_prices(copies, {quantity: (lines, chances)})
+        self._check_possible(quotes, implied)
+
+        # Quotes on different lines are compared by what each implies at one of them.
+        line = lines[abs(chances - 0.5).argmin()]
+        at_line = implied.distribution(quantity).share_above(line)
+        most_scatter = _MOST_MARKET_SCATTER
+        if quantity not in self._anchored:
+            # The best price on the over implies the lowest chance of it. A side may have no quote.
+            backs_over = np.array([quote.over for quote in quotes])
+            best_over = np.sort(at_line[backs_over])[:1]
+            best_under = np.sort(at_line[~backs_over])[-1:]
+            at_line = np.append(best_over, best_under)
+            most_scatter = _MOST_BETS_SCATTER
+        chance = np.median(at_line)
+        if np.median(abs(at_line - chance)) > most_scatter:
+            texts = listing(quote.text(*self._teams) for quote in quotes)
+            raise InputError(
+                f"These prices contradict each other: {texts}. Check the sign of each line, and "
+                "of its odds."
+            )
+        return line, chance
+
+    def _check_possible(self, quotes: list[Bet], implied: ScoreDistributions) -> None:
         lows, highs = np.transpose(list(possible_means(implied.league).values()))
         for quote, *means in zip(quotes, implied.mean_margin, implied.mean_total, strict=True):
             if not ((lows < means) & (means < highs)).all():
                 text = quote.text(*self._teams)
                 raise InputError(f"No real game would have {text} at that price. Check the line.")
-
-        line = lines[abs(chances - 0.5).argmin()]
-        at_line = implied.distribution(quantity).share_above(line)
-        if quantity not in self._anchored:
-            # The best price on the over implies the lowest chance of it. A side may have no quote.
-            best_over = np.sort(at_line[backs_over == 1])[:1]
-            best_under = np.sort(at_line[backs_over == 0])[-1:]
-            at_line = np.append(best_over, best_under)
-        return float(line), float(np.median(at_line))
 
 
 def possible_means(league: League) -> dict[Market, tuple[float, float]]:

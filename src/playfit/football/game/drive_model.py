@@ -49,7 +49,7 @@ ONSIDE_CLOCK = 180
 """With at most this many seconds left, a team that scores and still trails may kick onside."""
 
 KICKOFF_CHANGES = (2011, 2016, 2024, 2025)
-"""The seasons in which the NFL's kickoff changed. They part its history into eras, from 0.
+"""The seasons in which the NFL's kickoff changed. The eras between are numbered from 0.
 
 The kick moved up to the 35 in 2011. A touchback came out to the 25 from 2016, to the 30 in 2024,
 and to the 35 from 2025.

@@ -9,7 +9,13 @@ from playfit.arrays import Ints
 from playfit.errors import InputError, argument, listing
 from playfit.football.data.leagues import SHORT_COLLEGE_SEASON, in_force
 from playfit.football.season.college_field import KnownField, Selection, listed_field
-from playfit.football.season.college_rules import FEWEST_MEMBERS, FORMATS, MOVING_UP, is_playoff_era
+from playfit.football.season.college_rules import (
+    FEWEST_MEMBERS,
+    FORMATS,
+    MOVING_UP,
+    PlayoffFormat,
+    is_playoff_era,
+)
 from playfit.football.season.committee import Committee, CommitteeWeights, latest_list
 from playfit.football.season.conferences import Conferences, Titles, named_teams, title_week_is_over
 from playfit.football.season.prizes import (
@@ -66,8 +72,8 @@ class CollegePrizes(Prizes):
 
         opponents = season.slots.opponents
         in_fcs = members["division"].eq_missing("FCS").to_numpy()
-        self._against_fbs = (opponents >= 0) & self._in_fbs[opponents]
-        self._against_fcs = (opponents >= 0) & in_fcs[opponents]
+        self._against_fbs = self._in_fbs[opponents]
+        self._against_fcs = in_fcs[opponents]
         # A bowl needs six wins and no losing record. In 2020 the NCAA asked for neither.
         games = season.slots_where(~IS_TITLE_GAME).sum(axis=1, keepdims=True)
         self._bowl_needs = np.maximum(WIN * (season.league.bowl_wins or 0), games)
@@ -120,11 +126,10 @@ class CollegePrizes(Prizes):
         conferences = self.conferences.each
         if not conferences:
             yield "The schedule names no conferences, so there are no conference races."
-        if self.playoffs is None:
-            yield (
-                "Playoff odds need the games and conferences of the whole FBS, in a season from "
-                f"{min(FORMATS)}, so there are none."
-            )
+        if not is_playoff_era(season.year):
+            yield f"The rules of title games and the playoff are known only from {min(FORMATS)}."
+        elif self.playoffs is None:
+            yield "There are no playoff odds: they need the whole FBS, with its conferences."
         racing = [team for each in conferences if each.races for team in each.teams]
         if racing and not self._titles_are_decided:
             yield (
@@ -135,10 +140,10 @@ class CollegePrizes(Prizes):
         members = members.filter(IN_FBS, pl.col("team").is_in(season.shown)).sort("team")
         has_race = pl.col("index").is_in(racing) | pl.col("conference").str.contains(INDEPENDENT)
         others = members.filter(~has_race)["team"]
-        if others.len():
+        if others.len() and is_playoff_era(season.year):
             yield (
-                f"There is no title race for {listing(others, 6)}. One needs a season from "
-                f"{min(FORMATS)}, and {FEWEST_MEMBERS} teams with games in the conference."
+                f"There is no title race for {listing(others, 6)}. A conference needs "
+                f"{FEWEST_MEMBERS} teams that play each other."
             )
         unlisted = [each.name for each in conferences if each.lacks_title_game]
         if unlisted:
@@ -175,47 +180,48 @@ class CollegePlayoffPrizes(CollegePrizes):
         super().__init__(season, sampler)
         self.goal = "playoffs"
         format_ = in_force(FORMATS, season.year)
-        bracket = format_.bracket
-        self.playoffs = Playoffs(bracket, season)
+        self.playoffs = Playoffs(format_.bracket, season)
         self._selection = Selection(season, format_, self._eligible)
         self._has_rankings = rankings is not None
         self._published = None if rankings is None else latest_list(rankings, season)
         self.committee = Committee(season, sampler, weights)
         if self._published:
             self.committee.learn(self._published, self.today)
-        self._known: KnownField | None = None
         self._has_final_list = False
-        if not self._titles_are_decided:
-            return
+        self._known = self._chosen_field(format_) if self._titles_are_decided else None
+        if self._known:
+            self.field = self._known.seedings[..., [self._known.chances.argmax()]]
 
+    def _chosen_field(self, format_: PlayoffFormat) -> KnownField | None:
+        """The field of the committee's final list, or else the one that the schedule shows."""
+        season = self._season
         titles = self.conferences.play(self.today)
         scores = self.committee.scores(self.today, titles)
         likeliest = self._selection.field(scores, titles.is_champion)
         may_have_bye = titles.is_champion[:, 0] if format_.champions_get_byes else self._eligible
-        in_sds = scores[:, 0] / weights.noise_sd
-        self._known = listed_field(season, self.playoffs, in_sds, likeliest, may_have_bye)
+        in_sds = scores[:, 0] / self.committee.weights.noise_sd
+        listed = listed_field(season, self.playoffs, in_sds, likeliest, may_have_bye)
         # A final list settles the field only if it is long enough to name all its teams.
         published = self._published
-        if published and published.is_final and np.isin(likeliest, published.teams).all():
-            first_round = (bracket.size - bracket.byes) // 2
-            if self._known and self.playoffs.listed_games_met(likeliest)[0] <= first_round - 1:
-                raise InputError(
-                    "The committee's final list does not give the playoff games that the schedule "
-                    f"lists. Check that it is the last list of {season.year}."
-                )
-            self._has_final_list = True
-            self._known = KnownField(likeliest, np.ones(1), range(1, bracket.size + 1), True)
-        if self._known:
-            self.field = self._known.seedings[..., [self._known.chances.argmax()]]
+        if not (published and published.is_final and np.isin(likeliest, published.teams).all()):
+            return listed
+        games_met = self.playoffs.listed_games_met(likeliest)[0].round()
+        if listed and games_met < format_.bracket.first_round_games:
+            raise InputError(
+                "The committee's final list does not give the playoff games that the schedule "
+                f"lists. Check that it is the last list of {season.year}."
+            )
+        self._has_final_list = True
+        seeds = places_in(likeliest, len(scores), format_.bracket.size + 1)[:, 0]
+        return KnownField(likeliest, np.ones(1), seeds, seeds)
 
     def _award_playoff(self, runs: Runs, titles: Titles) -> Awards:
         if self._known:
             count = runs.outcomes.shape[2]
             field = runs.random.choice(self._known.seedings, count, p=self._known.chances, axis=2)
         else:
-            scores = self.committee.with_noise(
-                runs.random, self.committee.scores(runs.outcomes, titles)
-            )
+            scores = self.committee.scores(runs.outcomes, titles)
+            scores = self.committee.with_noise(runs.random, scores)
             field = self._selection.field(scores, titles.is_champion)
         _, awards = play_playoffs(self.playoffs, field, runs, weeks_before=1)
         return awards
@@ -226,10 +232,10 @@ class CollegePlayoffPrizes(CollegePrizes):
         best = np.where(self._eligible, 1, out)
         worst = np.full_like(best, out)
         if self._known:
-            ends = np.array([0, *self._known.tier_ends, out])
-            tier = ends.searchsorted(places_in(self._known.seedings, len(table), out)[:, 0])
-            best = np.where(self._known.is_certain, ends[tier - 1] + 1, best)
-            worst = np.where(self._known.is_certain, ends[tier], worst)
+            # A barred team stays out, unless the committee really chose it.
+            is_in = self._known.worst_seeds < out
+            best = np.where(self._eligible | is_in, self._known.best_seeds, out)
+            worst[:] = self._known.worst_seeds
         proofs = super().prove(table, fixed)
         for name, each in prove_playoffs(self.playoffs, best, worst, self.field, fixed).items():
             proofs[name] = np.where(self._in_fbs, each, DOES_NOT_APPLY)

@@ -1,16 +1,17 @@
 """The College Football Playoff's field: chosen from a ranking, or read from the schedule."""
 
 import itertools
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from playfit.arrays import Bools, Floats, Ints
 from playfit.football.data.leagues import COLLEGE
 from playfit.football.season.college_rules import PlayoffFormat
 from playfit.football.seeding.bracket import Bracket, Playoffs
 from playfit.football.seeding.games import SeasonGames
+from playfit.football.seeding.tiebreakers import places_in
 
 # A logistic curve 1.7 times as steep as the normal's is within 0.01 of it, and a difference of two
 # teams' noises has sqrt(2) times the sd of one.
@@ -55,15 +56,14 @@ class KnownField(NamedTuple):
     Attributes:
         seedings: Those that fit, as the runs of a field for `Playoffs`.
         chances: How likely the committee's model finds each.
-        tier_ends: The last seed of each group of seeds within which the order is not known.
-        is_certain: For each team, whether it is known to be in the field or out of it. Where it is
-            not, the model decided.
+        best_seeds: The best seed that each team may have. One past the last means out of the field.
+        worst_seeds: The worst, likewise. These two rest on the schedule, and never on the model.
     """
 
     seedings: Ints
     chances: Floats
-    tier_ends: Sequence[int]
-    is_certain: Bools | bool
+    best_seeds: NDArray[np.int8]
+    worst_seeds: NDArray[np.int8]
 
 
 def listed_field(
@@ -92,10 +92,9 @@ def listed_field(
     may_be_first_round = in_playoff & ~plays_on.all(axis=1)
     if bracket.hosted_rounds:
         may_be_first_round &= ~games["neutral"].fill_null(False).to_numpy()
-    order = np.lexsort([-scores[pairs].max(axis=1), ~winner_plays_on])
-    count = (bracket.size - bracket.byes) // 2
-    chosen = order[may_be_first_round[order]][:count]
-    if len(chosen) < count:
+    likeliest_first = np.lexsort([-scores[pairs].max(axis=1), ~winner_plays_on])
+    chosen = likeliest_first[may_be_first_round[likeliest_first]][: bracket.first_round_games]
+    if len(chosen) < bracket.first_round_games:
         return None
     first_round = pairs[chosen]
 
@@ -109,22 +108,34 @@ def listed_field(
     orders = _orders(bracket, np.append(byes, in_line), first_round)
     if len(orders) < bracket.size:  # Too few teams are left for the byes, so this is no playoff.
         return None
-    games_met = playoffs.listed_games_met(orders[: bracket.size, None]).sum(axis=0)
-    orders = orders[:, games_met > games_met.max() - 1e-9]
 
-    # An order is as likely as the product, over its pairs of teams, of the logistic chance that
-    # they are that way round. That comes to this (Mallows, "Non-null ranking models", 1957).
-    log_chances = -_LOG_ODDS_PER_SD * np.arange(len(orders)) @ scores[orders]
+    out = bracket.size + 1
+    seeds = places_in(orders[: bracket.size], len(scores), out)
+    best = seeds.min(axis=1)
+    worst = seeds.max(axis=1)
+    is_guess = (appearances == 0) & (missing > 0)
+    if not bracket.hosted_rounds:
+        # At a neutral site either team may be the better seed, and the game may be just a bowl.
+        best[first_round] = 1
+        worst[first_round] = bracket.size
+        is_guess |= not (is_marked | winner_plays_on)[chosen].all()
+    best[is_guess] = 1
+    worst[is_guess] = out
+
+    games_met = playoffs.listed_games_met(orders[: bracket.size, None]).sum(axis=0)
+    orders = orders[:, np.isclose(games_met, games_met.max())]
+    return KnownField(orders[: bracket.size, None], _chances(scores[orders]), best, worst)
+
+
+def _chances(scores: Floats) -> Floats:
+    """How likely the committee is to choose each column's order, given its teams' scores.
+
+    An order is as likely as the product, over its pairs of teams, of the logistic chance that they
+    are that way round. That comes to this (Mallows, "Non-null ranking models", 1957).
+    """
+    log_chances = -_LOG_ODDS_PER_SD * np.arange(len(scores)) @ scores
     chances = np.exp(log_chances - log_chances.max())
-    is_no_bowl = is_marked[chosen] | winner_plays_on[chosen] | (bracket.hosted_rounds > 0)
-    # At a neutral site, either team may be the better seed.
-    known_tiers = [bracket.byes, bracket.byes + count] if bracket.hosted_rounds else []
-    return KnownField(
-        orders[: bracket.size, None],
-        chances / chances.sum(),
-        [*known_tiers, bracket.size],
-        ((appearances > 0) | (not missing)) & is_no_bowl.all(),
-    )
+    return np.asarray(chances / chances.sum())
 
 
 def _orders(bracket: Bracket, byes: Ints, first_round: Ints) -> Ints:

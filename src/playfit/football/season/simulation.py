@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import polars as pl
 
 from playfit.errors import InputError, argument, check_range
@@ -116,15 +117,9 @@ def play_out(
     if rankings is not None and season.league != COLLEGE:
         raise InputError(f"Only college football has a committee. Omit {argument('rankings')}.")
 
+    lists = schedule.rankings if rankings is None else read_rankings(rankings)
     sampler = GameSampler(season, outlook)
-    prizes = Prizes(season)
-    if season.has_nfl_divisions:
-        prizes = NflPrizes(season, random)
-    elif season.league == COLLEGE and has_playoff(season):
-        lists = schedule.rankings if rankings is None else read_rankings(rankings)
-        prizes = CollegePlayoffPrizes(season, sampler, lists, committee)
-    elif season.league == COLLEGE:
-        prizes = CollegePrizes(season, sampler)
+    prizes = _prizes(season, sampler, random, lists, committee)
     field_is_set = prizes.field is not None
     postseason_teams = prizes.postseason_teams()
     fixed = FixedResults(season, what_if, postseason_teams, field_is_set=field_is_set)
@@ -169,6 +164,22 @@ def play_out(
         title_games=prizes.title_games,
         notes=(*notes, *prizes.notes(), *dict.fromkeys(fixed.notes)),
     )
+
+
+def _prizes(
+    season: SeasonGames,
+    sampler: GameSampler,
+    random: np.random.Generator,
+    rankings: pl.DataFrame | None,
+    committee: CommitteeWeights,
+) -> Prizes:
+    if season.has_nfl_divisions:
+        return NflPrizes(season, random)
+    if season.league != COLLEGE:
+        return Prizes(season)
+    if has_playoff(season):
+        return CollegePlayoffPrizes(season, sampler, rankings, committee)
+    return CollegePrizes(season, sampler)
 
 
 def _with_proofs(

@@ -50,6 +50,10 @@ class Bracket:
     hosted_rounds: int
     reseeds: bool = False
 
+    @property
+    def first_round_games(self) -> int:
+        return (self.size - self.byes) // 2
+
 
 def nfl_bracket(season: int) -> Bracket:
     size = 7 if season >= 2020 else 6

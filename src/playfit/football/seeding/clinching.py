@@ -166,6 +166,7 @@ class _Search:
         self._below = ((half_wins[team] * games - 1) // games[team]).tolist()
         self._not_above = (half_wins[team] * games // games[team]).tolist()
         self._tie_winners = cache(self._break_tie)
+        # The open games that the ties at the current node depend on, the steepest first.
         self._deciding_games: list[int] = []
 
     def may_reach(self, goal: int) -> bool:
@@ -284,7 +285,11 @@ class _Search:
         return firsts
 
     def _break_tie(self, tie: Teams, decided: Decided) -> tuple[Teams, list[int]]:
-        """The teams that may win a tie, and the open games on which that depends."""
+        """The teams that may win a tie, and the open games on which that depends.
+
+        This is step 3 of the module's method. The games that are moved are the tied teams' `own`
+        or, once those are known, everyone else's, which still affect the strengths of schedule.
+        """
         if len(tie) == 1:
             return tie, []
         self._budget -= _NODES_A_TIE
@@ -303,7 +308,7 @@ class _Search:
             if step is coin or (step is strength_of_victory and own):
                 break
             scores = step(ties).reshape(-1, len(tie))
-            leads = scores[:, :, None] - scores[:, None]
+            leads = scores[:, :, None] - scores[:, None]  # by run, team and rival
             slopes = abs(leads[1:] - leads[0])
             greatest_leads = leads[0] + slopes.sum(axis=0)
             stays = (greatest_leads > -_ROUNDING).all(axis=1)
@@ -318,6 +323,7 @@ class _Search:
     def _with_forced(self, tie: Teams, decided: dict[int, int]) -> dict[int, int]:
         """With the games of any team that must win out, or lose out, to be in the tie."""
         for team in tie:
+            # The half wins that it needs beyond those of tying every game that is left.
             needed = self._not_above[team] - self._root.half_wins[team]
             left = {}
             for game, _, sign in self._slots.open_meetings[team]:

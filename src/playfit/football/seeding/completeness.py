@@ -60,37 +60,36 @@ def check_college_games(
         is_chosen: Whether the user named their division or conference.
 
     Returns:
-        The members, with whether each one's games are `complete`, and `only_conference` ones;
-        the teams to show; and notes.
+        The members, the teams to show, and notes. The members gain two flags: `complete` if all
+        of a team's games are listed, and `only_conference` if the file has no other kind.
     """
     year = games["season"][0]
     regular = games.filter(~pl.col("playoff"), pl.col("title_game").ne_missing(True))
-    due_in_fbs = 11 if is_year(year) and year < _FIRST_SEASON_OF_TWELVE else 12
-    due_below = pl.when(division="FCS").then(_FEWEST_IN_FCS).otherwise(_FEWEST_BELOW_FCS)
-    due = pl.when(IN_FBS).then(due_in_fbs).otherwise(due_below)
-    if year == SHORT_COLLEGE_SEASON and (regular["week"] >= 15).any():
-        due = pl.lit(0)  # Only its last weeks can show that it is whole.
     # A file may hold just the games between members, whose number varies by conference.
     within = regular["home_conference"].eq(regular["away_conference"]).fill_null(False)
     only_conference = within.all() and (regular["week"] >= _LAST_FULL_WEEK).any()
-    if only_conference:
-        due = pl.lit(0)
-    counts = rows_by_team(regular).group_by("team").len("listed")
+    # In 2020 no number of games was usual, so only its last weeks can show that it is whole.
+    is_whole_2020 = year == SHORT_COLLEGE_SEASON and (regular["week"] >= 15).any()
+    due = pl.lit(0) if only_conference or is_whole_2020 else _games_due(year)
     listed = pl.col("listed").fill_null(0)
+    counts = rows_by_team(regular).group_by("team").len("listed")
     teams = members.join(counts, "team", "left", maintain_order="left").with_columns(
         listed,
         due=due,
         complete=listed >= due,
-        is_covered=2 * listed.median().over("division", "conference") > due,
+        only_conference=only_conference,
+        # A conference whose usual team has few of its games is there only as opponents.
+        only_opponent=2 * listed.median().over("division", "conference") <= due,
     )
 
-    # Records of the lower divisions are poorly kept, so only the highest one shown is checked.
+    # Records of the lower divisions are poorly kept, so only the highest one asked for is checked.
     asked = teams.join(shown, "team", "semi")
-    checked = asked.filter(pl.col("top") == pl.col("top").any())
-    covered = checked.filter("is_covered")
-    if covered.is_empty() and not is_chosen:
-        covered = teams.filter("is_covered")
-    by_games = (covered if covered.height else checked).sort("listed", "team")
+    is_checked = pl.col("top") == pl.col("top").any()
+    checked = asked.filter(is_checked)
+    kept = checked.remove("only_opponent")
+    if kept.is_empty() and not is_chosen:  # The file is about a conference of a lower division.
+        kept = teams.remove("only_opponent")
+    by_games = (kept if kept.height else checked).sort("listed", "team")
     usual = by_games.row(by_games.height // 2, named=True)
     if not usual["complete"]:
         raise _too_few_games(year, usual["team"], usual["listed"], usual["due"])
@@ -100,23 +99,25 @@ def check_college_games(
         notes.append(
             "The schedule has only conference games, so records and wins count just those."
         )
-    opponents = checked.remove("is_covered")["team"]
-    if opponents.len():
+    opponents = checked.filter("only_opponent").height
+    if opponents:
         notes.append(
-            f"Left out {counted(opponents.len(), 'team')} that the schedule has only as opponents."
+            f"Left out {counted(opponents, 'team')} that the schedule has only as opponents."
         )
-    short = covered.filter(IN_FBS, ~pl.col("complete"))["team"]
-    if short.len():
+    short = kept.filter(IN_FBS, ~pl.col("complete"))
+    if short.height:
         notes.append(
-            f"The schedule lists fewer than {due_in_fbs} games for {listing(short)}. If one is "
-            "missing and was not cancelled, add it: their odds count only the games listed."
+            f"The schedule lists fewer than {short['due'][0]} games for {listing(short['team'])}. "
+            "If one is missing and was not cancelled, add it: their odds count only those listed."
         )
-    shown = pl.concat([asked.join(checked, "team", "anti"), covered])
-    return (
-        members.with_columns(teams["complete"], only_conference=only_conference),
-        shown,
-        tuple(notes),
-    )
+    return teams, asked.remove(is_checked).vstack(kept), tuple(notes)
+
+
+def _games_due(year: int) -> pl.Expr:
+    """The fewest regular games that a college team's season has, unless one is cancelled."""
+    in_fbs = 11 if is_year(year) and year < _FIRST_SEASON_OF_TWELVE else 12
+    below = pl.when(division="FCS").then(_FEWEST_IN_FCS).otherwise(_FEWEST_BELOW_FCS)
+    return pl.when(IN_FBS).then(in_fbs).otherwise(below)
 
 
 def _too_few_games(year: int, team: str, listed: int, due: int) -> InputError:

@@ -38,6 +38,7 @@ def draft_order(seasons: FinishedSeasons, divisions: Ints, reached: NDArray[np.i
     meetings = (seasons.opponents[:, :, None] == np.arange(32)).sum(axis=1, dtype=np.float64)
     opponents_games = meetings @ seasons.games[:, None]
     schedule_strength = meetings @ seasons.half_wins / np.maximum(WIN * opponents_games, 1)
+    # The team with the least success picks first.
     success = 2 * reached + seasons.percentage + _SCHEDULE_WEIGHT * schedule_strength
 
     # Ranking a whole conference is slow, so it is done only where two of its teams are level.
@@ -47,6 +48,7 @@ def draft_order(seasons: FinishedSeasons, divisions: Ints, reached: NDArray[np.i
     with_ranks[ranked, run] -= _RANK_WEIGHT * np.arange(16)[:, None]
     order = with_ranks.argsort(axis=0)
 
+    # Where any two teams are level, the two conferences' orders are merged by the tiebreakers.
     run = np.flatnonzero(_has_level_teams(success))
     queues = with_ranks[:, run].reshape(2, 16, -1).argsort(axis=1).swapaxes(0, 1)
     queues[:, 1] += 16  # The NFC's teams follow the AFC's.

@@ -90,7 +90,11 @@ def standings(
 
 
 def final_standings(season: SeasonGames, random: np.random.Generator) -> Standings:
-    """If a tie needs a coin toss and the playoffs are listed, they show who won the toss."""
+    """Rank the season many times, with new coin tosses each time.
+
+    If the playoffs are listed, a run that gives their first round shows how any toss fell. If they
+    are not, the seeds are settled only when every run gives the same ones.
+    """
     playoffs = Playoffs(nfl_bracket(season.year), season)
     size = playoffs.bracket.size
     outcomes = season.slots.outcomes(np.empty((0, _COIN_TRIES), np.int8))
