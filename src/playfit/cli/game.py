@@ -212,17 +212,12 @@ def _with_prices(games: "Games", prices: "pl.DataFrame") -> "pl.DataFrame":
     """The game's figures: in one row with a plain spread and total, or else beside each bet."""
     import polars as pl
 
-    markets = prices["market"]
-    are_plain = markets.is_in(["spread", "total"]) & (prices["basis"] == "forecast")
-    if (are_plain & markets.is_unique()).all():
-        lines = dict(prices["market", "bet_line"].rows())
-        return games.to_frame(line=lines.get("spread"), total_line=lines.get("total"))
     backs_above = pl.col("side").is_in(["home", "over"])
     above = pl.when(backs_above).then("win").otherwise("loss")
     below = pl.when(backs_above).then("loss").otherwise("win")
     if_spread = pl.when(market="spread")
     if_total = pl.when(market="total")
-    lines_and_chances = prices.select(
+    lines = prices.select(
         line=if_spread.then("bet_line"),
         cover_probability=if_spread.then(above),
         push_probability=if_spread.then("push"),
@@ -230,7 +225,15 @@ def _with_prices(games: "Games", prices: "pl.DataFrame") -> "pl.DataFrame":
         over_probability=if_total.then(above),
         under_probability=if_total.then(below),
     )
-    return games.to_frame().join(lines_and_chances.hstack(prices), how="cross")
+    markets = prices["market"]
+    are_plain = markets.is_in(["spread", "total"]) & (prices["basis"] == "forecast")
+    figures = games.to_frame()
+    leading = figures.columns[:-2]  # The team totals come after the lines.
+    if (are_plain & markets.is_unique()).all():
+        one_row = [column for column in lines.max() if column.count()]
+        return figures.select(*leading, *one_row, "home_total", "away_total")
+    rows = figures.join(lines.hstack(prices), how="cross")
+    return rows.select(*leading, *lines.columns, "home_total", "away_total", *prices.columns)
 
 
 def _print_prices(prices: "pl.DataFrame") -> None:

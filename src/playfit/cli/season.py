@@ -84,8 +84,8 @@ def season(
     views = (swings, distribution, bool(win_total), seeds or rounds or draft)
     if sum(views) > 1:
         raise InputError(
-            "--swings, --distribution and --win-total each print a table alone, without "
-            "--seeds, --rounds or --draft. Choose one view."
+            "Give only one of --swings, --distribution and --win-total. Each prints its own table, "
+            "so none of them goes with --seeds, --rounds or --draft."
         )
     if market_wins and not win_total:
         raise InputError("--market-wins is used to judge a bet. Give the bet with --win-total.")
@@ -109,7 +109,7 @@ def season(
     if draft and not odds.has_nfl_divisions:
         raise InputError("Only the NFL's seasons have a draft to show.")
     if (rounds or seeds) and not odds.rounds:
-        raise InputError("This season has no playoff that playfit knows, so no seeds or rounds.")
+        raise InputError("playfit knows no playoff for this season, so it has no seeds or rounds.")
     if distribution:
         print_frame(odds.win_distribution, style, {"wins": "g", "probability": ".4f"})
     elif win_total:

@@ -135,6 +135,14 @@ def test_good_offenses_raise_the_total_and_a_shift_of_all_ratings_does_not():
     assert total(0) == pytest.approx(total(5)) == pytest.approx(45.5 + 0.6 * 11.4)
 
 
+def test_fitted_ratings_move_a_total_less_than_known_ones():
+    offense, defense = {"A": 0.5, "B": 0.5, "C": -1}, dict.fromkeys("ABC", 0.0)
+    ratings = football.Ratings(0.0, offense, defense, trust=football.Trust(0.5, 0.5))
+    shrunk, raw = (football.simulate(ratings, "A", "B", games=1, raw=raw) for raw in (False, True))
+    assert shrunk.matchup.total == pytest.approx(45.5 + 0.45 * 0.5 * 11.4)
+    assert raw.matchup.total == pytest.approx(45.5 + 0.6 * 11.4)
+
+
 def test_a_lower_division_does_not_move_the_top_divisions_totals():
     offense, defense = {"A": 0.2, "B": -0.2, "C": -3.0}, dict.fromkeys("ABC", 0.0)
     ratings = football.Ratings(0.0, offense, defense, mean_total=55.0, top_division=("A", "B"))

@@ -303,7 +303,7 @@ def test_a_title_games_place_is_proved_by_records_and_never_by_the_ladder(odds):
 
 
 def test_winning_out_covers_the_playoff_only_once_its_field_is_set(odds):
-    with pytest.raises(InputError, match="no open game"):
+    with pytest.raises(InputError, match="no game left"):
         odds(2024, 14, what_if=["Georgia wins out"])
     assert column(odds(2024, 17, what_if=["Georgia wins out"]), "title")["Georgia"] == 1
 

@@ -5,7 +5,7 @@ import pytest
 from playfit import InputError, football, metrics
 from playfit.football.season.conditioning import ConditionalSampler
 from playfit.football.season.sampler import GameSampler
-from playfit.football.season.tally import win_ranges
+from playfit.football.season.tally import win_range
 from playfit.football.season.what_if import FixedResults
 from playfit.football.seeding.games import SeasonGames
 
@@ -112,7 +112,7 @@ def test_what_if_matches_the_runs_in_which_it_happened(nfl_games):
         ("KC goes 4-3-1", "7 games left"),
         (["KC goes 0-0-1", "KC wins"], "Another result has it that .* ties"),
         ("KC beats BUFF", "BUF"),
-        ("KC beats DEN", "no open game"),
+        ("KC beats DEN", "no game left"),
         ("KC wins in week 3", "KC plays in week 10, 11"),
         ("KC wins out in week 12", "every game left"),
         (["KC wins out", "KC loses in week 12"], "Another result has it"),
@@ -259,7 +259,7 @@ def test_a_range_holds_the_share_nearest_to_80_percent():
     shares[0, ::2] = [0.02, 0.11, 0.22, 0.3, 0.25, 0.09, 0.01]  # its deciles would hold 88%
     shares[1, [5, 7]] = [0.8, 0.2]  # a team with a tie: 2.5 alone would leave out the mean
     shares[2, 12] = 1
-    assert np.column_stack(win_ranges(shares)).tolist() == [[2, 4], [2.5, 3.5], [6, 6]]
+    assert list(map(win_range, shares)) == [(2, 4), (2.5, 3.5), (6, 6)]
 
 
 def test_the_last_week_says_who_is_in_and_who_is_out(real_schedule):
@@ -331,7 +331,7 @@ def test_played_playoff_games_are_kept(real_schedule):
         "CIN",
         "LA",
     ]
-    with pytest.raises(InputError, match="no open game"):
+    with pytest.raises(InputError, match="no game left"):
         odds(20, what_if=["GB beats LA"])
 
 

@@ -33,6 +33,11 @@ TOTAL_SHARE = 0.6
 The rest is field position: a turnover costs one team points, but hands them to the other. The
 share was measured in the simulator.
 """
+SHRUNK_TOTAL_SHARE = 0.45
+"""The same for fitted ratings, which say less about totals than about margins even when shrunk.
+
+It is the slope of real totals on the edges from six weeks' drives, in 2009-2021.
+"""
 
 
 @dataclass(frozen=True)
@@ -115,14 +120,16 @@ class GameRatings:
                 team: ratings.drives_per_game * (each - mean) for team, each in per_drive.items()
             }
 
-        played = ratings if raw else ratings.shrunk()
+        is_shrunk = ratings.trust != Trust() and not raw
+        played = ratings.shrunk() if is_shrunk else ratings
         self.offense = in_points(played.offense)
         self.defense = in_points(played.defense)
         # Only the forecaster learns a league's total. Its ratings come from scores, where those of
         # `fit` come from expected points, and only its disagreement with a price has earned weight.
         from_forecaster = ratings.mean_total is not None
         self.mean_total = ratings.mean_total or self.league.mean_total
-        self.total_share = 1.0 if from_forecaster else TOTAL_SHARE
+        share_of_fitted = SHRUNK_TOTAL_SHARE if is_shrunk else TOTAL_SHARE
+        self.total_share = 1.0 if from_forecaster else share_of_fitted
         self.market_weights = FORECAST_WEIGHTS[self.league.name] if from_forecaster else Weights()
 
     def distributions(

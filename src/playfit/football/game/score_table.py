@@ -226,15 +226,15 @@ class ScoreDistributions:
     @property
     def home_win_probability(self) -> Floats:
         """The chance that the home team wins. A tie is not a win."""
-        return self._results.above(0)
+        return self.cover_probability(0)
 
     @property
     def tie_probability(self) -> Floats:
-        return self._results.exactly(0)
+        return self.push_probability(0)
 
     @property
     def away_win_probability(self) -> Floats:
-        return self._results.below(0)
+        return self.margin_distribution.below(0)
 
     @property
     def spread(self) -> Floats:
@@ -269,10 +269,6 @@ class ScoreDistributions:
     @cached_property
     def total_distribution(self) -> Distribution:
         return self.distribution(Quantity.TOTAL)
-
-    @cached_property
-    def _results(self) -> Distribution:
-        return self._blend(Quantity.MARGIN, signs_only=True)
 
     def distribution(self, quantity: Quantity) -> Distribution:
         """Where a mean total cannot be played, the points are moved to make up the difference."""
@@ -311,13 +307,13 @@ class ScoreDistributions:
         weights = weights[:, None] * column_weights[..., None]
         return Mixture(margins, columns, weights, percents.round().astype(np.int64))
 
-    def _blend(self, quantity: Quantity, signs_only: bool = False) -> Distribution:
+    def _blend(self, quantity: Quantity) -> Distribution:
         """Interpolate, with one product for all matchups that share their part of the table."""
         margins, columns, weights, percents = self.mixture
         # Calls that stay within the grid share its whole columns, and use the middle rows.
         widest = max(margins[-1], int(score_table(self.league).mean_margins[-1]))
         used = (margins + widest) // MARGIN_STEP
-        column_of = partial(_column, quantity, signs_only, widest)
+        column_of = partial(_column, quantity, widest)
         points = column_of(self.all_rules[0], 100, 0).points
         blended = np.empty((len(weights), len(points) + 1))
         # These are all whole numbers below 128, so this tells their combinations apart.
@@ -365,12 +361,9 @@ def _spread_over_grid(means: Floats, variances: Floats) -> tuple[Ints, Floats]:
 
 @lru_cache(256)
 def _column(
-    quantity: Quantity, signs_only: bool, widest: int, rules: Rules, percent: int, column: int
+    quantity: Quantity, widest: int, rules: Rules, percent: int, column: int
 ) -> Distribution:
-    """A quantity at one of the grid's mean totals, and at each mean margin out to `widest`.
-
-    With `signs_only`, the points are just -1, 0 and 1, which are much quicker to blend.
-    """
+    """A quantity at one of the grid's mean totals, and at each mean margin out to `widest`."""
     chances = chances_on_grid(rules, quantity)[:, column]
     points = _margins(chances) if quantity is Quantity.MARGIN else np.arange(chances.shape[1])
     if percent < 100:
@@ -383,10 +376,7 @@ def _column(
 
     rows = Distribution.of(points, chances)
     if widest > rules.table.mean_margins[-1]:
-        rows = _past_the_edges(rows, quantity, rules, widest)
-    if signs_only:
-        tie = -rows.points[0]
-        return Distribution(np.arange(-1, 2), rows.cumulative[:, [0, tie, tie + 1, -1]])
+        return _past_the_edges(rows, quantity, rules, widest)
     return rows
 
 

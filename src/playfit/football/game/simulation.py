@@ -233,20 +233,10 @@ class Games(Tabular):
         scores = pl.DataFrame({"home_points": home, "away_points": away, "probability": chances})
         return scores.sort("probability", descending=True, maintain_order=True).head(count)
 
-    def to_frame(
-        self, *, line: float | None = None, total_line: float | None = None
-    ) -> pl.DataFrame:
-        """The figures as one row, with the prices of any lines given."""
+    def to_frame(self) -> pl.DataFrame:
+        """The figures as one row."""
         row: dict[str, object] = {"home_team": self.matchup.home, "away_team": self.matchup.away}
         row |= {"games": len(self)} | {name: getattr(self, name) for name in _FIGURES}
-        if line is not None:
-            row["line"] = line
-            row["cover_probability"] = self.cover_probability(line)
-            row["push_probability"] = self.push_probability(line)
-        if total_line is not None:
-            row["total_line"] = total_line
-            row["over_probability"] = self.over_probability(total_line)
-            row["under_probability"] = self.under_probability(total_line)
         row["home_total"] = self.team_total(self.matchup.home)
         row["away_total"] = self.team_total(self.matchup.away)
         return pl.DataFrame([row])

@@ -50,7 +50,7 @@ class CollegePrizes(Prizes):
 
     Attributes:
         conferences: Their races.
-        today: The outcomes of one run, which has today's results. Its open games mean nothing.
+        today: The results so far, as the outcomes of one run. Its open games must not be read.
     """
 
     def __init__(self, season: SeasonGames, sampler: GameSampler) -> None:
@@ -133,8 +133,8 @@ class CollegePrizes(Prizes):
         racing = [team for each in conferences if each.races for team in each.teams]
         if racing and not self._titles_are_decided:
             yield (
-                "In every conference, ties are broken by head-to-head, common opponents, "
-                "opponents' conference records, then rating. Its own rules may differ."
+                "Ties in a conference are broken by head-to-head, common opponents, opponents' "
+                "conference records, then rating. The conference's own rules may differ."
             )
         members = season.members.with_row_index().with_columns(eligible=self._eligible)
         members = members.filter(IN_FBS, pl.col("team").is_in(season.shown)).sort("team")

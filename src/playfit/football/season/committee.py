@@ -170,8 +170,8 @@ def latest_list(rankings: pl.DataFrame, season: SeasonGames) -> PublishedList | 
     is_undated = pl.col("week").is_null() & pl.col("final").ne_missing(True)
     if titles_are_decided and lists.filter(is_undated).height:
         raise InputError(
-            "The rankings could be from before the title games or after them. Add a column "
-            "final that says true, or a column week with the week of the season that they precede."
+            "The rankings could be from before the title games or after them. If they chose the "
+            "field, add a column named final that says true. If not, add a column named week."
         )
     lists = lists.with_columns(week=pl.col("week").fill_null(next_week))
     if not titles_are_decided:
@@ -185,8 +185,8 @@ def latest_list(rankings: pl.DataFrame, season: SeasonGames) -> PublishedList | 
     if week < _FIRST_LIST_WEEK:
         raise InputError(
             f"The committee publishes no list before week {_FIRST_LIST_WEEK}, so these rankings "
-            f"cannot be those of week {week}. In a column week, give the week of the season that "
-            "they precede."
+            f"cannot be those of week {week}. In a column named week, give the week of the season "
+            "that they precede."
         )
     for place, rank in enumerate(lists["rank"], 1):
         if rank > place:

@@ -43,6 +43,8 @@ class ConditionalSampler:
         )
         home_shares = np.append([*shares.values()], np.ones(len(winners)))
 
+        # The covariance of each week's errors with each fixed game's edge. Two weeks' errors share
+        # the drift up to the earlier of them.
         week, home, away = self._games
         teams = np.eye(len(sampler.covariance))
         contrasts = teams[:, home] - teams[:, away]
@@ -65,13 +67,15 @@ class ConditionalSampler:
         chances = np.stack([lose, 1 - lose - win, win], axis=1).clip(min=1e-9)
         by_game = dict(zip(self._fixed_games, chances, strict=False))
         tilt = self._alpha @ fixed_edges
-        weights = np.exp(tilt.min() - tilt) * win[len(by_game) :].prod(axis=0)
+        postseason_chance = win[len(by_game) :].prod(axis=0)
+        weights = np.exp(tilt.min() - tilt) * postseason_chance
         # The records that leave no choice go first, so that no other is drawn against them.
         for games, outcomes in sorted(self._fixed.records, key=lambda each: len({*each.outcomes})):
+            # An away team's outcomes are the home team's in reverse.
             for_team = [by_game[game][::sign] for game, sign in games.items()]
             weights *= _draw_record(random, for_team, outcomes.count(WIN), outcomes.count(TIE))
         if not weights.any():
-            raise InputError("The results to fix cannot all happen. Leave one of them out.")
+            raise InputError("The supposed results cannot all happen. Leave one of them out.")
 
         kept = random.choice(count, count, p=weights / weights.sum())
         settled = {game: chance.argmax(axis=0)[kept] for game, chance in by_game.items()}

@@ -98,7 +98,7 @@ class NflPrizes(Prizes):
             yield "Records and wins are of the regular season alone."
         elif listed:
             yield (
-                f"Left out {counted(listed, 'listed playoff game')}: "
+                f"Left out {counted(listed, 'listed playoff game')}, because "
                 "the regular season's results do not lead to them."
             )
         elif self.standings:

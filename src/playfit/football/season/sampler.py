@@ -28,7 +28,8 @@ PlayGames = Callable[[int, Ints, bool], Bools]
 """Plays postseason games. It takes their week of the postseason, from 0; the hosts and visitors, of
 shape (2, ..., runs); and whether the hosts are at home. It says which hosts win."""
 
-_CURVE_SDS = np.linspace(-4.5, 4.5, 73)  # An upset of more is rarer than one of the draws below.
+# The win curve's margins, in sds of a game. A greater upset is rarer than 1 in `_LUCK_DRAWS`.
+_CURVE_SDS = np.linspace(-4.5, 4.5, 73)
 _LUCK_DRAWS = 2**16
 
 
@@ -88,8 +89,16 @@ class GameSampler:
         self.listed_margins[listed["away"], listed["home"]] = -listed["home_margin"]
 
         self._grid = _CURVE_SDS * outlook.luck * game_sd(outlook.league, outlook.mean_total)
-        self._curve = self._win_curve(playoff=False)
-        self._playoff_curve = self._win_curve(playoff=True)
+        scores = score_distributions(
+            self._grid,
+            outlook.mean_total,
+            season=outlook.season,
+            league=outlook.league,
+            luck=outlook.luck,
+        )
+        self._curve = np.maximum.accumulate(scores.home_win_probability)
+        # A game that would have been tied goes either way in the playoffs.
+        self._playoff_curve = self._curve + scores.tie_probability / 2
         # A game's luck is the mean margin that the home team needs in order to win.
         quantiles = (np.arange(_LUCK_DRAWS) + 0.5) / _LUCK_DRAWS
         self._needed_to_win = np.interp(quantiles, self._curve, self._grid).astype(np.float32)
@@ -142,18 +151,6 @@ class GameSampler:
             return with_results(supposed, games, hosts_win)
 
         return Runs(random, outcomes, self._season.slots.outcomes(outcomes), play_postseason)
-
-    def _win_curve(self, *, playoff: bool) -> Floats:
-        outlook = self.outlook
-        games = score_distributions(
-            self._grid,
-            outlook.mean_total,
-            playoff=playoff,
-            season=outlook.season,
-            league=outlook.league,
-            luck=outlook.luck,
-        )
-        return np.maximum.accumulate(games.home_win_probability)
 
 
 def edges(errors: Errors, games: Ints) -> Errors:

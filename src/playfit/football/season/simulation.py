@@ -187,7 +187,8 @@ def _with_proofs(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The table with its main chances first, and `SeasonOdds.proved`.
 
-    A prize that does not apply to a team is null in both.
+    A prize that does not apply to a team is null in both. In a league with no prizes, the table
+    still has the NFL's main columns, so that programs can read it alike.
     """
     proofs = pl.DataFrame(prizes.prove(table, fixed))
     if proofs.is_empty():

@@ -47,7 +47,7 @@ class Tally:
 
     def table(self) -> pl.DataFrame:
         """A row for each team in the season's order: its record, wins, and mean awards."""
-        low, high = win_ranges(self._half_wins / self._runs)
+        low, high = np.transpose([win_range(each) for each in self._half_wins / self._runs])
         total_half_wins = self._half_wins @ np.arange(self._half_wins.shape[1])
         return self._season.records().with_columns(
             wins=total_half_wins / (WIN * self._runs),
@@ -74,7 +74,7 @@ class Tally:
         if_home_wins = self._goals[0] / home_wins
         if_away_wins = self._goals[1] / away_wins
         overall = self._goals.sum(axis=0) / (home_wins + away_wins)
-        gain = if_home_wins - if_away_wins
+        gain = if_home_wins - if_away_wins  # by game and team, like those three
         standard_errors = np.sqrt(overall * (1 - overall) * (1 / home_wins + 1 / away_wins))
         effects = abs(gain) * (is_shown & (abs(gain) > _LEAST_STANDARD_ERRORS * standard_errors))
         # A result of chance p moves a team's odds by (1 - p) of the effect, and the other by p.
@@ -84,7 +84,7 @@ class Tally:
         game = np.arange(len(effects))
         home = season.slots.home
         away = season.slots.away
-        effects[game, [home, away]] = 0
+        effects[game, [home, away]] = 0  # What is left is the effect on other teams.
         other = effects.argmax(axis=1)
         has_other = pl.when(pl.Series(effects.any(axis=1)))
         table = season.open_games.select(
@@ -109,21 +109,21 @@ class Tally:
         return table.sort("importance", "swing", "game_id", descending=[True, True, False])
 
 
-def win_ranges(shares: Floats) -> tuple[Floats, Floats]:
-    """The lowest and highest wins of each team's range, from its `shares` of runs by half wins.
+def win_range(shares: Floats) -> tuple[float, float]:
+    """The lowest and highest wins of a team's range, from its `shares` of runs by half wins.
 
-    Wins come whole, so the range between two quantiles would hold far more than it says. This finds
-    the likeliest range of each width that holds the mean, and takes the one nearest to 80%.
+    Wins come whole, so the range between two quantiles would hold far more than it says. This one
+    grows outwards from the mean, a win at a time, and stops where it holds nearest to 80%.
     """
-    # The axes are the teams, the widths in whole wins, and the low ends in half wins.
-    low = np.arange(shares.shape[1])
-    high = low + low[::WIN, None]
-    at_most = shares.cumsum(axis=1)
-    holds = at_most.take(high, axis=1, mode="clip") - (at_most - shares)[:, None]
-    mean = (shares @ low).round(1)[:, None, None]
+    half_wins = np.arange(len(shares))
     # The ends are whole wins, unless the team has a tie to its name.
-    in_step = (low - shares.argmax(axis=1)[:, None, None]) % WIN == 0
-    holds = np.where(in_step & (low <= mean) & (mean <= high), holds, -1)
-    width = abs(holds.max(axis=2) - _RANGE_HOLDS).round(9).argmin(axis=1)
-    fewest = holds[np.arange(len(shares)), width].argmax(axis=1) / WIN
-    return fewest, fewest + width
+    ends = half_wins[shares.argmax() % WIN :: WIN]
+    mean = round(shares @ half_wins, 1)
+    nearest_first = ends[abs(ends - mean).argsort(kind="stable")]
+    lows = np.minimum.accumulate(nearest_first)
+    highs = np.maximum.accumulate(nearest_first)
+    at_most = shares.cumsum()
+    holds = at_most[highs] - at_most[lows] + shares[lows]
+    misses_mean = (mean < lows) | (highs < mean)
+    best = (abs(holds - _RANGE_HOLDS) + misses_mean).round(9).argmin()
+    return lows[best] / WIN, highs[best] / WIN

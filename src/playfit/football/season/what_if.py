@@ -73,9 +73,10 @@ class FixedResults:
                 fix = self._fix_record if "wins" in parts else self._fix_result
                 self.notes.append(f"What if: {team} {fix(team, left, **parts)}.")
             except InputError as problem:
-                raise InputError(f"Cannot fix {text!r}. {problem}") from None
+                raise InputError(f"Cannot suppose {text!r}. {problem}") from None
 
     def _fix_record(self, team: str, left: Games, wins: str, losses: str, ties: str | None) -> str:
+        """Fix a team's record over the first of its games `left`, and say what was fixed."""
         outcomes = [WIN] * int(wins) + [LOSS] * int(losses) + [TIE] * int(ties or 0)
         if not 0 < len(outcomes) <= len(left):
             raise InputError(
@@ -97,6 +98,7 @@ class FixedResults:
         opponent: str | None = None,
         out: str = "",
     ) -> str:
+        """Fix one of a team's games `left`, or all if it wins or loses `out`, and say which."""
         opponent = opponent and find_team(opponent, self._season.teams)
         outcome = _OUTCOMES_BY_INITIAL.get(verb.strip()[0].lower(), WIN)
         if out and (week or outcome == TIE):
@@ -113,7 +115,7 @@ class FixedResults:
             if may_meet and (self._field_is_set or not out):
                 return self._fix_postseason(team, opponent, outcome, every_game=bool(out))
             who = "They have" if opponent else f"{team} has"
-            raise InputError(f"{who} no open game left that affects the odds.")
+            raise InputError(f"{who} no game left that affects the odds.")
         if out:
             self._add(left, [outcome] * len(left))
             return f"{'wins' if outcome == WIN else 'loses'} its last {counted(len(left), 'game')}"
@@ -167,7 +169,7 @@ class FixedResults:
         for home, away, outcome in self._season.playoff_games[*TEAMS, "outcome"].rows():
             if outcome is None and team in (home, away):
                 return str(away if team == home else home)
-        raise InputError(f"{team} has no open game listed. Name both teams.")
+        raise InputError(f"{team} has no coming game listed. Name both teams.")
 
 
 def _parse(text: str) -> dict[str, str]:

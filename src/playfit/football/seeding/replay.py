@@ -35,7 +35,7 @@ def schedule_as_of(
     games = schedule.games(season)
     if week not in games["week"]:
         weeks = listing(games["week"].unique().sort(), 25)
-        raise InputError(f"There are no games in {Week(season, week)}. Its weeks: {weeks}.")
+        raise InputError(f"There are no games in {Week(season, week)}. Choose from {weeks}.")
     _check_has_come(games, week, "week")
     return _with_next_round(schedule.before(season, week))
 
