@@ -125,7 +125,7 @@ def test_play_prints_one_game_that_its_seed_repeats(game):
         (["--odds", -110], "needs a bet"),
         (["--line", "NE -3 at -10"], "American"),
         (["--league", "xfl"], "nfl, college, general"),
-        (["--play", "--line", 3], "prices nothing"),
+        (["--play", "--line", 3], "cannot price a bet"),
     ],
 )
 def test_bad_options_get_one_message_and_no_result(game, options, message):

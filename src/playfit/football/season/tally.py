@@ -118,7 +118,7 @@ def win_range(shares: Floats) -> tuple[float, float]:
     half_wins = np.arange(len(shares))
     # The ends are whole wins, unless the team has a tie to its name.
     ends = half_wins[shares.argmax() % WIN :: WIN]
-    mean = round(shares @ half_wins, 1)
+    mean = np.round(shares @ half_wins, 1)
     nearest_first = ends[abs(ends - mean).argsort(kind="stable")]
     lows = np.minimum.accumulate(nearest_first)
     highs = np.maximum.accumulate(nearest_first)
