@@ -12,6 +12,8 @@ from typing import Literal, cast
 
 import polars as pl
 
+from playfit.errors import argument
+
 Kind = Literal["number", "integer", "week", "season", "flag", "outcome", "date", "text"]
 DecimalMark = Literal[".", ","]
 
@@ -36,7 +38,7 @@ _MISSED = (
 )
 _FLAGS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 _OUTCOMES = _FLAGS | dict.fromkeys(_MADE.split(), True) | dict.fromkeys(_MISSED.split(), False)
-_ISO_DAY = r"^\d{4}-(0\d|1[0-2])-\d\d($|[T ])"
+_ISO_DAY = r"^(\d{4}-\d\d-\d\d)(?:$|[T ])"
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 _MINUS = "[\u2212\u2012\u2013\u2014]"
 
@@ -51,7 +53,7 @@ def mapped(
 ) -> pl.Series:
     """What `read` makes of each cell of text. It is called once for each different one."""
     if not cells.count():
-        return pl.Series(cells.name, dtype=dtype).clear(len(cells))
+        return pl.Series(cells.name, [None], dtype).new_from_index(0, len(cells))
     values = cells.unique().drop_nulls()
     meanings = pl.Series(cells.name, list(map(read, values)), dtype)
     return meanings.gather(cells.cast(pl.Enum(values)).to_physical())
@@ -142,7 +144,10 @@ def explain(cell: object, kind: Kind) -> tuple[str, str]:
             f"Write such numbers as {re.sub('[.,]', '', text)}, or as {text}0.",
         )
     found = "is blank or NaN" if cell is None else f"holds {text!r}"
-    return f"should hold {_EXPECTED[kind]}, but {found}", "Correct it or remove the row."
+    remedy = "Correct it or remove the row."
+    if kind == "outcome":
+        remedy = f"Correct it, or say which is a make, with {argument(kind, 'HEADER=VALUE')}."
+    return f"should hold {_EXPECTED[kind]}, but {found}", remedy
 
 
 def _grouped(marks: str) -> str:
@@ -195,13 +200,12 @@ def _first_year(season: str) -> str:
 def _dates(cells: pl.Series) -> pl.Series:
     """Days as written, in any time zone. 10/03/2021 is read as the rest of its column is."""
     text = cells.cast(pl.String)
-    if text.count() and text.unique().str.contains(_ISO_DAY).all():
-        return text.str.head(10).str.to_date("%Y-%m-%d", strict=False)
+    days = text.str.extract(_ISO_DAY).str.to_date("%Y-%m-%d", strict=False)
+    if days.count() == text.count():
+        return days
     # The order that reads more cells, or else that keeps the days together, as a season's are.
     readings = [mapped(text, partial(_date, day_first), pl.Date) for day_first in (False, True)]
-    return min(
-        readings, key=lambda days: (days.null_count(), days.unique().to_physical().std() or 0)
-    )
+    return min(readings, key=lambda days: (days.null_count(), days.to_physical().std() or 0))
 
 
 def _date(day_first: bool, cell: str) -> datetime.date | None:
@@ -210,15 +214,16 @@ def _date(day_first: bool, cell: str) -> datetime.date | None:
     if re.fullmatch(r"\d{5}(\.\d*)?", cell):  # a spreadsheet's count of days
         return _EXCEL_EPOCH + datetime.timedelta(int(cell[:5]))
     numbers = re.match(r"(?:[A-Za-z]+\W+)??(\d\d?)\W(\d\d?)\W\d", cell)
+    # The parser would swap a day and a month that do not fit, and make up a missing year.
+    if numbers and int(numbers[1 + day_first]) > 12:
+        return None
     try:
         day = parser.parse(
             cell[:60],
             default=datetime.datetime(4, 1, 1),
             dayfirst=day_first and bool(numbers),
             ignoretz=True,
-        ).date()
+        )
     except (ValueError, OverflowError):
         return None
-    # The parser makes up a missing year, and swaps a day and a month that do not fit.
-    is_swapped = numbers is not None and day.month != int(numbers[1 + day_first])
-    return None if day.year < 1800 or is_swapped else day
+    return day.date() if day.year >= 1800 else None

@@ -10,12 +10,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import polars as pl
 
 from playfit.errors import InputError
 from playfit.io.delimited import DelimitedText
+from playfit.io.writing import PathLike
+
+Record = dict[str, Any]
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000
@@ -67,7 +70,7 @@ class Grid:
         return self.head[0]
 
 
-def files_at(path: str | os.PathLike[str]) -> list[str | os.PathLike[str]]:
+def files_at(path: PathLike) -> list[PathLike]:
     """The tables in a folder, the files that match a shell pattern, or just the path."""
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir fails on words too long for a path)
         # Spreadsheets and macOS leave files such as ~$games.xlsx and ._games.csv beside real ones.
@@ -144,21 +147,21 @@ def _collect(frame: pl.LazyFrame, positions: Sequence[int]) -> list[pl.Series]:
     return frame.select(pl.nth(positions)).head(MAX_ROWS + 1).collect().get_columns()
 
 
-def _json_records(path: Path) -> list[dict[str, Any]]:
+def _json_records(path: Path) -> list[Record]:
     """The file's list of records, which may be the one such list in an object."""
     content = json.loads(path.read_bytes())
     values = content.values() if isinstance(content, dict) else [content]
-    lists = list(filter(_is_records, values))
+    lists: list[list[Record]] = list(filter(_is_records, values))
     if len(lists) != 1:
         raise OSError("it is not a list of records")
-    return cast(list[dict[str, Any]], lists[0])
+    return lists[0]
 
 
 def _is_records(value: object) -> bool:
     return isinstance(value, list) and set(map(type, value)) == {dict}
 
 
-def _flattened(record: dict[str, Any]) -> list[dict[str, Any]]:
+def _flattened(record: Record) -> list[Record]:
     """A row for each of the records inside this one, as a game holds its lines."""
     for name in _NESTED.intersection(record):
         if _is_records(record[name]):
@@ -166,7 +169,7 @@ def _flattened(record: dict[str, Any]) -> list[dict[str, Any]]:
     return [record]
 
 
-def records_grid(records: list[dict[str, Any]], label: str = "The frame") -> Grid:
+def records_grid(records: list[Record], label: str = "The frame") -> Grid:
     """The grid of records that are dictionaries."""
     rows = [row for record in records for row in _flattened(record)]
     names = list({name: None for row in rows for name in row})

@@ -26,6 +26,7 @@ from playfit.io.formats import (
     reading,
 )
 from playfit.io.headers import name_key as name_key
+from playfit.io.writing import PathLike
 
 ROW = "_row"
 """The column of `Table.read` that holds each row's number, as an editor would show it."""
@@ -41,7 +42,9 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
-Source = str | os.PathLike[str] | Frame
+Source = PathLike | Frame
+Roles = Mapping[str, str]
+"""For some columns, the header that the user says each has."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ class Column:
         optional: Whether the table may lack it. It is then left out of the result.
         blanks: Whether its cells may be blank. They are then null.
         words: Words that may stand for a number, in lower case, with what they stand for.
+        remarks: A pattern for words that may follow a number, or stand for a blank.
         lenient: Whether we can do without it. A cell that cannot be read is then null, with a note,
             and of two columns with its name the first is read.
         verbatim: Whether words such as "none" and "NA" are text here, and not blanks.
@@ -67,6 +71,7 @@ class Column:
     optional: bool = False
     blanks: bool = False
     words: tuple[tuple[str, float], ...] = ()
+    remarks: str = ""
     lenient: bool = False
     verbatim: bool = False
 
@@ -251,9 +256,9 @@ class Table:
             raise InputError(f"{self.name} has more than the limit of {MAX_ROWS:,} rows.")
         start = 1 if self._grid.named else self._first + 1
         rows = pl.int_range(start, start + height, eager=True) if self._ids is None else self._ids
-        if width in written and cells.tidy(written[width]).count():
+        if width in written and (spilled := cells.tidy(written[width])).count():
             raise self.error(
-                rows.filter(cells.tidy(written[width]).is_not_null())[0],
+                rows.filter(spilled.is_not_null())[0],
                 f"more cells than the table's {counted(width, 'column')}. "
                 "Put quotes around any cell that holds the separator.",
             )
@@ -262,14 +267,12 @@ class Table:
 
         # Files joined end to end repeat their header. Two of its names are enough to tell.
         names = self._grid.head[self._first - 1]
-        texts = [column for column in positions if found[column.name].dtype == pl.String]
-        skips = []
-        if self._has_header and len(texts) > 1:
-            first, last = (
-                found[column.name].eq_missing(names[positions[column]].strip())
-                for column in (texts[0], texts[-1])
-            )
-            skips.append(first & last)
+        is_name = [
+            found[column.name] == names[at].strip()
+            for column, at in positions.items()
+            if found[column.name].dtype == pl.String
+        ]
+        skips = [is_name[0] & is_name[-1]] if self._has_header and len(is_name) > 1 else []
         # A row is empty only if the columns that were not asked for are blank too.
         if all(found[column.name].has_nulls() for column in positions if not column.keeps_na):
             others = self._grid.load(self._first, sorted({*wanted, *self._data_positions()[:20]}))
@@ -316,7 +319,7 @@ def open_table(
     names: Sequence[str] | None = None,
     label: str | None = None,
     sheet: str | None = None,
-    roles: Mapping[str, str] | None = None,
+    roles: Roles | None = None,
     ids: pl.Series | None = None,
 ) -> Table:
     """Open a file or frame, and find its header.
@@ -348,7 +351,7 @@ def open_tables(
     known: Sequence[Column],
     *,
     sheet: str | None = None,
-    roles: Mapping[str, str] | None = None,
+    roles: Roles | None = None,
 ) -> list[Table]:
     """As `open_table` for `each_source`. A header in `roles` need be in only one of them."""
     tables = [_open(source, known, None, sheet, roles or {}) for source in each_source(sources)]
@@ -360,7 +363,7 @@ def _open(
     known: Sequence[Column],
     label: str | None,
     sheet: str | None,
-    roles: Mapping[str, str],
+    roles: Roles,
 ) -> Table:
     keys = {key for column in known for key in column.keys}
     keys |= {name_key(str(header)) for header in roles.values() if not str(header).isdecimal()}
@@ -386,9 +389,7 @@ def _open(
     return Table(name, header, notes, grid, top + is_header, has_names)
 
 
-def _with_roles(
-    tables: list[Table], known: Sequence[Column], roles: Mapping[str, str]
-) -> list[Table]:
+def _with_roles(tables: list[Table], known: Sequence[Column], roles: Roles) -> list[Table]:
     names: list[dict[int, str]] = [{} for _ in tables]
     unread = []
     for role, header in roles.items():
@@ -424,6 +425,8 @@ def _place_of(header: str, table: Table) -> int | None:
 def _tidy(written: pl.Series, column: Column) -> pl.Series:
     if column.kind not in ("text", "date", "flag", "outcome"):
         written = cells.cast_if_plain(written)
+    if column.remarks and written.dtype == pl.String:
+        written = written.str.replace(rf"(?i)({column.remarks})\s*$", "")
     tidied = cells.tidy(written)
     if not (column.keeps_na and tidied.has_nulls() and written.dtype == pl.String):
         return tidied

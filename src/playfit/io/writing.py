@@ -49,6 +49,8 @@ def write_whole(path: PathLike, content: str | bytes, *, any_kind: bool = False)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+    except FileNotFoundError as error:
+        raise InputError(f"Cannot write {path}: its folder does not exist.") from error
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
 

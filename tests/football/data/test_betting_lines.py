@@ -143,5 +143,5 @@ def test_odds_that_do_not_add_up_with_their_opposite_are_left_out(season):
 
 
 def test_spreads_that_are_all_positive_are_refused(season):
-    with pytest.raises(InputError, match=r"in 2020 every spread has the same sign"):
+    with pytest.raises(InputError, match=r"in 2020 the spreads all favour one side"):
         spreads(season.with_columns(SPREAD.abs()))

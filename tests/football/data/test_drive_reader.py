@@ -150,7 +150,7 @@ def test_a_game_given_twice_counts_once(course):
 def test_copies_of_a_game_that_disagree_are_refused(course):
     revised = course[1].with_columns(pl.col("End xPts") + (pl.int_range(pl.len()) == 7))
     for source in ([course[1], revised], course[1].vstack(revised)):
-        with pytest.raises(InputError, match=r"share its season|other values"):
+        with pytest.raises(InputError, match=r"share its season|repeat earlier rows"):
             football.read_drives(source)
 
 
@@ -184,7 +184,7 @@ def test_a_rematch_whose_drives_happen_to_add_up_the_same_is_no_copy():
 
 def test_a_week_pasted_again_under_another_number_is_refused(course):
     again = course[1].filter(Week=3).with_columns(Week=pl.lit(7, pl.Int64))
-    with pytest.raises(InputError, match="in week 7 repeat those of another week"):
+    with pytest.raises(InputError, match="repeat earlier rows"):
         football.read_drives(course[1].vstack(again))
 
 

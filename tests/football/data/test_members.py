@@ -119,7 +119,7 @@ def test_a_team_keeps_its_place_despite_a_stray_or_blank_conference(data):
         return members["conference", "division"].row(0)
 
     assert (oregon("Big Ten", 2), oregon(None, 99)) == (("Pac-12", "FBS"), (None, "FBS"))
-    with pytest.raises(InputError, match="week 9, 10, 11, 12 lacks"):
+    with pytest.raises(InputError, match="week 9 of 2019 lacks"):
         football.read_schedule(games.filter(pl.col("week") < 9))
 
 

@@ -58,7 +58,7 @@ def test_a_season_is_downloaded_once_and_kept_on_disk(server, tmp_path):
             3 * DAY,
             [SCHEDULE, PLAYS.format(2021)],
             3,
-            "2020 3 days ago; play-by-play for 2021 just now",
+            "2021 just now, play-by-play for 2020 3 days ago",
         ),
         (
             40 * DAY,

@@ -90,7 +90,7 @@ def test_all_of_a_tables_problems_are_told_in_one_run(season):
     with pytest.raises(InputError) as refusal:
         football.read_schedule(games)
     told = ("row 4: home_score is -1", "row 41: 'Kansas Cty'", "row 71: ")
-    for each in (*told, "week 13 lacks", "look reversed"):
+    for each in (*told, "week 13 of 2020 lacks", "look reversed"):
         assert each in str(refusal.value)
 
 
@@ -192,7 +192,7 @@ def test_files_that_once_gave_wrong_answers_give_nflverses_games(
 @pytest.mark.parametrize(("year", "week"), [(2012, 1), (2012, 17), (2013, 1), (2013, 17)])
 def test_a_table_may_begin_and_end_anywhere_but_lack_no_week_between(nflverse, year, week):
     games = nflverse.filter(pl.col("season").is_between(2011, 2013))
-    with pytest.raises(InputError, match=f"In {year}, week {week} lacks"):
+    with pytest.raises(InputError, match=f"week {week} of {year} lacks"):
         football.read_schedule(games.remove(season=year, week=week))
     assert len(football.read_schedule(games[100:-100])) == len(games) - 200
 
@@ -339,8 +339,34 @@ def test_scores_that_real_football_all_but_never_gives_are_pointed_out(nflverse)
     games = nflverse.filter(season=2021).drop("result", "total")
     with pytest.raises(InputError, match="row 6: home_score is 1,"):
         football.read_schedule(scored(games, 5, 1, 21))
-    pasted = edited(games, WEEK == 9, away_score=pl.col("home_score"))
-    assert "games of week 9 are tied" in football.read_schedule(pasted).notes[0]
+
+
+HOME, AWAY = map(pl.col, SCORES)
+
+
+@pytest.mark.parametrize(
+    ("home", "away", "message"),
+    [
+        (HOME, HOME, "week 9 have the same margin"),
+        (24, 17, "week 9 have the same result"),
+        (HOME, 17, "week 9 have the same away_score"),
+        (HOME.shift(30), AWAY.shift(30), "repeat those of earlier rows"),
+    ],
+)
+def test_scores_that_were_filled_down_or_pasted_are_refused(season, home, away, message):
+    with pytest.raises(InputError, match=message):
+        football.read_schedule(scored(season, WEEK == 9, home, away))
+
+
+def test_a_score_cell_may_say_overtime_or_why_it_has_no_score(season):
+    games = season.with_columns(pl.col(SCORES).cast(pl.String), status=pl.lit(None, pl.String))
+    for row, remark in enumerate([" OT", "OT", " (OT)", " (2OT)", " 3ot"]):
+        games = edited(games, row, home_score=HOME + remark)
+    games = edited(games, 9, status="OT")
+    assert outline(games) == outline(season)
+    games = scored(scored(games, 20, "PPD", "PPD"), 40, "Cancelled", None)
+    counts = dict(football.read_schedule(games).to_frame()["status"].value_counts().rows())
+    assert counts == {"played": 174, "postponed": 1, "cancelled": 1, "scheduled": 80}
 
 
 def test_a_game_that_was_moved_is_known_again_by_its_id(season):

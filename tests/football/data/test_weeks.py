@@ -67,6 +67,14 @@ def test_another_leagues_seasons_and_weeks_come_from_its_dates():
     assert read["season", "week"].rows() == [(2023, 1), (2023, 1), (2023, 2), (2023, 3), (2024, 1)]
 
 
+@pytest.mark.parametrize("dropped", [[], ["week"]])
+def test_a_winter_break_does_not_end_a_season(dropped):
+    days = ["2022-09-03", "2022-11-05", "2023-03-18", "2023-05-27", "2023-09-02", "2024-02-24"]
+    games = pl.DataFrame({"date": days, "week": [1, 2, 3, 4, 1, 2], "home_score": range(6, 12)})
+    games = games.with_columns(home=pl.lit("A"), away=pl.lit("B"), away_score=3)
+    assert calendar(games.drop(dropped))["season"].to_list() == [2022] * 4 + [2023] * 2
+
+
 def test_files_with_no_season_are_not_taken_for_two_when_they_may_be_one(season):
     games = season.drop("season", "gameday")
     for files in ([games, games], [games[:80], games[80:]]):

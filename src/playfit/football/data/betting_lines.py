@@ -3,16 +3,16 @@
 import polars as pl
 
 from playfit.errors import listing
+from playfit.football.data.calendar_columns import WHEN
 from playfit.football.data.expressions import DAY, GAME_TYPE, PLAYOFF, SPREAD, WEEK, blanked
-from playfit.football.data.findings import FILE, Condition, Findings, column_option
+from playfit.football.data.findings import FILE, Condition, Findings
 from playfit.football.data.leagues import League
 from playfit.football.data.schedule import LINES, ODDS
-from playfit.football.data.surprise import far_outside, too_common
+from playfit.football.data.surprise import COMMONEST_SHARE, alike, far_outside, too_common
 from playfit.football.data.teams import PAIR, TEAMS, match_keys, team_names
 from playfit.io.tables import ROW
 
 _EVEN_SHARE = 0.03  # of real spreads that are 0
-_COMMONEST_SHARE = 0.12  # of real spreads that have any one value, which is 3 in the NFL
 _POINTS_PER_LOGIT = 8  # A spread is about this times the log odds that its moneylines give.
 _MONEYLINES = ("home_moneyline", "away_moneyline")
 _OPPOSITE_BETS = (
@@ -32,13 +32,10 @@ def only_posted(rows: pl.DataFrame, league: League, findings: Findings) -> pl.Da
     """
     if not any(rows[name].count() for name in (*LINES, *ODDS) if name in rows):
         return rows
-    books = rows[FILE, "bookmaker", "season"].hash_rows()
-    rows = rows.with_columns(book=books, books_week=books + rows["week"].hash())
+    rows = rows.with_columns(book=rows[FILE, "bookmaker"].hash_rows())
+    many_zeros = too_common(SPREAD == 0, _EVEN_SHARE, "season", "book")
     # In a made-up table the spreads may all be alike.
-    is_middle = (SPREAD.median().over("books_week") == SPREAD) & (SPREAD.n_unique() > 6)
-    rows = rows.with_columns(is_middle=is_middle)
-    many_zeros = too_common(SPREAD == 0, _EVEN_SHARE, "book")
-    many_alike = too_common(pl.col("is_middle"), _COMMONEST_SHARE, "books_week")
+    many_alike = alike(SPREAD, COMMONEST_SHARE, "book") & (SPREAD.n_unique() > 6)
     spreads = (-league.widest_spread, league.widest_spread)
     totals = rows["total_line"]
     false_lines: dict[tuple[str, ...], Condition] = {
@@ -63,42 +60,34 @@ def in_step_with_moneylines(games: pl.DataFrame, findings: Findings) -> pl.DataF
 
     A spread that its file states twice is kept. CollegeFootballData swaps some bowls' moneylines.
     """
-    odds = pl.col(_MONEYLINES)
-    home_logit, away_logit = games.select(-odds.sign() * (odds.abs() / 100).log())
+    home_logit, away_logit = (
+        -odds.sign() * (odds.abs() / 100).log() for odds in map(pl.col, _MONEYLINES)
+    )
     implied = _POINTS_PER_LOGIT * (home_logit - away_logit) / 2
     # Long odds are loosely set, so the room grows with the spread.
-    is_apart = (games["spread_line"] - implied).abs() > 7 + implied.abs() * 0.75
-    games = blanked(games, is_apart & games["formatted_spread"].is_null(), "spread_line")
+    is_apart = games.select((SPREAD - implied).abs() > 7 + implied.abs() * 0.75).to_series()
+    if is_apart.any():
+        games = blanked(games, is_apart & games["formatted_spread"].is_null(), "spread_line")
     how = "whose spread and moneylines disagree left without them"
     return findings.blank(games, is_apart, _MONEYLINES, "game", how)
-
-
-def check_signed(games: pl.DataFrame, findings: Findings) -> None:
-    """Refuse a season's spreads if all have one sign. A third of real home teams are underdogs."""
-    has_one_sign = SPREAD.min() * SPREAD.max() >= 0
-    is_telling = (SPREAD.max() - SPREAD.min() >= 7) & (SPREAD.count() >= 40)
-    findings.refuse(
-        games,
-        (has_one_sign & is_telling).over("season"),
-        "in $season every spread has the same sign, so it may be the favourite's and not the home "
-        f"team's. If so, give {column_option('favorite_spread')} and {column_option('favorite')}.",
-    )
 
 
 def with_lines(games: pl.DataFrame, lines: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     """The games with the median of their lines, to the half point, in place of any of their own."""
     lines = lines.with_row_index("line")
     games = games.with_row_index("game")
-    keys = match_keys([*team_names(games), *team_names(lines)])
-    placed = _games_of(lines, games, keys, findings)
+    teams = team_names(games)
+    keys = match_keys([*teams, *team_names(lines)])
+    scheduled = set(map(keys.get, teams))
+    known = {name: key for name, key in keys.items() if key in scheduled}
+    placed = _games_of(lines, games, known, findings)
     lost = lines.join(placed, "line", "anti")
     if placed.is_empty():
         findings.add(
             "No line matches a game of the schedule. Lines find their games by a game_id column, "
             "or by home_team and away_team with a season."
         )
-    known = set(map(keys.get, team_names(games)))
-    unknown = sorted(name for name in team_names(lost) if keys[name] not in known)
+    unknown = sorted(set(team_names(lost)).difference(known))
     why = f", which has no team called {listing(unknown, 4)}" if unknown else ""
     findings.tidied(len(lost), "line", f"left out for want of a game in the schedule{why}")
 
@@ -148,8 +137,12 @@ def _check_books_agree(quotes: pl.DataFrame, findings: Findings) -> None:
 def _games_of(
     lines: pl.DataFrame, games: pl.DataFrame, keys: dict[str, str], findings: Findings
 ) -> pl.DataFrame:
-    """Each `line` that has a `game`, and whether its home and away teams are `swapped`."""
-    identity = ("game_id", "season", "week", "gameday", pl.col(TEAMS).replace(keys))
+    """Each `line` that has a `game`, and whether its home and away teams are `swapped`.
+
+    `keys` has only the names of the schedule's teams.
+    """
+    # Sites spell colleges their own way, so beside an id an unknown name contradicts nothing.
+    identity = (*WHEN, pl.col(TEAMS).replace_strict(keys, default=None))
     asked = lines.select("line", FILE, ROW, *identity, playoff=GAME_TYPE != "REG")
     listed = games.select("game", "listed_week", *identity, "playoff")
 
@@ -159,9 +152,8 @@ def _games_of(
     home, away = TEAMS
     swapped = agree(home, away) | agree(away, home)
     in_season = agree("season").fill_null(True)
-    # Sites spell colleges their own way, so beside an id one team in common is enough.
-    shares_a_team = (agree(home) | agree(away) | swapped).fill_null(True)
-    by_id = asked.join(listed, "game_id").filter(in_season, shares_a_team)
+    has_its_teams = (agree(home) & agree(away)) | (agree(home, away) & agree(away, home))
+    by_id = asked.join(listed, "game_id").filter(in_season, has_its_teams.fill_null(True))
     gap = pl.col("gap")
     by_teams = (
         asked.join(by_id, "line", "anti")

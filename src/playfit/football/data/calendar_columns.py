@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from playfit.football.data import words
-from playfit.football.data.expressions import DAY, GAME_TYPE, NO_TEXT
+from playfit.football.data.expressions import DAY, GAME_ID, NO_TEXT
 from playfit.football.data.findings import Findings, column_option
 from playfit.football.data.layouts import optional
 from playfit.football.data.leagues import League
@@ -66,22 +66,23 @@ def read_rows(
     rows = findings.rows_of(table, columns, by_order)
     weeks = cells.parse(rows["week"], "week")
     days = cells.parse(rows["gameday"], "date")
-    is_unread = days.is_null() & weeks.is_not_null() & DAY.is_not_null()
-    findings.note(rows, is_unread, "went by the week, since the date '$gameday' cannot be read.")
+    if days.count() < rows["gameday"].count():
+        is_unread = days.is_null() & weeks.is_not_null() & DAY.is_not_null()
+        findings.note(rows, is_unread, "went by the week, as the date '$gameday' cannot be read.")
     with_rounds = rows.with_columns(week=pl.when(weeks.is_null()).then("week"))
     rows = rows.drop(_TYPE_COLUMNS).with_columns(
         # pandas writes whole numbers as 401.0 where a column has blanks.
-        pl.col("game_id").str.strip_suffix(".0"),
+        GAME_ID.str.strip_suffix(".0"),
         written_day="gameday",
         week=weeks,
         gameday=days,
         game_type=_game_types(with_rounds, findings),
     )
-    is_preseason = GAME_TYPE == "PRE"
+    is_preseason = rows["game_type"] == "PRE"
     rows = findings.leave_out(rows, is_preseason, "row", "of the preseason or an all-star game")
     for name, most in (("season", MAX_SEASON), ("week", MAX_WEEK)):
         problem = f"the {name} is ${name}, but {name}s are numbered from 0 to {most}."
-        rows = findings.refuse(rows, ~pl.col(name).is_between(0, most), problem)
+        rows = findings.refuse(rows, ~rows[name].is_between(0, most), problem)
     return rows
 
 
@@ -94,22 +95,19 @@ def _game_types(rows: pl.DataFrame, findings: Findings) -> pl.Expr:
         for name, vocabulary in _TYPE_COLUMNS.items()
         if rows[name].count()
     }
-    if len(said) < 2:
-        return pl.coalesce(*said.values(), NO_TEXT)
-
     # A false flag contradicts nothing, since a bowl is no playoff game. Nor does a round, since
     # some sources call title games and the lower divisions' playoffs regular.
     for one in sorted(said.keys() & {"game_type", "season_type", "stage"}):
-        for other in sorted(said.keys() - {"round", "week"}):
+        for other in sorted(said.keys() - {"round", "week", one}):
             findings.refuse(
                 rows,
                 (said[one] == "REG") & ~said[other].is_in(["REG", "CON", "SPRING"]),
                 f"{one} says that this is a regular game, but {other} says that it is not. Correct "
                 f"one, or leave the wrong column out, as in {column_option(one, 'none')}.",
             )
-    rounds = [types.set(types.is_in(["REG", "POST"]), None) for types in said.values()]
     not_regular = [types.set(types == "REG", None) for types in said.values()]
-    return pl.coalesce(*rounds, *not_regular, *said.values())
+    rounds = [types.set(types == "POST", None) for types in not_regular]
+    return pl.coalesce(*rounds, *not_regular, *said.values(), NO_TEXT)
 
 
 def _playoff_words(written: pl.Series) -> pl.Expr:
@@ -128,21 +126,20 @@ def _playoff_words(written: pl.Series) -> pl.Expr:
 
 def with_kickoffs(games: pl.DataFrame, league: League) -> pl.DataFrame:
     """Give `gametime` as 20:20. A moment that names its zone goes to the league's own time."""
-    stamps = games["written_day"]
-    clocks = games["gametime"]
-    if stamps.str.contains(":", literal=True).any():
-        clocks = clocks.fill_null(stamps)
+    stamp = pl.col("written_day")
+    if games["written_day"].str.contains(":").any():
         # Midnight throughout stands for no time at all.
-        if clocks.str.contains("(^|[T ])00:00").all():
-            clocks = clocks.clear(len(games))
-        elif league.time_zone:
-            zoned = stamps.str.replace(_ZONED_STAMP, "${1}T${2}${3}")
-            moments = zoned.str.to_datetime("%Y-%m-%dT%H:%M%#z", strict=False, time_zone="UTC")
-            local = moments.dt.convert_time_zone(league.time_zone).dt.replace_time_zone(None)
-            games = games.with_columns(gameday=local.dt.date().fill_null(games["gameday"]))
-            clocks = local.dt.time().cast(pl.String).fill_null(clocks)
-    gametime = cells.mapped(clocks, _on_24_hours)
-    return games.with_columns(gametime=gametime.set(games["time_undecided"].fill_null(False), None))
+        zoned = pl.when(~stamp.str.contains("[T ]00:00").all(), bool(league.time_zone)).then(stamp)
+        moment = zoned.str.replace(_ZONED_STAMP, "${1}T${2}${3}").str.to_datetime(
+            "%Y-%m-%dT%H:%M%#z", strict=False, time_zone=league.time_zone or "UTC"
+        )
+        games = games.with_columns(moment=moment)
+        local = pl.col("moment").dt
+        games = games.with_columns(
+            gameday=local.date().fill_null(DAY),
+            gametime=pl.coalesce(local.to_string("%R"), "gametime", stamp),
+        )
+    return games.with_columns(cells.mapped(games["gametime"], _on_24_hours))
 
 
 def _on_24_hours(clock: str) -> str | None:
@@ -152,4 +149,5 @@ def _on_24_hours(clock: str) -> str | None:
     hour = int(found[1])
     if found[3]:
         hour = hour % 12 + 12 * (found[3] in "pP")
-    return f"{hour:02}:{found[2]}"
+    time = f"{hour:02}:{found[2]}"
+    return None if time == "00:00" else time  # which feeds give until a time is set

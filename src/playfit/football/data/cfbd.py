@@ -20,7 +20,7 @@ from playfit.football.data.layouts import Sources
 from playfit.football.data.rankings import read_rankings
 from playfit.football.data.schedule import Schedule
 from playfit.football.data.schedule_reader import read_schedule
-from playfit.io.formats import Grid, records_grid
+from playfit.io.formats import Grid, Record, records_grid
 from playfit.progress import Progress, silent
 
 _ADDRESS = "https://api.collegefootballdata.com"
@@ -91,7 +91,7 @@ def _tables(
     latest = datetime.now(UTC).year + 1
     possible = [season for season in seasons if first_season <= season <= latest]
 
-    def parse(season: int, body: bytes) -> list[dict[str, Any]]:
+    def parse(season: int, body: bytes) -> list[Record]:
         records = json.loads(body)
         if not isinstance(records, list) or not all(isinstance(each, dict) for each in records):
             raise ValueError

@@ -3,6 +3,7 @@
 import polars as pl
 
 from playfit.football.data.expressions import (
+    GAME_ID,
     MARGIN,
     NEUTRAL,
     PLAYED,
@@ -28,7 +29,7 @@ def each_game_once(games: pl.DataFrame, league: League, findings: Findings) -> p
     count = len(games)
     games = games.with_columns(pair=pl.struct("season", *PAIR).hash())
     may_meet_twice = ~since(league.modern_since) | (league == GENERAL)
-    keys = [pl.struct("week").hash()]
+    keys = [WEEK.hash()]
     if games.select(may_meet_twice.any()).item():
         host, day, kickoff = (
             pl.when(may_meet_twice, detail.is_not_null().all().over("pair", "week")).then(detail)
@@ -40,14 +41,13 @@ def each_game_once(games: pl.DataFrame, league: League, findings: Findings) -> p
             pl.struct("week", host).hash() + score,
             pl.struct("week", day).hash() + score,
         ]
-    game_id = pl.col("game_id")
-    keys.append(pl.when(game_id.is_not_null()).then(game_id.hash()))
-    is_copy = pl.col("copy").is_duplicated() & pl.col("copy").is_not_null()
+    keys.append(pl.when(GAME_ID.is_not_null()).then(GAME_ID.hash()))
     for key in keys:
-        games = games.with_columns(copy=pl.col("pair") + key)
-        copies = games.filter(is_copy)
-        if len(copies):
-            games = games.remove(is_copy).vstack(_merged(copies, league, findings))
+        copy = pl.col("pair") + key
+        is_copy = games.select(copy.is_duplicated() & copy.is_not_null()).to_series()
+        if is_copy.any():
+            copies = games.with_columns(copy=copy).filter(is_copy)
+            games = games.remove(is_copy).vstack(_merged(copies, league, findings)[games.columns])
     findings.tidied(count - len(games), "repeated game", "left out")
 
     # A feed may list a postponed game's new date as a new game.
@@ -56,7 +56,7 @@ def each_game_once(games: pl.DataFrame, league: League, findings: Findings) -> p
         games = games.remove("marked_postponed", is_listed_later)
     findings.refuse(
         games,
-        pl.struct("season", game_id).hash().is_duplicated() & game_id.is_not_null(),
+        pl.struct("season", GAME_ID).hash().is_duplicated() & GAME_ID.is_not_null(),
         "another game has the id $game_id. Give each its own, or remove the column.",
     )
     return games
@@ -92,5 +92,4 @@ def _merged(copies: pl.DataFrame, league: League, findings: Findings) -> pl.Data
     # A minor game with two scores is not worth stopping for, so it goes without one.
     copies = blanked(copies, scores_differ & pl.col("minor"), *SCORES)
     has_same_host = pl.col("home_team") == pl.first("home_team").over("copy")
-    merged = copies.filter(has_same_host).group_by("copy").agg(pl.all().drop_nulls().first())
-    return merged.select(copies.columns)
+    return copies.filter(has_same_host).group_by("copy").agg(pl.all().drop_nulls().first())

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 import polars as pl
 
 from playfit.errors import InputError, counted, listing
+from playfit.football.data.findings import Notes
 from playfit.io.writing import write_whole
 
 Content = TypeVar("Content")
@@ -67,7 +68,7 @@ class Downloads:
         self._key_variable = key_variable
         self._timeout = _seconds("PLAYFIT_TIMEOUT", least=1) or 30
         self._lifetime = _seconds("PLAYFIT_CACHE_DURATION", least=0)
-        self._ages: dict[str, list[str]] = {}
+        self._ages: list[str] = []
         self._outage = ""  # why no further request can succeed
         folder = os.environ.get("PLAYFIT_CACHE_DIR") or platformdirs.user_cache_dir("playfit")
         self._folder = None if folder == "off" else Path(folder).expanduser()
@@ -96,14 +97,13 @@ class Downloads:
                 self.notes.append(
                     f"Could not download from {self._service}: {error}, so used old copies."
                 )
-        self._ages.setdefault(_ago(age), []).append(what)
+        self._ages.append(f"{what} {_ago(age)}")
         return old
 
-    def all_notes(self) -> tuple[str, ...]:
-        """The `notes`, and how old each file is."""
-        ages = [f"{listing(files, 4)} {age}" for age, files in self._ages.items()]
-        told = [f"Downloaded from {self._service}: {'; '.join(ages)}."] if ages else []
-        return (*dict.fromkeys(self.notes), *told)
+    def all_notes(self) -> Notes:
+        """The `notes`, and how old the latest files are."""
+        ages = f"Downloaded from {self._service}: {listing(reversed(self._ages), 6)}."
+        return (*dict.fromkeys(self.notes), ages) if self._ages else tuple(self.notes)
 
     def _renewed(
         self, what: str, path: str, file: Path | None, parse: Callable[[bytes], Content]
@@ -115,7 +115,7 @@ class Downloads:
             raise
         except _DAMAGED:
             raise InputError("the reply was cut short, or is not that file") from None
-        self._ages.setdefault(_ago(0), []).append(what)
+        self._ages.append(f"{what} just now")
         if file:
             try:
                 file.parent.mkdir(parents=True, exist_ok=True)

@@ -1,14 +1,39 @@
-"""Checking team games, each of which is one offense's drives in one game."""
+"""Checking drives, and team games, each of which is one offense's drives in one game."""
 
 import polars as pl
 
-from playfit.football.data.expressions import WEEK
+from playfit.football.data.expressions import GAME_ID, WEEK
 from playfit.football.data.findings import FILE, Findings, column_option
 from playfit.football.data.leagues import GENERAL, NFL, League
 from playfit.football.data.name_checks import check_names
-from playfit.football.data.teams import MOST_FRANCHISES, PAIR, TEAMS
+from playfit.football.data.surprise import alike, repeated, too_common
+from playfit.football.data.teams import MOST_FRANCHISES, PAIR
 
 _FEWEST_DRIVES = 5  # of a whole team game; real ones have 6 to 18
+_FEWEST_VALUES = 30  # different ones; a column with fewer was rounded or made up
+_COMMONEST_SHARE = 0.6  # Some files end every drive without a score at 0.
+_LONGEST_RUN = 10  # drives; college's overtimes often repeat a shorter run
+_VALUES = ("start_points", "end_points", "change")
+
+
+def check_drives(drives: pl.DataFrame, league: League, findings: Findings) -> None:
+    """Tell of values that were filled down, exchanged with their neighbours, or pasted again."""
+    report = findings.note if league == GENERAL else findings.refuse
+    varied = [
+        name for name in _VALUES if name in drives and drives[name].n_unique() >= _FEWEST_VALUES
+    ]
+    for name in varied:
+        problem = f"too many drives of week $week have the same {name}. Correct them."
+        drives = report(drives, alike(pl.col(name), _COMMONEST_SHARE), problem)
+    if "start_points" in varied:
+        report(
+            drives,
+            too_common(pl.col("start_points") == 7, 0.02, "season", "week"),
+            "many drives start at a touchdown's 7 points, so start and end look exchanged.",
+        )
+    if "change" in varied:
+        problem = "the drives down to here repeat earlier rows, in order. Remove the copies."
+        report(drives, repeated(pl.col("change"), _LONGEST_RUN), problem)
 
 
 def check_team_games(
@@ -17,24 +42,14 @@ def check_team_games(
     """Refuse what cannot be a season's games. A column that was not read `may_hide_seasons`."""
     if league != GENERAL:
         check_names(games, league, findings)
-    game = pl.struct("week", *PAIR).hash()
+    games = games.sort("drives", maintain_order=True)  # A stray drive is then named first.
+    versions = pl.struct("week", *PAIR).hash().n_unique().over("season", "game_id")
     findings.refuse(
-        games.drop_nulls("game_id").sort("drives", maintain_order=True).with_columns(game=game),
-        pl.col("game") != pl.last("game").over("season", "game_id"),
+        games,
+        (versions > 1) & GAME_ID.is_not_null(),
         "the week or the teams are not those of the other drives of $game_id. Correct them.",
     )
     games = games.filter(pl.col("drives") >= _FEWEST_DRIVES)
-
-    # Constant or rounded changes may well come twice, and a table that is mostly copies was made
-    # that way on purpose.
-    is_repeat = ~pl.struct("season", *TEAMS, "fingerprint").hash().is_first_distinct()
-    is_telling = pl.col("varied") & ((pl.col("total") * 2).round(6) % 1 != 0)
-    findings.refuse(
-        games,
-        is_repeat & is_telling & (is_repeat.mean() <= 0.5),
-        "$home_team's drives against $away_team in week $week repeat those of another week. "
-        "Remove the copy.",
-    )
 
     # One real drive in nine starts in the opponent's half.
     is_mirrored = pl.col("short_field") >= 0.8

@@ -5,6 +5,7 @@ import polars as pl
 from playfit.errors import InputError, counted, listing
 from playfit.football.data.drives import Drives
 from playfit.football.data.expressions import NO_TEXT, SEASON
+from playfit.football.data.findings import Notes
 from playfit.football.data.leagues import is_year
 from playfit.football.data.members import rows_by_team
 from playfit.football.data.schedule import Schedule
@@ -13,7 +14,7 @@ from playfit.football.data.teams import TEAMS, match_keys, team_names
 _PAIRING = ["week", "team", "opponent"]
 
 
-def find_games(drives: Drives, schedule: Schedule) -> tuple[pl.DataFrame, tuple[str, ...]]:
+def find_games(drives: Drives, schedule: Schedule) -> tuple[pl.DataFrame, Notes]:
     """A row for each drive, and notes on any seasons that were assumed.
 
     The columns are the `season`, `week`, `playoff` and `game_id` of the drive's game, and
@@ -81,7 +82,7 @@ def placed_by(drives: Drives, schedule: Schedule) -> Drives:
 
 def _dated(
     offenses: pl.DataFrame, drives: Drives, listed: pl.DataFrame
-) -> tuple[pl.DataFrame, tuple[str, ...]]:
+) -> tuple[pl.DataFrame, Notes]:
     """Where either table had no season column, tell the season by who played whom and when."""
     scheduled = set(listed["season"].unique())
     unsure = set(drives.undated)

@@ -7,7 +7,6 @@ Names and weeks are settled on a small table of team games. A team game is one o
 one game. It is written as a game that the offense hosts, so that a schedule's rules apply to it.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import cast
 
@@ -16,10 +15,10 @@ import polars as pl
 from playfit.errors import InputError
 from playfit.football.data import field_position, plays
 from playfit.football.data.calendar_columns import GAME_ID_COLUMN, WHEN, calendar_of, read_rows
-from playfit.football.data.drive_checks import check_team_games
+from playfit.football.data.drive_checks import check_drives, check_team_games
 from playfit.football.data.drive_games import placed_by
 from playfit.football.data.drives import Drives
-from playfit.football.data.expressions import NO_TEXT, PLAYOFF
+from playfit.football.data.expressions import ALWAYS, NO_TEXT, PLAYOFF
 from playfit.football.data.findings import FILE, Findings
 from playfit.football.data.layouts import CONFERENCES, DEFENSE, OFFENSE, Sources
 from playfit.football.data.leagues import League, league_named
@@ -30,7 +29,8 @@ from playfit.football.data.seasons import with_seasons
 from playfit.football.data.surprise import far_outside
 from playfit.football.data.teams import team_names
 from playfit.football.data.weeks import with_weeks
-from playfit.io.tables import ROW, Column, Source, Table, each_source, open_tables
+from playfit.football.data.words import Words
+from playfit.io.tables import ROW, Column, Roles, Source, Table, each_source, open_tables
 from playfit.progress import Progress, silent
 
 # A touchdown is worth 7 or 8 points, and a change from a sure one to the defense's is twice that.
@@ -77,8 +77,8 @@ def read_drives(
     *more: Source,
     schedule: ScheduleLike | None = None,
     league: str | League | None = None,
-    columns: Mapping[str, str] | None = None,
-    words: Mapping[str, str] | None = None,
+    columns: Roles | None = None,
+    words: Words | None = None,
     sheet: str | None = None,
     progress: Progress = silent,
 ) -> Drives:
@@ -96,9 +96,8 @@ def read_drives(
         progress: Told how many sources are done, and of how many.
     """
     games = None if schedule is None else read_schedule(schedule, league=league)
+    league = league if games is None else games.league
     named = None if league is None else league_named(league)
-    if games is not None:
-        named = games.league
     if isinstance(source, Drives) and not more:
         drives = replace(source, league=named) if named and named != source.league else source
     else:
@@ -127,11 +126,10 @@ def _read(findings: Findings, named: League | None, progress: Progress) -> Drive
     is_unplaced = games["week"].is_null() & games["gameday"].is_null()
     unplaced = frozenset(games["game_id"].filter(is_unplaced).drop_nulls())
     games = games.with_columns(games["week"].set(is_unplaced & games["game_id"].is_not_null(), 0))
-    games = with_weeks(games, league, pl.lit(True), findings)
+    games = with_weeks(games, league, ALWAYS, findings)
     findings.stop_if_empty(games)
     games = with_divisions(in_one_file_each(games, findings), league, findings)
     check_team_games(games, league, bool(undated) and _has_unread_column(findings), findings)
-    findings.stop()
 
     teams = pl.Enum(sorted(team_names(games)))
     of_games = games.select(
@@ -145,6 +143,8 @@ def _read(findings: Findings, named: League | None, progress: Progress) -> Drive
     )
     of_drives = drives.drop(*WHEN, "offense", "defense")
     frame = of_games.join(of_drives, "team_game", maintain_order="right")
+    check_drives(frame, league, findings)
+    findings.stop()
     told = [name for name in _KEPT if name in frame and frame[name].count()]
     frame = frame.select(told).rechunk()
     return Drives(frame, members_of(games, league), undated, findings.all_notes(), league, unplaced)
@@ -189,20 +189,15 @@ def _has_unread_column(findings: Findings) -> bool:
 
 def _team_games(drives: pl.DataFrame) -> pl.DataFrame:
     return (
-        drives.with_columns(
-            short_field=pl.col("start") < 50, fingerprint=pl.col("change").hash() % 2**32
-        )
-        .group_by("team_game", maintain_order=True)
+        drives.group_by("team_game", maintain_order=True)
         .agg(
             pl.first(*WHEN, FILE, ROW),
-            pl.mean("short_field"),
-            pl.sum("fingerprint"),  # It is the same in any order.
+            short_field=(pl.col("start") < 50).mean(),
             home_team=pl.first("offense"),
             away_team=pl.first("defense"),
             home_conference=pl.first("offense_conference"),
             away_conference=pl.first("defense_conference"),
             drives=pl.len(),
-            varied=pl.min("change") < pl.max("change"),
             total=pl.sum("change"),
         )
         .with_columns(home_division=NO_TEXT, away_division=NO_TEXT)

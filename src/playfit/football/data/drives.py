@@ -8,6 +8,7 @@ import polars as pl
 
 from playfit.errors import InputError, argument, counted, listing
 from playfit.football.data.expressions import SEASON, WEEK
+from playfit.football.data.findings import Notes
 from playfit.football.data.leagues import League
 from playfit.notebook import Tabular
 
@@ -32,7 +33,7 @@ class Drives(Tabular):
     frame: pl.DataFrame
     members: pl.DataFrame
     undated: frozenset[int]
-    notes: tuple[str, ...]
+    notes: Notes
     league: League
     unplaced: frozenset[str] = frozenset()
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import polars as pl
 
+GAME_ID = pl.col("game_id")
 SEASON = pl.col("season")
 WEEK = pl.col("week")
 DAY = pl.col("gameday")
@@ -12,15 +13,19 @@ GAME_TYPE = pl.col("game_type")
 NEUTRAL = pl.col("neutral")
 SPREAD = pl.col("spread_line")
 PLAYED = pl.col("home_score").is_not_null()
+CANCELLED = pl.col("marked_cancelled")
 MARGIN = pl.col("home_score") - pl.col("away_score")
 POINTS = pl.col("home_score") + pl.col("away_score")
+PERIOD = pl.struct("season", "week").rle_id()
+"""A count of the weeks, for games that are in order."""
 
+ALWAYS = pl.lit(True)
 NO_TEXT = pl.lit(None, pl.String)
 
 
 def involves(teams: Collection[str]) -> pl.Expr:
     """Whether either team of a game is one of these."""
-    return pl.any_horizontal(pl.col("home_team", "away_team").is_in(list(teams)))
+    return pl.any_horizontal(pl.col("home_team", "away_team").is_in(teams))
 
 
 def blanked(rows: pl.DataFrame, where: pl.Expr | pl.Series, *names: str) -> pl.DataFrame:

@@ -12,7 +12,7 @@ Carter and Machol (1971), "Operations Research on Football", Operations Research
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -25,6 +25,7 @@ from playfit.football.data.layouts import CONFERENCES, DEFENSE, OFFENSE, optiona
 from playfit.football.data.leagues import COLLEGE, League
 from playfit.football.data.members import league_of
 from playfit.football.data.repeats import each_row_once, with_games, without_repeated_games
+from playfit.football.data.surprise import too_common
 from playfit.football.data.words import DRIVE_RESULTS
 from playfit.io import cells
 from playfit.io.tables import ROW, Column, Table
@@ -36,6 +37,7 @@ _START = Column(
 )
 _END = optional("end_yards_to_goal", "number", "end yardline 100", "end yards to endzone")
 _RESULT = Column("result", "text", aliases=("drive result", "outcome", "end event"), blanks=True)
+_PERIODS = (("q1", 1), ("q2", 2), ("q3", 3), ("q4", 4), ("ot", 5))
 _OWN = (
     OFFENSE,
     DEFENSE,
@@ -44,7 +46,7 @@ _OWN = (
     _RESULT,
     *CONFERENCES,
     optional("drive", "number", "drive number", "drive no"),
-    optional("quarter", "integer", "qtr", "start period"),
+    replace(optional("quarter", "integer", "qtr", "start period"), words=_PERIODS),
     optional("clock", "text", "start clock"),
     optional("clock_minutes", "integer", "time_minutes_start"),
     optional("clock_seconds", "integer", "time_seconds_start"),
@@ -54,6 +56,7 @@ COLUMNS = (*_OWN, *CALENDAR)
 _MOST_YARDS = 110  # a Canadian field
 _LONGEST_RUN = 20  # drives in a row with one result; the NFL's most in 2009-2018 is 12 punts
 
+_YARDS = pl.col(_START.name)
 _OUTCOME = pl.col("result")
 _QUARTER = pl.col("quarter")
 _SECONDS = pl.col("seconds")
@@ -103,13 +106,12 @@ def matches(table: Table) -> bool:
 def read(table: Table, league: League | None, findings: Findings) -> pl.DataFrame:
     """The drives, each valued from where it began to its score or the next drive's start."""
     drives = read_in_order(table, league, findings)
-    start = pl.col(_START.name)
     scored = _OUTCOME == "touchdown"
     drives = drives.with_columns(
         change=_changes(drives, field_value()),
-        yards=yards_gained(start, pl.col(_END.name), scored, _OUTCOME == "end_of_half"),
+        yards=yards_gained(_YARDS, pl.col(_END.name), scored, _OUTCOME == "end_of_half"),
         # Overtime's starts at the 25 are no sign of mirrored yard lines.
-        start=pl.when(_QUARTER > 4).then(None).otherwise(start),
+        start=pl.when(_QUARTER > 4).then(None).otherwise(_YARDS),
     )
     # Kick returns are under 1% of the NFL's rows, and unclassified drives 2% of colleges'.
     most = max(10, len(drives) / 10)
@@ -151,10 +153,6 @@ def read_in_order(table: Table, league: League | None, findings: Findings) -> pl
 
 def _with_sound_values(drives: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     """Read the results, and blank the odd yard line that a feed puts off the field."""
-    # Real feeds lack a result about once in 60,000 drives, or for a drive that is under way.
-    is_blank = _OUTCOME.is_null() & pl.col(_START.name).is_not_null()
-    is_frequent = is_blank.sum() > max(2, len(drives) / 500)
-    findings.refuse(drives, is_blank & is_frequent, "the result is blank. Fill it in.")
     results = findings.meanings(drives, "result", DRIVE_RESULTS)
     drives = drives.with_columns(result=results.fill_null("unknown"))
     for name in (_START.name, _END.name):
@@ -163,7 +161,7 @@ def _with_sound_values(drives: pl.DataFrame, findings: Findings) -> pl.DataFrame
     is_long_kick = pl.when(result="field_goal").then(pl.col(_END.name) > 50)
     findings.refuse(
         drives,
-        is_long_kick & (is_long_kick.count() >= 8) & (is_long_kick.mean() > 1 / 3),
+        too_common(is_long_kick, 0.05, "season", "week"),
         "many field goals are from the offense's own half, so the results are in the wrong rows, "
         "or the yard lines look mirrored. Give the yards to the goal that the offense attacks.",
     )
@@ -197,7 +195,7 @@ def _changes(drives: pl.DataFrame, value: FieldValue) -> pl.Series:
     """Each drive's change, or null for a row that cannot be valued."""
     start = pl.col("value")
     drives = drives.with_columns(
-        value=value.at(pl.col(_START.name), _SECONDS),
+        value=value.at(_YARDS, _SECONDS),
         points=cells.mapped(drives["result"], (POINTS | {"end_of_half": 0.0}).get, pl.Float64),
     )
     if drives["half"].has_nulls():

@@ -1,25 +1,27 @@
 """What reading finds in a user's tables: problems, which are all told in one run, and notes."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from string import Template
 from typing import SupportsInt
 
 import polars as pl
 
 from playfit.errors import InputError, argument, counted, listing
-from playfit.football.data.expressions import blanked
+from playfit.football.data.expressions import NO_TEXT, blanked
 from playfit.football.data.layouts import with_layouts
-from playfit.football.data.words import Vocabulary
+from playfit.football.data.words import Vocabulary, Words
 from playfit.io.tables import ROW, Column, Table, name_key
 
 FILE = "_file"
 """The column that holds the position of each row's table."""
 
 Condition = pl.Expr | pl.Series
+Notes = tuple[str, ...]
 
 _PROBLEMS_TOLD = 10
-_TYPES = {"text": pl.String, "number": pl.Float64, "flag": pl.Boolean}
+_BLANKS = {"text": NO_TEXT, "number": pl.lit(None, pl.Float64), "flag": pl.lit(None, pl.Boolean)}
+_NO_INTEGER = pl.lit(None, pl.Int64)
 
 
 def column_option(role: str, header: str = "HEADER") -> str:
@@ -43,7 +45,7 @@ class Findings:
             touches. A problem with no season touches them all.
     """
 
-    def __init__(self, tables: Iterable[Table], words: Mapping[str, str] | None = None) -> None:
+    def __init__(self, tables: Iterable[Table], words: Words | None = None) -> None:
         self.tables = list(map(with_layouts, tables))
         self.words = {name_key(word): meaning for word, meaning in (words or {}).items()}
         self.notes: list[str] = []
@@ -57,7 +59,7 @@ class Findings:
         rows = table.read(columns, by_order=by_order, on_typo=self.add)
         present = set(rows.columns)
         blanks = {
-            column.name: pl.lit(None, _TYPES.get(column.kind, pl.Int64))
+            column.name: _BLANKS.get(column.kind, _NO_INTEGER)
             for column in columns
             if column.name not in present
         }
@@ -105,10 +107,12 @@ class Findings:
         self.add(self._about(wrong, problem), wrong)
         return rows.remove(is_wrong)
 
-    def note(self, rows: pl.DataFrame, where: Condition, remark: str) -> None:
+    def note(self, rows: pl.DataFrame, where: Condition, remark: str) -> pl.DataFrame:
         """As `refuse`, for something that the user should check but that is safe to assume."""
-        if _count(rows, where):
-            self.notes.append(self._about(rows.filter(where), remark))
+        if not _count(rows, where):
+            return rows
+        self.notes.append(self._about(rows.filter(where), remark))
+        return rows.remove(where)
 
     def _about(self, rows: pl.DataFrame, template: str) -> str:
         """A message about the first of these rows, which points to the others."""
@@ -169,7 +173,7 @@ class Findings:
             self.stop()
             raise InputError(" ".join([*self.all_notes(), "That leaves no games."]))
 
-    def all_notes(self) -> tuple[str, ...]:
+    def all_notes(self) -> Notes:
         """The notes, with those that most need checking first, and routine cleaning in one line."""
         notes = self.notes + [note for table in self.tables for note in table.notes]
         if self._cleaning:
@@ -178,7 +182,8 @@ class Findings:
 
 
 def _count(rows: pl.DataFrame, where: Condition) -> int:
-    return int(rows.select(where).to_series().sum()) if len(rows) else 0
+    holds = where if isinstance(where, pl.Series) else rows.select(where).to_series()
+    return int(holds.sum()) if len(rows) else 0
 
 
 def _shown(cell: object) -> str:

@@ -7,23 +7,33 @@ import polars as pl
 from playfit.errors import InputError
 from playfit.football.data import words
 from playfit.football.data.calendar_columns import CALENDAR, calendar_of, read_rows
-from playfit.football.data.expressions import DAY, GAME_TYPE, NEUTRAL, NO_TEXT, blanked, involves
+from playfit.football.data.expressions import (
+    ALWAYS,
+    DAY,
+    GAME_TYPE,
+    NEUTRAL,
+    NO_TEXT,
+    blanked,
+    involves,
+)
 from playfit.football.data.findings import FILE, Findings
 from playfit.football.data.layouts import AWAY_TEAM, HOME_TEAM, detail, optional
 from playfit.football.data.line_rows import BOOKMAKER, LINE_COLUMNS, standard_lines, unread_lines
 from playfit.football.data.results import RESTATEMENTS, WINNER, check_restatements
 from playfit.football.data.schedule import LINES, ODDS
 from playfit.football.data.teams import SCORES, TEAMS, team_names
-from playfit.io import cells
 from playfit.io.tables import ROW, Column, Table
 
 MAX_GAMES = 200_000
+
+# Words in place of a score, and overtime after one, as in 27 OT or 27 (2OT).
+_SCORE_REMARKS = r"tbd|tba|ppd\.?|postponed|cancell?ed|([ (]+\d?)?OT\)?"
 
 
 def _score(*owners: str) -> Column:
     forms = ("{}_score", "{}_points", "{}_pts", "score_{}", "{}_team_score", "pts_{}", "pts{}")
     name, *aliases = (form.format(owner) for owner in owners for form in forms)
-    return Column(name, aliases=tuple(aliases), blanks=True)
+    return Column(name, aliases=tuple(aliases), blanks=True, remarks=_SCORE_REMARKS)
 
 
 def _of_team(venue: str) -> list[Column]:
@@ -48,7 +58,7 @@ _BY_RESULT = (
     Column("winner_venue", "text", aliases=("at", "game_location"), blanks=True),
 )
 _DETAILS = (
-    optional("neutral", "flag", "neutral_site", "stadium_neutral"),
+    optional("neutral", "flag", "neutral_site", "stadium_neutral", "neutral_field", "is_neutral"),
     detail("div_game", "flag"),
     optional("conference_game", "flag"),
     optional("title_game", "flag"),
@@ -57,7 +67,7 @@ _DETAILS = (
     *_of_team("home"),
     *_of_team("away"),
     *(detail(name, "number") for name in ODDS),
-    detail("wind", "text", "wind_mph"),
+    detail("wind", "number", "wind_mph"),
 )
 
 _OPTIONAL = (
@@ -67,8 +77,9 @@ _OPTIONAL = (
     BOOKMAKER,
     detail("location", "text"),
     optional("status", "text", "game_status"),
+    detail("score_remark", "text", *RESULT_COLUMNS[0].keys),
+    detail("cancelled", "flag", "canceled"),
     optional("completed", "flag", "is_completed"),
-    detail("time_undecided", "flag", "start_time_tbd"),
     detail("weather", "text"),
     detail("notes", "text"),
 )
@@ -81,7 +92,7 @@ KEPT = (
 )
 """The columns of `read_games` that a schedule keeps."""
 
-_HANDED_ON = (FILE, ROW, "written_day", "time_undecided", "bookmaker", "formatted_spread")
+_HANDED_ON = (FILE, ROW, "written_day", "bookmaker", "formatted_spread")
 
 _RANK = re.compile(r"^(?:\(\d\d?\)|#\d\d?|No\. ?\d\d?)\s+")
 _ROUND_IN_NOTE = (
@@ -104,7 +115,7 @@ def read_games(table: Table, findings: Findings) -> pl.DataFrame:
     table.notes.extend(unread_lines(table).values())
     rows = standard_lines(rows, findings).select(*KEPT, *_HANDED_ON)
     # A table with a row for each bookmaker is read again, as lines.
-    return blanked(rows, pl.lit(True), *LINES) if table.has(BOOKMAKER) else rows
+    return blanked(rows, ALWAYS, *LINES) if table.has(BOOKMAKER) else rows
 
 
 def _by_venue(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
@@ -148,13 +159,12 @@ def _between_teams(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
 
 
 def _with_remarks_read(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
-    """Take from the other columns whether a game is over, and its site, roof, wind and round."""
+    """Take from the other columns whether a game is over, and its site, roof and round."""
     statuses = findings.meanings(rows, "status", words.STATUSES)
+    statuses = statuses.fill_null(words.STATUSES.read(rows["score_remark"]))
     venues = words.VENUES.read(rows["location"], findings.words)
     if 2 * venues.count() > rows["location"].count():  # Otherwise it names towns or stadiums.
         findings.meanings(rows, "location", words.VENUES)
-    winds = cells.mapped(rows["wind"], _miles_per_hour, pl.Float64)
-    findings.tidied(rows["wind"].count() - winds.count(), "wind", "not in mph left out")
     is_indoors = pl.col("weather").str.contains("(?i)^(indoor|dome)")
 
     # A note may name a playoff round, or a bowl and then its stadium in brackets.
@@ -165,13 +175,7 @@ def _with_remarks_read(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
         NEUTRAL.fill_null(venues == "neutral"),
         pl.col("roof").fill_null(pl.when(is_indoors).then(pl.lit("dome"))),
         game_type=pl.when(game_type.ne_missing("REG")).then(rounds).fill_null(game_type),
-        marked_cancelled=statuses.eq_missing("cancelled"),
+        marked_cancelled=statuses.eq_missing("cancelled") | rows["cancelled"].eq_missing(True),
         marked_postponed=statuses.eq_missing("postponed"),
-        wind=winds,
     )
     return blanked(rows, ~pl.col("completed") | (statuses != "played"), *SCORES)
-
-
-def _miles_per_hour(wind: str) -> float | None:
-    speed = re.fullmatch(r"(\d+(?:[.,]\d+)?)(\s*mph.*)?", wind.lower().replace("calm", "0"))
-    return float(speed[1].replace(",", ".")) if speed else None

@@ -294,17 +294,18 @@ def league_named(name: "str | League") -> League:
     return league
 
 
-def recognise_league(teams: Collection[str], conferences: Collection[str | None] = ()) -> League:
+def recognise_league(teams: Collection[str], conferences: Collection[str] = ()) -> League:
     """The league that these teams, in these conferences, play in; `GENERAL` if they don't tell.
 
     Any league may have a "Southern" conference or a "Notre Dame", so one such name is not enough.
     """
-    if len(teams) and is_nfl(teams):
+    if is_nfl(teams):
         return NFL
-    names = {name for name in conferences if name}
-    declared = {name for name in names if COLLEGE.division_of(name) or name in _LOWER.split(", ")}
+    declared = {
+        name for name in conferences if COLLEGE.division_of(name) or name in _LOWER.split(", ")
+    }
     telling = declared - {"Southern", "Patriot", "Pioneer"}
-    by_conference = len(declared) >= 4 or 2 * len(telling) > len(names)
-    colleges = len(set(map(plain, teams)) & set(map(plain, _COLLEGES.split(", "))))
-    by_team = colleges >= 10 or (colleges >= 2 and 4 * colleges >= len(set(teams)))
+    by_conference = len(declared) >= 4 or 2 * len(telling) > len(conferences)
+    colleges = len(set(map(plain, teams)).intersection(_COLLEGES.upper().split(", ")))
+    by_team = colleges >= 10 or (colleges >= 2 and 4 * colleges >= len(teams))
     return COLLEGE if by_conference or by_team else GENERAL

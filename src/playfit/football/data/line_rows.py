@@ -15,9 +15,10 @@ from playfit.io.tables import Column, Table, name_key
 
 
 def _line(name: str, *aliases: str, even: float = 0) -> Column:
-    """A column of spreads or odds, in which a word may stand for an `even` bet."""
+    """A column of lines, in which a word may stand for an `even` bet, or for none on offer."""
     words = ("pk", "pick", "pickem", "pick'em", "pick 'em", "even", "ev")
-    return replace(optional(name, "number", *aliases), words=tuple((word, even) for word in words))
+    meanings = tuple((word, even) for word in words)
+    return replace(optional(name, "number", *aliases), words=meanings, remarks="off|nl")
 
 
 _SPREADS = (
@@ -26,9 +27,7 @@ _SPREADS = (
     _line("away_spread", "spread_away", "away_line", "away_team_spread"),
     _line("favorite_spread", "favourite_spread"),
 )
-_TOTAL = optional(
-    "total_line", "number", "over_under", "over_under_line", "ou", "total_score_close"
-)
+_TOTAL = _line("total_line", "over_under", "over_under_line", "ou", "total_score_close")
 _MONEYLINES = (
     _line("home_moneyline", "home_ml", even=100),
     _line("away_moneyline", "away_ml", even=100),

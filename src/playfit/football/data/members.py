@@ -28,7 +28,6 @@ from playfit.football.data.teams import (
     team_names,
 )
 from playfit.football.data.words import DIVISIONS
-from playfit.io import cells
 from playfit.io.tables import ROW, name_key
 
 LOWER = "lower"
@@ -51,7 +50,7 @@ def rows_by_team(games: pl.DataFrame, *columns: str) -> pl.DataFrame:
     return rows_of("home").vstack(rows_of("away"))
 
 
-def _with_team_columns(games: pl.DataFrame, appearances: pl.DataFrame) -> pl.DataFrame:
+def with_team_columns(games: pl.DataFrame, appearances: pl.DataFrame) -> pl.DataFrame:
     """The reverse of `rows_by_team`: set the games' home and away columns from these rows."""
     home = appearances.head(len(games)).select(pl.all().name.prefix("home_"))
     away = appearances.tail(len(games)).select(pl.all().name.prefix("away_"))
@@ -64,8 +63,8 @@ def league_of(
     """The league that the user named, or else the one that the teams belong to."""
     if named is not None:
         return league_named(named)
-    conferences = {name for column in games.select("^.*_conference$") for name in column.unique()}
-    return recognise_league(team_names(games, teams), conferences)
+    conferences = games.select("^.*_conference$")
+    return recognise_league(team_names(games, teams), team_names(conferences, conferences.columns))
 
 
 def members_of(games: pl.DataFrame, league: League) -> pl.DataFrame:
@@ -106,18 +105,16 @@ def _group_key(name: str) -> str:
 
 def _nfl_groups(members: pl.DataFrame, column: str) -> pl.Series:
     """Each row's NFL `conference` or `division`; null in other leagues, and before 2002."""
-    codes = match_keys(members["team"].unique().to_list())
-    if not is_nfl(codes):
-        return members[column]
-    groups = {code: name for name, own in NFL_DIVISIONS.items() for code in own}
+    codes = match_keys(members["team"].to_list())
+    letters = 3 if column == "conference" else None
+    groups = {code: name[:letters] for name, own in NFL_DIVISIONS.items() for code in own}
     group = pl.col("team").replace(codes).replace_strict(groups, default=None)
-    aligned = SEASON >= FIRST_NFL_SEASON if "season" in members else pl.lit(True)
-    group = group.str.head(3) if column == "conference" else group
-    return members.select(pl.when(aligned).then(group)).to_series()
+    aligned = SEASON >= FIRST_NFL_SEASON if "season" in members else True
+    return members.select(pl.when(aligned, is_nfl(codes)).then(group)).to_series()
 
 
 def with_one_name_each(games: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:
-    """Give each team its commonest spelling. A franchise's may change between seasons."""
+    """Give each team its commonest spelling of the season."""
     if findings.words:
         meant = {name: findings.words.get(name_key(name), name) for name in team_names(games)}
         games = games.with_columns(pl.col(TEAMS).replace(meant))
@@ -130,25 +127,11 @@ def with_one_name_each(games: pl.DataFrame, league: League, findings: Findings) 
         why = "between teams outside the NFL"
         games = findings.leave_out(games, is_outside & since(NFL.modern_since), "game", why)
     if len(set(keys.values())) < len(keys):
-        games = _with_commonest_spellings(games, keys)
+        name = pl.col("team")
+        commonest = name.mode().min().over("season", name.replace(keys))
+        games = with_team_columns(games, rows_by_team(games).select(commonest))
     is_alone = pl.col("home_team") == pl.col("away_team")
     return findings.refuse(games, is_alone, "$home_team plays itself. Correct a team.")
-
-
-def _with_commonest_spellings(games: pl.DataFrame, keys: dict[str, str]) -> pl.DataFrame:
-    """Case and spacing are settled for the whole table, and other names for each season."""
-    name = pl.col("team")
-    appearances = rows_by_team(games)
-    names = (
-        appearances.group_by("season", "team").len().sort("len", "team", descending=[True, False])
-    )
-    spelling = cells.mapped(names["team"], plain)
-    names = names.with_columns(chosen=name.str.replace_all(r"\s+", " ").first().over(spelling))
-    names = names.with_columns(pl.first("chosen").over("season", name.replace(keys)))
-    if (names["team"] == names["chosen"]).all():
-        return games
-    chosen = appearances.join(names, ["season", "team"], maintain_order="left")
-    return _with_team_columns(games, chosen.select(team="chosen"))
 
 
 def with_divisions(games: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:
@@ -157,32 +140,25 @@ def with_divisions(games: pl.DataFrame, league: League, findings: Findings) -> p
         return games.with_columns(home_division=NO_TEXT, away_division=NO_TEXT)
     appearances = rows_by_team(games, "conference", "division", FILE, ROW)
     # Most of a team's rows outvote a stray one.
-    commonest = pl.col("conference").drop_nulls().mode()
     teams = appearances.group_by("season", "team", maintain_order=True).agg(
+        pl.col("conference", "division").drop_nulls().mode().min(),
         pl.first(FILE, ROW),
-        pl.col("division").drop_nulls().mode().min(),
-        conference=commonest.min(),
-        rival=commonest.max(),
+        rival=pl.col("conference").drop_nulls().mode().max(),
         games=pl.len(),
     )
-    declared, of_rival = (
-        pl.Series(list(map(league.division_of, teams[name], teams["season"])), dtype=pl.String)
-        for name in ("conference", "rival")
-    )
-    is_major = (declared == league.top_division) | (of_rival == league.top_division)
+    is_major = pl.col("conference", "rival").is_in(league.divisions[league.top_division])
     findings.refuse(
         teams,
-        is_major & (pl.col("conference") != pl.col("rival")),
+        pl.any_horizontal(is_major) & (pl.col("conference") != pl.col("rival")),
         "$team is in $conference in some rows, and in $rival in as many. Correct one.",
     )
-    teams = teams.with_columns(
-        pl.col("conference").str.replace_all(r"\s+", " "),
-        division=DIVISIONS.read(teams["division"], findings.words).fill_null(declared),
-    )
+    declared = list(map(league.division_of, teams["conference"], teams["season"]))
+    stated = DIVISIONS.read(teams["division"], findings.words)
+    teams = teams.with_columns(division=stated.fill_null(pl.Series(declared, dtype=pl.String)))
     placed = appearances["season", "team"].join(teams, ["season", "team"], maintain_order="left")
     if placed["division"].has_nulls():
         placed = _placed_by_games(placed, league, findings)
-    return _with_team_columns(games, placed["conference", "division"])
+    return with_team_columns(games, placed["conference", "division"])
 
 
 def _placed_by_games(appearances: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:

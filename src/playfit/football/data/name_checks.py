@@ -1,11 +1,11 @@
 """Looking for one team under two names."""
 
-from itertools import count
+from os.path import commonprefix
 
 import polars as pl
 
 from playfit.errors import argument
-from playfit.football.data.expressions import PLAYOFF, SEASON
+from playfit.football.data.expressions import ALWAYS, PLAYOFF, SEASON
 from playfit.football.data.findings import FILE, Findings, word_option
 from playfit.football.data.leagues import COLLEGE, NFL, SHORT_COLLEGE_SEASON, League
 from playfit.football.data.members import rows_by_team
@@ -45,49 +45,39 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
     is_top = pl.col("division").eq_missing(pl.lit(league.top_division, pl.String))
     is_established = _GAMES.max().over("season") < 4 * _GAMES
     teams = teams.with_columns(odd=is_odd & is_top, franchise=is_franchise)
-
     established = teams.filter(is_established, is_top)
-    _check_new_names(established, league, findings)
+    if teams["season"].n_unique() > 1:
+        _check_new_names(established, league, findings)
 
     is_guest = ~is_established & pl.col("conference").is_null()
     was_cut_short = (SEASON == SHORT_COLLEGE_SEASON) & (league == COLLEGE)
-    vouched_for = [name for name in keys if name_key(name) in findings.words]
-    is_vouched_for = pl.col("team").is_in(vouched_for)
-    suspects = teams.filter(pl.col("odd") | is_guest, MODERN, ~was_cut_short, ~is_vouched_for)
-    names = dict(established.group_by("season").agg("team").rows())
-    meant = [
-        _misspelt(name, names.get(year, [])) for name, year in suspects["team", "season"].rows()
-    ]
-    typos = pl.Series(meant, dtype=pl.String)
-    suspects = suspects.with_columns(
-        merge=_options(suspects["team"], typos.fill_null("OTHER_NAME")),
-        vouch=_options(suspects["team"], suspects["team"]),
-    )
-    in_conference = pl.col("conference").is_not_null() & (league == COLLEGE)
-    is_wrong = in_conference | (pl.col("odd") & (league == NFL)) | typos.is_not_null()
-    remark = "'$team' plays only $games of the games of $season. If it has two names, give $merge."
-    guests = findings.refuse(suspects, is_wrong, f"{remark} If the name is right, give $vouch.")
-    findings.note(guests, pl.col("odd") & (league != COLLEGE), remark)
-
-
-def _options(names: pl.Series, meanings: pl.Series) -> pl.Series:
-    return pl.Series(list(map(word_option, names, meanings)), dtype=pl.String)
-
-
-def _misspelt(name: str, teams: list[str]) -> str | None:
-    """The team whose name this is but for one letter, or two that are swapped."""
-    # A Team and B Team, or Team 1 and Team 2, are one letter apart on purpose.
-    for team in teams:
-        if team[0] != name[0] or team == name or name[-1].isdigit():
+    for suspect in teams.filter(pl.col("odd") | is_guest, MODERN, ~was_cut_short).iter_slices(1):
+        name, season, conference, odd = suspect["team", "season", "conference", "odd"].row(0)
+        if name_key(name) in findings.words:
             continue
-        start = next(at for at in count() if name[: at + 1] != team[: at + 1])
-        typed = name[start:]
-        meant = team[start:]
-        is_one_letter = typed[1:] in (meant, meant[1:]) or typed == meant[1:]
-        is_swapped = typed[1::-1] + typed[2:] == meant
-        if is_swapped or (is_one_letter and len(team) >= _SHORTEST_NAME):
-            return team
-    return None
+        others = established["team"].filter(established["season"] == season)
+        meant = next((team for team in others if _is_misspelt(name, team)), None)
+        remark = (
+            "'$team' plays only $games of the games of $season. If it has two names, give "
+            f"{word_option(name, meant or 'OTHER_NAME')}."
+        )
+        if meant or (conference and league == COLLEGE) or (odd and league == NFL):
+            vouch = word_option(name, name)
+            findings.refuse(suspect, ALWAYS, f"{remark} If the name is right, give {vouch}.")
+        elif odd and league != COLLEGE:
+            findings.note(suspect, ALWAYS, remark)
+
+
+def _is_misspelt(name: str, team: str) -> bool:
+    """Whether the name is the team's but for one letter, or two that are swapped."""
+    # A Team and B Team, or Team 1 and Team 2, are one letter apart on purpose.
+    if team[0] != name[0] or team == name or name[-1].isdigit():
+        return False
+    start = len(commonprefix([name, team]))  # noqa: RUF071 (these are no paths)
+    typed = name[start:]
+    meant = team[start:]
+    is_one_letter = typed[1:] in (meant, meant[1:]) or typed == meant[1:]
+    return typed[1::-1] + typed[2:] == meant or (is_one_letter and len(team) >= _SHORTEST_NAME)
 
 
 def _check_new_names(teams: pl.DataFrame, league: League, findings: Findings) -> None:
@@ -95,11 +85,12 @@ def _check_new_names(teams: pl.DataFrame, league: League, findings: Findings) ->
     new = teams.filter(MODERN, season=SEASON.min().over("key"))
     gone = teams.filter(season=SEASON.max().over("key")).with_columns(SEASON + 1)
     pairs = new.join(gone, ["season", "conference"], nulls_equal=True).sort("season", "team")
-    pairs = pairs.with_columns(merge=_options(pairs["team"], pairs["team_right"]))
+    options = list(map(word_option, pairs["team"], pairs["team_right"]))
+    pairs = pairs.with_columns(merge=pl.Series(options))
     remark = (
         "$team is new in $season, with no past to go by, and $team_right is gone. If they are one "
         "team, give $merge."
     )
     is_unknown = ~(pl.col("franchise") & pl.col("franchise_right")) & (league == NFL)
     problem = f"{remark} For another league, give {argument('league', 'general')}."
-    findings.note(findings.refuse(pairs, is_unknown, problem).reverse(), pl.lit(True), remark)
+    findings.note(findings.refuse(pairs, is_unknown, problem).reverse(), ALWAYS, remark)

@@ -22,6 +22,7 @@ from playfit.football.data.downloads import (
 )
 from playfit.football.data.drive_reader import read_drives
 from playfit.football.data.drives import Drives
+from playfit.football.data.findings import Notes
 from playfit.football.data.schedule import Schedule
 from playfit.football.data.schedule_reader import read_schedule
 from playfit.progress import Progress, silent
@@ -71,7 +72,7 @@ def download_drives(
 
 def download_plays(
     seasons: Iterable[int], schedule: Schedule | None, progress: Progress, **reading: Any
-) -> tuple[Drives | None, tuple[str, ...]]:
+) -> tuple[Drives | None, Notes]:
     """The drives of the seasons that have begun, by any `schedule`, and notes on the download."""
     seasons = sorted(seasons)
     listed = schedule.seasons if schedule else ()

@@ -1,6 +1,5 @@
 """Counting a drive or a play once, however often the tables list it."""
 
-import math
 from collections.abc import Sequence
 
 import polars as pl
@@ -11,23 +10,16 @@ from playfit.football.data.teams import TEAMS
 from playfit.io.tables import ROW
 
 _FEWEST_REPEATED = 8  # different rows of a game; so many do not all come twice by chance
-_DISPUTED = (
-    "this is listed again with other values, as where two versions of a file were joined. "
-    "Keep only one version."
-)
 
 
 def with_games(rows: pl.DataFrame) -> pl.DataFrame:
     """Add `game`, the number of its first row, and `has_ball`, a number for the offense."""
-    offense = _team_numbers(rows["offense"])
+    names = pl.col("offense", "defense").str.to_uppercase()
+    offense, defense = rows.select((names.hash() // 4).cast(pl.Int64))
     games = rows[WHEN].hash_rows()
     if rows["game_id"].has_nulls():
-        games += (offense + _team_numbers(rows["defense"])).hash()
+        games += (offense + defense).hash()
     return rows.with_columns(game=pl.col(ROW).min().over(games), has_ball=offense)
-
-
-def _team_numbers(names: pl.Series) -> pl.Series:
-    return (names.str.to_uppercase().hash() // 4).cast(pl.Int64)
 
 
 def each_row_once(
@@ -41,7 +33,12 @@ def each_row_once(
         return rows
     is_copy = ~rows["game", *identity].hash_rows().is_first_distinct()
     is_new = rows["game", *identity, *values].hash_rows().is_first_distinct()
-    findings.refuse(rows, is_copy & is_new, _DISPUTED)
+    findings.refuse(
+        rows,
+        is_copy & is_new,
+        "this is listed again with other values, as where two versions of a file were joined. "
+        "Keep only one version.",
+    )
     return findings.leave_out(rows, is_copy, "row", "listed twice")
 
 
@@ -50,33 +47,27 @@ def without_repeated_games(
 ) -> pl.DataFrame:
     """Leave out the copies among rows that have no identity.
 
-    Two drives may well be alike, so only a game whose rows all come twice or more is taken to be
-    repeated. One that is repeated in all but a few rows is refused.
+    Two drives may well be alike, so only a game whose rows all come twice, or all thrice and so on,
+    is taken to be repeated.
     """
-    rows = rows.with_columns(key=rows["game", "has_ball", *values].hash_rows())
-    repeats = rows["game"].filter(~rows["key"].is_first_distinct()).value_counts()
-    copies = {}
-    for game in repeats.filter(pl.col("count") >= _FEWEST_REPEATED)["game"]:
-        own = rows.filter(game=game)
-        times = own["key"].unique_counts().to_list()
-        if len(times) >= _FEWEST_REPEATED:
-            copies[game] = math.gcd(*times)
-            if times.count(2) >= 0.8 * len(times):
-                findings.refuse(own, pl.col("key").is_unique(), _DISPUTED)
-    if max(copies.values(), default=1) == 1:
+    keys = rows["game", "has_ball", *values].hash_rows()
+    if len(keys) - keys.n_unique() < _FEWEST_REPEATED:
         return rows
-    rows = rows.with_columns(copies=pl.col("game").replace_strict(copies, default=1))
-    is_copy = (pl.int_range(pl.len()) >= pl.len() // pl.first("copies")).over("key")
+    rows = rows.with_columns(key=keys, times=pl.len().over(keys))
+    times = pl.col("times")
+    is_repeated = (pl.n_unique("key") >= _FEWEST_REPEATED) & (times % times.min() == 0).all()
+    copies = pl.when(is_repeated).then(times.min()).over("game")
+    is_copy = pl.int_range(pl.len()).over("key") >= times // copies
     return findings.leave_out(rows, is_copy, "row", "listed twice")
 
 
 def in_one_file_each(games: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     """Count a team game that is in two files once, and refuse it if they disagree."""
+    if games[FILE].n_unique() == 1:
+        return games
     unplaced_id = pl.when(week=0).then("game_id")
     games = games.with_columns(key=pl.struct("season", "week", *TEAMS, unplaced_id).hash())
     is_copy = pl.col(FILE) > pl.min(FILE).over("key")
-    if games.filter(is_copy).is_empty():
-        return games
     sums = pl.col("drives", "total")
     findings.refuse(
         games.with_columns(sums.sum().over("key", FILE)),

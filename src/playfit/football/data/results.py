@@ -2,20 +2,23 @@
 
 import polars as pl
 
-from playfit.football.data.expressions import MARGIN, PLAYED, POINTS, SEASON, WEEK
-from playfit.football.data.findings import Findings, column_option, word_option
+from playfit.football.data.expressions import MARGIN, PLAYED, POINTS, SEASON, SPREAD, WEEK
+from playfit.football.data.findings import FILE, Findings, column_option, word_option
 from playfit.football.data.layouts import detail
 from playfit.football.data.leagues import COLLEGE, GENERAL, NFL, League, since
-from playfit.football.data.surprise import MODERN, far_outside, too_common
+from playfit.football.data.surprise import COMMONEST_SHARE, MODERN, alike, far_outside, repeated
 from playfit.football.data.teams import SCORES, home_or_away
 from playfit.io import cells
-from playfit.io.tables import Table
+from playfit.io.tables import ROW, Table
 
 MAX_POINTS = 500
 
 _FIRST_WITHOUT_NIL_NIL = {NFL: 1944, COLLEGE: 1996}  # after the last 0-0; the first with overtime
-_FORFEIT_POINTS = 2  # A forfeit is recorded as 1-0 or 2-0.
-_TIED_SHARE = 0.03  # of the NFL's games, at most
+_IS_FORFEIT = POINTS.is_between(1, 2)  # It is recorded as 1-0 or 2-0.
+_IS_RESULT = POINTS > 2
+_FEWEST_SCORES = 13  # different ones; with fewer they were made up, or are a sport's few goals
+_LONGEST_RUN = 5  # results; two games share one about once in 1,000, so chance repeats no such run
+_RESULT = 1000 * POINTS + MARGIN  # both scores as one number
 
 _MARGINS = (MARGIN, -MARGIN, MARGIN.abs())
 
@@ -29,6 +32,15 @@ RESTATEMENTS = {
 }
 """Columns that follow from the scores, each with the ways in which it may be worked out."""
 
+# What differs among a week's games, with the most of them that any one value takes.
+_VARIED = {
+    "result": (_RESULT, 0.04),
+    "home_score": (pl.col("home_score"), COMMONEST_SHARE),
+    "away_score": (pl.col("away_score"), COMMONEST_SHARE),
+    "margin": (MARGIN, COMMONEST_SHARE),
+    "margin against the spread": (MARGIN - SPREAD, COMMONEST_SHARE),
+}
+
 
 def check_restatements(rows: pl.DataFrame, table: Table, findings: Findings) -> None:
     """Refuse the rows of one table whose scores go against a column that follows from them.
@@ -41,15 +53,11 @@ def check_restatements(rows: pl.DataFrame, table: Table, findings: Findings) -> 
         if not rows[name].count():
             continue
         stated = home_or_away(rows, name) if column is WINNER else cells.parse(rows[name], "number")
-        compared = rows.with_columns(stated=stated).filter(
-            stated.is_not_null(), POINTS > _FORFEIT_POINTS
-        )
+        compared = rows.with_columns(stated=stated).filter(_IS_RESULT, stated.is_not_null())
         stated = compared["stated"]
-        ways = [compared.select(reading.round(3)).to_series() for reading in readings]
+        ways = (compared.select(reading.round(3)).to_series() for reading in readings)
         worked_out = max(ways, key=lambda values: (values == stated).sum())
         differs = stated != worked_out
-        if not differs.any():
-            continue
         agreeing = max((~differs).sum(), (stated.sort() == worked_out.sort()).sum())
         if agreeing >= max(3, len(stated) / 4):
             findings.refuse(
@@ -59,57 +67,62 @@ def check_restatements(rows: pl.DataFrame, table: Table, findings: Findings) -> 
                 f"{table.header_of(column)!r} of ${name}. Correct the row, or if that column is "
                 f"wrong, give {column_option(name, 'none')}.",
             )
-            return
+            if differs.any():  # The other columns would only say the same.
+                return
+
+
+def check_copied_scores(games: pl.DataFrame, league: League, findings: Findings) -> None:
+    """Tell of scores that were filled down, pasted over another column, or pasted again."""
+    if min(games[name].n_unique() for name in SCORES) < _FEWEST_SCORES:
+        return
+    games = games[FILE, ROW, "season", "week", "spread_line", *SCORES]
+    games = games.filter(MODERN, _IS_RESULT).sort(FILE, ROW)
+    report = findings.note if league == GENERAL else findings.refuse
+    for fact, (values, share) in _VARIED.items():
+        problem = (
+            f"too many games of week $week have the same {fact}, as if a column had been filled "
+            "down or pasted over another. Check them."
+        )
+        games = report(games, alike(values, share), problem)
+    problem = "the scores down to here repeat those of earlier rows, in order. Check for copies."
+    report(games, repeated(_RESULT, _LONGEST_RUN), problem)
 
 
 def with_sound_scores(games: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:
     """Refuse the scores that cannot be, and blank those that are no result.
 
-    `one_score` marks the rows that had half of a result.
+    `unsettled` marks the rows that had one score, or a tie where there can be none.
     """
     vouched_for = [float(word) for word in findings.words if word.isdecimal()]
-    # Football gives 1 only in a forfeit and 4 almost never, but made-up scores have both.
-    is_football = pl.any_horizontal(pl.col(SCORES) == 4).mean() < 1 / 500
     for name in SCORES:
         score = games[name]
         is_odd = pl.lit(far_outside(score, 0, league.most_points))
         is_impossible = ~score.is_between(0, MAX_POINTS)
         if league != GENERAL:
-            is_odd |= is_football & (POINTS > 1) & (score == 1)
+            # Football gives 1 only in a forfeit and 4 almost never, but made-up scores have both.
+            is_odd |= _IS_RESULT & (score == 1) & ((score == 4).sum() < len(score) / 500)
             is_impossible |= score % 1 != 0
         games = findings.refuse(
             games,
-            (MODERN & is_odd & ~score.is_in(vouched_for)) | is_impossible,
-            f"{name} is ${name}, which is not believable in {league.title}. Correct it, or vouch "
-            f"for it with {word_option('SCORE', 'SCORE')}.",
+            (MODERN & is_odd & ~pl.col(name).is_in(vouched_for)) | is_impossible,
+            f"{name} is ${name}, which is not believable in {league.title}. Correct it, or if it "
+            f"is right, say so, as in {word_option('121', '121')}.",
         )
     if all((games[name] % 1 == 0).all() for name in SCORES):
         games = games.with_columns(pl.col(SCORES).cast(pl.Int64))
 
     if league == GENERAL:  # 0-0 is a result, except where a feed would write it for a game to come.
-        order = SEASON * 1000 + WEEK
+        order = 1000 * SEASON + WEEK
         cannot_be_nil = order.filter(POINTS > 0).max().fill_null(0) <= order
     else:
         cannot_be_nil = since(_FIRST_WITHOUT_NIL_NIL[league])
-    games = games.with_columns(one_score=pl.col("away_score").is_null() == PLAYED)
-    is_tie = MARGIN == 0
-    false_results = {
-        "at 0-0": (POINTS == 0) & cannot_be_nil,
-        "with a tied score": is_tie & cannot_be_nil & (league == COLLEGE),
-        "with one score": pl.col("one_score"),
-    }
-    for why, where in false_results.items():
-        games = findings.blank(games, where, SCORES, "game", f"{why} taken as not played")
-
-    # A made-up season may be full of ties, to try the tiebreakers, so this is only a note.
-    if league == NFL:
-        findings.note(
-            games,
-            too_common(is_tie, _TIED_SHARE, "season", "week") & since(NFL.modern_since),
-            "so many games of week $week are tied that one column of scores may have been pasted "
-            "over the other.",
-        )
-    return games
+    is_nil = (POINTS == 0) & cannot_be_nil
+    games = findings.blank(games, is_nil, SCORES, "game", "at 0-0 taken as not played")
+    has_one_score = pl.col("away_score").is_null() == PLAYED
+    is_false_tie = (MARGIN == 0) & cannot_be_nil & (league == COLLEGE)
+    games = games.with_columns(unsettled=has_one_score | is_false_tie)
+    how = "with one score or a college's tie taken as not played"
+    return findings.blank(games, games["unsettled"], SCORES, "game", how)
 
 
 def with_early_results_moved(
@@ -122,12 +135,11 @@ def with_early_results_moved(
     """
     if not games["home_score"].has_nulls():
         return games
-    is_forfeit = POINTS.is_between(1, _FORFEIT_POINTS)
     in_latest = SEASON.filter(PLAYED).max() == SEASON
     weeks = (
         games.filter(in_latest, minor=False, marked_cancelled=False)
         .group_by("week")
-        .agg(share=(PLAYED & ~is_forfeit).mean(), waiting=~PLAYED.all())
+        .agg(share=(PLAYED & ~_IS_FORFEIT).mean(), waiting=~PLAYED.all())
     )
     # After the last week that is mostly played comes a first one that has not begun.
     share = pl.col("share")
@@ -136,12 +148,12 @@ def with_early_results_moved(
     if coming is None:
         return games
     reached = weeks.filter(WEEK.lt(coming))["week"].max() or coming
-    is_ahead = WEEK.gt(coming) | (is_forfeit & WEEK.gt(reached))
+    is_ahead = WEEK.gt(coming) | (_IS_FORFEIT & WEEK.gt(reached))
     is_early = in_latest & PLAYED & is_ahead
     if league != GENERAL:
         games = findings.refuse(
             games,
-            is_early & ~pl.col("minor") & ~is_forfeit,
+            is_early & ~pl.col("minor") & ~_IS_FORFEIT,
             "$away_team at $home_team has a score in week $week, though earlier weeks are still "
             "to be played. Move the score to its own row, or correct its week or its date.",
         )

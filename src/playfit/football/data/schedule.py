@@ -6,10 +6,20 @@ from functools import cached_property
 import polars as pl
 
 from playfit.errors import InputError, check_range, counted, listing
-from playfit.football.data.expressions import DAY, PLAYED, PLAYOFF, SEASON, WEEK, blanked
+from playfit.football.data.expressions import (
+    CANCELLED,
+    DAY,
+    PERIOD,
+    PLAYED,
+    PLAYOFF,
+    SEASON,
+    WEEK,
+    blanked,
+)
+from playfit.football.data.findings import Notes
 from playfit.football.data.leagues import GENERAL, League
 from playfit.football.data.members import is_minor, members_of
-from playfit.football.data.teams import SCORES
+from playfit.football.data.teams import SCORES, team_names
 from playfit.football.data.weeks import MAX_WEEK
 from playfit.notebook import Tabular
 
@@ -38,25 +48,23 @@ class Week:
 
     def compare(self) -> pl.Expr:
         """For each row with a season and week: below 0 if it is earlier, above 0 if later."""
-        seasons = SEASON - self.season
-        return pl.when(seasons == 0).then(WEEK - self.week).otherwise(seasons)
+        return 1000 * (SEASON - self.season) + WEEK - self.week
 
 
 def game_status(league: League) -> pl.Expr:
     """Each game's `status`, for rows of `Schedule.frame`."""
-    order = pl.struct("season", "week").rle_id()
-    passed = (order < order.filter(PLAYED).max()).fill_null(False)
+    passed = (PERIOD.filter(PLAYED).max() > PERIOD).fill_null(False)
     if league.top_division:  # Some scores of the lower divisions never come, so none is awaited.
-        is_over = (PLAYED | pl.col("marked_cancelled") | is_minor(league)).all() & (
-            PLAYED.mean() > 0.5
-        )
-        passed |= is_over.over("season", "week") & ~is_minor(league).all().over("season", "week")
+        minor = is_minor(league)
+        is_settled = PLAYED | CANCELLED | minor
+        is_over = is_settled.all() & (PLAYED.mean() > 0.5) & ~minor.all()
+        passed |= is_over.over("season", "week")
     redated = DAY.filter(PLAYED).max() < DAY
     awaited = redated | (pl.col("marked_postponed") & (SEASON.filter(PLAYED).max() <= SEASON))
     return (
         pl.when(PLAYED)
         .then(pl.lit("played"))
-        .when(pl.col("marked_cancelled") | (passed & ~awaited.fill_null(False)))
+        .when(CANCELLED | (passed & ~awaited.fill_null(False)))
         .then(pl.lit("cancelled"))
         .when(passed)
         .then(pl.lit("postponed"))
@@ -77,7 +85,7 @@ class Schedule(Tabular):
     """
 
     frame: pl.DataFrame
-    notes: tuple[str, ...] = ()
+    notes: Notes = ()
     league: League = GENERAL
     rankings: pl.DataFrame | None = None
 
@@ -93,8 +101,7 @@ class Schedule(Tabular):
 
     def teams(self, season: int | None = None) -> tuple[str, ...]:
         """A season's teams as it spells them; by default the latest's."""
-        games = self.games(season)
-        return tuple(sorted({*games["home_team"], *games["away_team"]}))
+        return tuple(sorted(team_names(self.games(season))))
 
     @cached_property
     def members(self) -> pl.DataFrame:
@@ -118,12 +125,14 @@ class Schedule(Tabular):
 
     def games(self, season: int | None = None) -> pl.DataFrame:
         """One season's rows of `to_frame`; by default the latest's."""
-        season = self.seasons[-1] if season is None else season
-        if season not in self.seasons:
+        return self.to_frame().filter(season=self._season(season))
+
+    def _season(self, season: int | None) -> int:
+        if season is not None and season not in self.seasons:
             raise InputError(
                 f"The schedule has no season {season}. It has {listing(self.seasons, 30)}."
             )
-        return self.to_frame().filter(season == SEASON)
+        return self.seasons[-1] if season is None else season
 
     def next_week(self) -> Week | None:
         """The first week with a game still to be played, if there is one."""
@@ -143,15 +152,14 @@ class Schedule(Tabular):
         """
         week = MAX_WEEK if week is None else week
         check_range("The week", week, 0, MAX_WEEK)
-        last = Week(self.seasons[-1] if season is None else season, week)
+        last = Week(self._season(season), week)
         return self._as_of(last, last)
 
     def before(self, season: int, week: int) -> "Schedule":
         """As `through` the week before, plus this week's pairings, lines and quarterbacks."""
-        return self._as_of(Week(season, week - 1), Week(season, week))
+        return self._as_of(Week(self._season(season), week - 1), Week(season, week))
 
     def _as_of(self, results: Week, news: Week) -> "Schedule":
-        self.games(news.season)
         known = news.compare() <= 0
         drawn = ~PLAYOFF & pl.col("title_game").ne_missing(True)
         frame = self.frame.filter(known | ((news.season == SEASON) & drawn))

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from playfit.errors import argument, listing
-from playfit.football.data.expressions import DAY, PLAYOFF, SEASON, WEEK
+from playfit.errors import argument
+from playfit.football.data.expressions import CANCELLED, DAY, PLAYOFF, SEASON, WEEK
 from playfit.football.data.findings import FILE, Findings, word_option
 from playfit.football.data.leagues import COLLEGE, GENERAL, LAST_NFL_WEEK, NFL, League, since
 from playfit.football.data.members import rows_by_team
@@ -24,16 +24,20 @@ _REGULAR = pl.col("regular")
 
 def check_seasons(games: pl.DataFrame, league: League, findings: Findings) -> None:
     """Refuse seasons that have lost games or scores, or have too many. `games` is in order."""
-    is_lost = (game_status(league) == "cancelled") & ~pl.col("marked_cancelled")
+    is_lost = (game_status(league) == "cancelled") & ~CANCELLED
     games = games.with_columns(lost=is_lost if games["home_score"].has_nulls() else False)
     how = f"below the {league.top_division} taken as cancelled"
     findings.tidied((games["lost"] & games["minor"]).sum(), "blank game", how)
     games = games.remove("minor")
-    lost = games.filter("lost").reverse()
-    remark = (
-        "took $away_team at $home_team ($game_id) as cancelled, since later weeks have results."
+    unsettled = games["unsettled"]
+    problem = "$away_team at $home_team has only one score, or a tie that cannot be. Correct it."
+    findings.refuse(games, unsettled & games["lost"] & (league == NFL), problem)
+    findings.note(games, unsettled, f"{problem} Took it as not played.")
+    findings.note(
+        games.reverse(),
+        _LOST,
+        "took $away_team at $home_team ($game_id) as cancelled, since later weeks have results.",
     )
-    findings.note(lost, _LOST, remark)
     weeks = games.group_by("season", "week", maintain_order=True).agg(
         pl.first(FILE, ROW),
         pl.len(),
@@ -41,7 +45,8 @@ def check_seasons(games: pl.DataFrame, league: League, findings: Findings) -> No
         regular=(~PLAYOFF).sum(),
         played=pl.count("home_score"),
     )
-    _check_stray_seasons(weeks, findings)
+    if weeks["season"].n_unique() > 1:
+        _check_stray_seasons(weeks, findings)
 
     # In earlier times strikes took weeks away, and rival leagues kept calendars of their own.
     is_modern = since(league.modern_since)
@@ -50,9 +55,6 @@ def check_seasons(games: pl.DataFrame, league: League, findings: Findings) -> No
     # An export of every division, with nothing to tell them apart, has the lowest ones' slips.
     if league != COLLEGE or games["home_team"].n_unique() <= _MOST_FBS_HOSTS:
         _check_teams(games.filter(is_modern, lost=False, marked_cancelled=False), league, findings)
-    if league == NFL:
-        problem = "only one team has a score, though later weeks have results. Give both."
-        findings.refuse(lost, pl.col("one_score"), problem)
 
 
 def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> None:
@@ -61,8 +63,7 @@ def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> Non
     day = DAY.to_physical()
     kickoff = day * 10_000 + pl.col("gametime").str.replace(":", "").cast(pl.Int64)
     moment = {NFL: WEEK, COLLEGE: day, GENERAL: kickoff}[league]
-    columns = ("moment", "week", "playoff", FILE, ROW)
-    teams = rows_by_team(games.with_columns(moment=moment), *columns)
+    teams = rows_by_team(games.with_columns(moment=moment), "moment", "week", "playoff", FILE, ROW)
     # With a key for the team's season in front, one sorted list of moments serves for them all.
     keys = (teams["season", "team"].hash_rows() // 4).cast(pl.Int64)
     teams = teams.with_columns(pl.col("moment") + keys, key=keys).sort("moment")
@@ -91,16 +92,7 @@ def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> Non
 
     plays_twice = ~pl.struct("key", "week").is_first_distinct()
     if league == NFL:
-        counts = teams.group_by("key").agg(
-            pl.max("season", "team", FILE, ROW), games=(~PLAYOFF).sum()
-        )
-        most = pl.max_horizontal(pl.median("games").over("season"), LAST_NFL_WEEK - 1)
-        findings.refuse(
-            counts.sort("season", "team"),
-            pl.col("games") > most,
-            "$team would play $games regular games in $season. Look for a wrong team or a game "
-            "under two weeks, and mark playoff games in a game_type column.",
-        )
+        _check_nfl_counts(teams, findings)
     elif league == COLLEGE:
         # CollegeFootballData calls the postseason week 1, so without types or dates it comes first.
         may_be_bowl = pl.col("moment").is_null() & (WEEK == 1) & ~PLAYOFF.any().over("season")
@@ -114,6 +106,26 @@ def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> Non
         # Two games in a week are worth a look where they are rare.
         is_rare = plays_twice.mean() <= 1 / 40
         findings.note(teams, plays_twice & is_rare, "check that $team plays twice in week $week.")
+
+
+def _check_nfl_counts(teams: pl.DataFrame, findings: Findings) -> None:
+    """Every team has the same number of regular games."""
+    counts = teams.group_by("key").agg(pl.max("season", "team", FILE, ROW), games=(~PLAYOFF).sum())
+    counts = counts.sort("season", "team")
+    games = pl.col("games")
+    usual = games.median().over("season")
+    due = LAST_NFL_WEEK - 1
+    findings.refuse(
+        counts,
+        (games > usual) & (games > due),
+        "$team would play $games regular games in $season. Look for a wrong team or a game under "
+        "two weeks, and mark playoff games in a game_type column.",
+    )
+    findings.note(
+        counts,
+        (games < due) & (usual == due) & (SEASON.max() == SEASON),
+        "$team has only $games regular games in $season. Check that no row was lost.",
+    )
 
 
 def _check_stray_seasons(weeks: pl.DataFrame, findings: Findings) -> None:
@@ -159,30 +171,21 @@ def _check_weeks(weeks: pl.DataFrame, league: League, findings: Findings) -> Non
         f"will not be played with {argument('cancelled', 'GAME_ID')}.",
     )
 
-    # A table may begin and end in the middle of any week, but between those it lacks none.
-    regular_weeks = WEEK.filter(_REGULAR > 0)
-    first = regular_weeks.min() + 1
-    last = regular_weeks.max() - 1
-    has_playoffs = _REGULAR.last() == 0
-    if league == COLLEGE:
-        # The bowls follow a whole season.
-        is_past = has_playoffs | (last > _LAST_FULL_COLLEGE_WEEK)
-        last = pl.when(is_past).then(_LAST_FULL_COLLEGE_WEEK).otherwise(last)
-    else:
-        is_fixed = SEASON.first() >= FIXED_CALENDAR
-        follows_another = (SEASON.first() > (weeks["season"].min() or 0)) & (pl.first("played") > 0)
-        first = pl.when(is_fixed, follows_another, first > 2).then(1).otherwise(first)
-        last = pl.when(is_fixed, has_playoffs).then(LAST_NFL_WEEK.first()).otherwise(last)
-    fewest = usual * (0.7 if league == NFL else 0.25)  # Byes leave the NFL 13 games of 16.
-    seasons = weeks.group_by("season", maintain_order=True).agg(
-        first=first, last=last, full=WEEK.filter(fewest <= _REGULAR), whole=is_whole
+    # A table may begin and end anywhere, but between those it lacks no week. Byes leave the NFL 13
+    # games of 16, and a list of the colleges' conference games has few in September.
+    is_full = usual * (0.7 if league == NFL else 0.05) <= _REGULAR
+    is_playoff = _REGULAR == 0
+    due = WEEK.shift().over("season") + 1
+    last = pl.lit(_LAST_FULL_COLLEGE_WEEK)
+    if league == NFL:
+        is_fixed = SEASON >= FIXED_CALENDAR
+        follows_another = (SEASON.min() < SEASON) & (pl.col("played") > 0)
+        due = due.fill_null(pl.when(is_fixed, follows_another).then(1))
+        last = pl.when(is_fixed).then(LAST_NFL_WEEK).otherwise(16)
+    full = weeks.filter((is_whole & (is_full | is_playoff)).over("season"))
+    findings.refuse(
+        full.with_columns(due=due),
+        (due <= last) & (is_playoff | (due < WEEK)),
+        "week $due of $season lacks some or all of its games. Add them, or correct a "
+        f"mistyped week, or for another league give {argument('league', 'general')}.",
     )
-    for season, first_week, last_week, full, _ in seasons.filter("whole").rows():
-        thin = sorted(set(range(first_week, last_week + 1)).difference(full))
-        if thin:
-            findings.add(
-                f"In {season}, week {listing(thin)} lacks some or all of its games. Add them, or "
-                "correct a mistyped week, or for another league give "
-                f"{argument('league', 'general')}.",
-                seasons.filter(season=season),
-            )

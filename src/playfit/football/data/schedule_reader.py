@@ -1,6 +1,6 @@
 """Reading a league's games from any mix of files and frames."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +10,16 @@ from playfit.errors import InputError, argument, listing
 from playfit.football.data import betting_lines, results
 from playfit.football.data.calendar_columns import with_kickoffs
 from playfit.football.data.copies import each_game_once
-from playfit.football.data.expressions import GAME_TYPE, NEUTRAL, PLAYED, POINTS, SEASON, WEEK
+from playfit.football.data.expressions import (
+    CANCELLED,
+    GAME_ID,
+    GAME_TYPE,
+    NEUTRAL,
+    PLAYED,
+    POINTS,
+    SEASON,
+    WEEK,
+)
 from playfit.football.data.findings import Findings, column_option
 from playfit.football.data.game_rows import COLUMNS, KEPT, RESULT_COLUMNS, read_games
 from playfit.football.data.layouts import Sources
@@ -25,7 +34,8 @@ from playfit.football.data.stretches import check_stretches
 from playfit.football.data.teams import SCORES, franchise, plain, team_names
 from playfit.football.data.title_games import with_title_games
 from playfit.football.data.weeks import with_weeks
-from playfit.io.tables import Table, each_source, open_tables
+from playfit.football.data.words import Words
+from playfit.io.tables import Roles, Table, each_source, open_tables
 
 ScheduleLike = Schedule | Sources
 About = int | Sequence[int] | Literal["latest"] | None
@@ -42,8 +52,8 @@ def read_schedule(
     lines: Sources = (),
     cancelled: Iterable[str] = (),
     league: str | League | None = None,
-    columns: Mapping[str, str] | None = None,
-    words: Mapping[str, str] | None = None,
+    columns: Roles | None = None,
+    words: Words | None = None,
     sheet: str | None = None,
     about: About = None,
 ) -> Schedule:
@@ -90,8 +100,8 @@ def read_schedule(
     games = with_title_games(_with_cancelled(games, cancelled), league)
     check_names(games, league, findings)
     check_seasons(games, league, findings)
+    results.check_copied_scores(games, league, findings)
     check_stretches(games, league, findings)
-    betting_lines.check_signed(games, findings)
     games = betting_lines.in_step_with_moneylines(games, findings)
     games = _without_faulty_seasons(games.select(_KEPT), about, findings)
     return Schedule(games.rechunk(), findings.all_notes(), league, earlier.rankings)
@@ -130,12 +140,12 @@ def _in_order(games: pl.DataFrame, league: League, findings: Findings) -> pl.Dat
 
     Besides a schedule's own columns, the steps hand these on to later ones:
 
-        written_day, time_undecided   from `read_games`, for `with_kickoffs`
-        listed_week                   the table's own week, by which lines find their games
-        marked_title                  from `with_weeks`: the table calls it a conference's final
-        title_saturday                from `with_weeks`: the day of that season's finals
-        minor                         neither team is of the top division
-        one_score                     from `with_sound_scores`: the row had half a result
+        written_day      from `read_games`, for `with_kickoffs`
+        listed_week      the table's own week, by which lines find their games
+        marked_title     from `with_weeks`: the table calls it a conference's final
+        title_saturday   from `with_weeks`: the day of that season's finals
+        minor            neither team is of the top division
+        unsettled        from `with_sound_scores`: the row had half a result
     """
     is_played = POINTS > 0
     result = pl.when(is_played).then(pl.struct(SCORES))
@@ -157,14 +167,10 @@ def _with_ids(games: pl.DataFrame, league: League) -> pl.DataFrame:
     if not games["game_id"].has_nulls():
         return games
     codes = {name: franchise(name) for name in team_names(games) if league == NFL and len(name) > 3}
-    week = WEEK.cast(pl.String).str.zfill(2)
-    teams = pl.col("away_team", "home_team")
-    parts = pl.concat_str("season", week, teams.replace(codes), separator="_")
-    ids = games.select(parts).to_series()
-    if ids.n_unique() < len(ids):
-        meeting = pl.int_range(1, pl.len() + 1).over(ids, order_by=("gameday", "gametime"))
-        ids += games.select(pl.format("_{}", meeting).replace("_1", "")).to_series()
-    return games.with_columns(pl.col("game_id").fill_null(ids))
+    teams = pl.col("away_team", "home_team").replace(codes)
+    ids = pl.concat_str("season", WEEK.cast(str).str.zfill(2), teams, separator="_")
+    meeting = pl.int_range(1, pl.len() + 1).over(ids, order_by=("gameday", "gametime"))
+    return games.with_columns(GAME_ID.fill_null(ids + pl.format("_{}", meeting).replace("_1", "")))
 
 
 def _with_cancelled(games: pl.DataFrame, cancelled: list[str]) -> pl.DataFrame:
@@ -178,7 +184,7 @@ def _with_cancelled(games: pl.DataFrame, cancelled: list[str]) -> pl.DataFrame:
                 f"The unplayed games are {listing(blank.values(), 6) or 'none'}."
             )
     ids = [blank[plain(name)] for name in cancelled]
-    return games.with_columns(pl.col("marked_cancelled") | pl.col("game_id").is_in(ids))
+    return games.with_columns(CANCELLED | GAME_ID.is_in(ids))
 
 
 def _without_faulty_seasons(games: pl.DataFrame, about: About, findings: Findings) -> pl.DataFrame:

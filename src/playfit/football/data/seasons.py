@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from playfit.football.data.expressions import DAY, SEASON
+from playfit.football.data.expressions import DAY, GAME_ID, SEASON, WEEK
 from playfit.football.data.findings import FILE, Findings, column_option
 from playfit.football.data.leagues import GENERAL, League
 from playfit.football.data.teams import TEAMS
@@ -11,7 +11,9 @@ from playfit.io.tables import ROW
 SEASON_IN_ID = r"^(\d{4})_\d\d_"
 """nflverse's ids begin with the season and the week, as in 2021_01_DAL_TB."""
 
-_OFF_SEASON_DAYS = 90  # No league pauses so long within a season.
+# A break of between these many days may be a winter's pause, or may end a long season.
+_SHORTEST_OFF_SEASON = 60
+_LONGEST_PAUSE = 180
 _SAME_SEASON = 4  # games with the same results in two files, which chance would not give
 
 
@@ -30,9 +32,7 @@ def with_seasons(
         The games, and the seasons that were numbered for files that say nothing of theirs.
     """
     if league == GENERAL:
-        # A season is a run of dates, and is named for the year in which it opens.
-        is_opener = (DAY.diff().dt.total_days() > _OFF_SEASON_DAYS).fill_null(True)
-        of_date = pl.when(is_opener).then(DAY.dt.year()).forward_fill().over(order_by=DAY)
+        of_date = _opening_year()
         # Stated seasons may follow one another closely, but none lasts for years.
         days_off = (DAY - DAY.median().over("season")).dt.total_days()
         implied: pl.Expr = pl.when(SEASON > 1900).then(SEASON + (days_off / 300).cast(pl.Int64))
@@ -40,17 +40,36 @@ def with_seasons(
         of_date = implied = DAY.dt.year() - (DAY.dt.month() <= 6)
     games = _in_agreement(games, implied, "gameday", findings)
     if "_" in str(games["game_id"].first()):
-        of_id = pl.col("game_id").str.extract(SEASON_IN_ID).cast(pl.Int64)
+        of_id = GAME_ID.str.extract(SEASON_IN_ID).cast(pl.Int64)
         games = _in_agreement(games, of_id, "game_id", findings)
     if games["season"].has_nulls():
         # A game whose date is still to be set is in the season of the rows around it.
         nearby = pl.col("of_date").forward_fill().backward_fill().over(FILE)
         games = games.with_columns(of_date=of_date).with_columns(SEASON.fill_null(nearby))
+        if league == GENERAL and games["of_date"].drop_nulls().n_unique() > 1:
+            findings.notes.append(
+                "Told the seasons by the long breaks. If that is wrong, add a season column."
+            )
     if not games["season"].has_nulls():
         return games, frozenset()
     files = _numbered_files(games, result, findings)
     of_file = pl.col(FILE).replace_strict(files[FILE], files["number"], default=None)
     return games.with_columns(SEASON.fill_null(of_file)), frozenset(files["number"])
+
+
+def _opening_year() -> pl.Expr:
+    """The year in which each game's season opened, in a league whose calendar we do not know.
+
+    After a break, a season opens if the weeks start again. Where there are no weeks, it opens if
+    that is the time of year at which the table begins.
+    """
+    day = DAY.to_physical()
+    is_same_time_of_year = (day - day.min() + 45) % 365 < 90
+    starts_again = (WEEK <= 1).fill_null(is_same_time_of_year)
+    is_opener = day.diff() > pl.when(starts_again).then(_SHORTEST_OFF_SEASON).otherwise(
+        _LONGEST_PAUSE
+    )
+    return pl.when(is_opener.fill_null(True)).then(DAY.dt.year()).forward_fill().over(order_by=DAY)
 
 
 def _in_agreement(

@@ -5,11 +5,11 @@ together. Let x be a column, e another one that is its evidence, and m the colum
 if a slip were mended: negated, or moved by a row. The suspect stretch is the run of weeks with the
 largest sum of (m - x) e (Kadane's maximum subarray). Over its n games,
 
-    z = (atanh r(m, e) - atanh r(x, e)) sqrt(n - 3) / 2,
+    z = (atanh r(m, e) - atanh r(x, e)) / sqrt(2 (1 - r(m, x)) / (n - 3)),
 
-where r is the uncentred correlation. For a reversed column this is Fisher's z. The stretch is
-refused if z is above 2.5, and also 4.5 above the z that the table's other weeks would give it. So
-columns that tell nothing of each other, as in a simulation, are not refused by chance.
+where r is the uncentred correlation, and the divisor is the difference's standard error if e tells
+nothing. The stretch is refused if z is above 2.5, and also 4.5 above the z that the table's other
+weeks would give it. So columns of noise, as in a simulation, are not refused by chance.
 """
 
 from itertools import product
@@ -18,61 +18,66 @@ import numpy as np
 import polars as pl
 
 from playfit.arrays import Bools, Floats, Ints
-from playfit.football.data.expressions import MARGIN, NEUTRAL
+from playfit.football.data.expressions import MARGIN, NEUTRAL, PERIOD
 from playfit.football.data.findings import FILE, Findings, column_option
 from playfit.football.data.leagues import GENERAL, League
+from playfit.football.data.members import rows_by_team
 from playfit.io.tables import ROW
 
 _FEWEST_GAMES = 8
-_FEWEST_FOR_FORM = 3  # games of a team in two seasons
-_FEWEST_VALUES = 7  # different ones; a column with fewer was made up
+_FEWEST_VALUES = 9  # different ones; a column with fewer was made up
+_NEARBY_GAMES = 25  # of a team, which tell its form in the middle one
+_SLIPS = {"reversed": (-1, 0), "one row too low": (1, -1), "one row too high": (1, 1)}
+"""Each is mended by a factor, and by moving the column so many rows down."""
 
 
 def check_stretches(games: pl.DataFrame, league: League, findings: Findings) -> None:
     """Refuse the stretches that a slip explains far better than chance. `games` is in order."""
+    hosting = league.home_edge * ~NEUTRAL
+    expected = hosting + _form(games)
     games = games.select(
         FILE,
         ROW,
         "season",
         "week",
+        period=PERIOD,
         spreads="spread_line",
         scores=MARGIN.cast(pl.Float64),
         prices=((pl.col("away_moneyline") - pl.col("home_moneyline")) / 200).arcsinh(),
-        hosting=1.0 - NEUTRAL,
-        form=_form(games),
-        period=pl.struct("season", "week").rle_id(),
+        hosting=hosting,
+        expected=expected,
+        # A game's own margin counts for about a third as much as its teams' other games.
+        results=expected + MARGIN.fill_null(0) / 3,
     ).sort(FILE, ROW)
-    # Made-up tables have few different values, in patterns that could pass for a slip.
-    if games.select(pl.coalesce("scores", "spreads").n_unique()).item() < _FEWEST_VALUES:
-        return
-    if games["spreads"].n_unique() >= _FEWEST_VALUES:
-        remedy = (
-            "Correct them, or else the scores. spread_line is positive for a home favourite. If "
-            f"that column has the other sign, give {column_option('home_spread', 'spread_line')}."
-        )
-        _check(games, "spreads", ["prices", "form", "scores"], remedy, findings)
-    if league != GENERAL:
-        _check(games, "scores", ["form", "hosting"], "Correct those rows.", findings)
+    remedy = (
+        "Correct them, or else the scores. If they are negative for a home favourite, give "
+        f"{column_option('home_spread', 'spread_line')}. If they are the favourite's, give "
+        f"{column_option('favorite_spread')}."
+    )
+    _check(games, "spreads", ["prices", "results", "scores"], remedy, findings)
+    remedy = "Correct them, or if the hosts are not known, add a neutral column that holds 1."
+    _check(games, "scores", [] if league == GENERAL else ["expected", "hosting"], remedy, findings)
 
 
 def _check(
     games: pl.DataFrame, name: str, columns: list[str], remedy: str, findings: Findings
 ) -> None:
     """Try each slip of one column against each of the `columns` that are its evidence."""
+    if games[name].n_unique() < _FEWEST_VALUES:
+        return
+    # A third of real hosts are underdogs, and more than that lose.
+    hosted = pl.col(name).filter(pl.col("hosting") > 0)
+    has_one_sign = (hosted.min() * hosted.max() >= 0) & (hosted.count() >= 40)
+    problem = f"in $season the {name} all favour one side, the host or the visitor. {remedy}"
+    findings.refuse(games, has_one_sign.over("season"), problem)
+
     values = games[name].to_numpy(writable=True)
     periods = games["period"].to_numpy()
     # Form is made of the other games' margins, so with margins each pair of games counts twice.
     weight = 0.5 if name == "scores" else 1
-    slips = {
-        "reversed": -values,
-        "one row too low": np.roll(values, -1),
-        "one row too high": np.roll(values, 1),
-    }
-    for evidence, slip in product(games[columns], slips):
-        while True:
-            stretch = _stretch(values, slips[slip], evidence.to_numpy(), periods, weight)
-            if not stretch.any():
-                break
+    for evidence, (slip, (factor, rows)) in product(games.select(columns), _SLIPS.items()):
+        mended = factor * np.roll(values, rows)
+        while len(stretch := _stretch(values, mended, evidence.to_numpy(), periods, weight)):
             values[stretch] = np.nan  # so that the next search finds another
             week, season = games["week", "season"].row(int(np.argmax(periods * stretch)))
             findings.refuse(
@@ -83,33 +88,29 @@ def _check(
             )
 
 
-def _form(games: pl.DataFrame) -> Floats:
-    """For each game, the home team's mean margin in its other games less the away team's.
+def _form(games: pl.DataFrame) -> pl.Series:
+    """For each game, the home team's mean margin in its nearby games less the away team's.
 
-    A season's mean starts from four games at half of the season before's, which is about what
-    carries on.
+    Each mean starts from four level games.
     """
-    names = pl.concat([games["home_team"], games["away_team"]])
-    teams = names.cast(pl.Enum(names.unique())).to_physical().to_numpy().reshape(2, -1)
-    years = games["season"].rle_id().to_numpy()
-    margins = (games["home_score"] - games["away_score"]).cast(pl.Float64).to_numpy()
-    own_points = np.nan_to_num([margins, -margins])
-    own_count = np.isfinite([margins, margins]).astype(float)
-    points, counts = np.zeros((2, years[-1] + 2, teams.max() + 1))
-    np.add.at(points, (years + 1, teams), own_points)
-    np.add.at(counts, (years + 1, teams), own_count)
-    season_before = (points / np.maximum(counts, 1))[years, teams]
-    other_points = points[years + 1, teams] - own_points + 4 * season_before / 2
-    home, away = other_points / (counts[years + 1, teams] - own_count + 4)
+
+    def nearby(values: pl.Expr) -> pl.Expr:
+        return values.rolling_sum(_NEARBY_GAMES, min_samples=1, center=True) - values
+
+    games = games.with_columns(home_margin=MARGIN, away_margin=-MARGIN, period=PERIOD)
+    margin = pl.col("margin")
+    count = nearby(margin.is_not_null().cast(int))
     # Where a table lists one team's games, its opponents have no form.
-    has_form = (counts[years, teams] + counts[years + 1, teams] >= _FEWEST_FOR_FORM).all(axis=0)
-    return np.where(has_form, home - away, np.nan)
+    mean = pl.when(count > 1).then(nearby(margin.fill_null(0)) / (count + 4))
+    teams = rows_by_team(games, "margin", "period")
+    form = teams.select(mean.over("team", order_by="period")).to_series()
+    return form.head(len(games)) - form.tail(len(games))
 
 
 def _stretch(
     values: Floats, mended: Floats, evidence: Floats, periods: Ints, weight: float
 ) -> Bools:
-    """Which games lie in the weeks that gain most by mending, unless chance would do that."""
+    """Which games lie in the weeks that gain most by mending. It is empty if that may be chance."""
     gains = (mended - values) * evidence
     is_known = np.isfinite(gains)
     so_far = np.cumsum(np.bincount(periods + 1, np.where(is_known, gains, 0)))
@@ -120,11 +121,12 @@ def _stretch(
         return within[:0]
 
     def improvement(games: Bools) -> tuple[float, float]:
-        """Half the rise in atanh r over these games, and its standard error."""
+        """The rise in atanh r over these games, and its standard error."""
         columns = np.stack([evidence, values, mended])[:, games]
-        lengths = np.linalg.norm(columns, axis=1) + 1e-6
-        before, after = np.arctanh(columns[1:] @ columns[0] / (lengths[1:] * lengths[0]))
-        return (after - before) / 2, max(weight * games.sum() - 3, 1) ** -0.5
+        columns /= np.linalg.norm(columns, axis=1, keepdims=True) + 1e-6
+        before, after = np.arctanh(columns[1:] @ columns[0])
+        variance = 2 * (1 - columns[1] @ columns[2]) / max(weight * games.sum() - 3, 1)
+        return after - before, variance**0.5
 
     found, error = improvement(within)
     usual, its_error = improvement(is_known & ~within)

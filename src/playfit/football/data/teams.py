@@ -127,7 +127,8 @@ MOST_FRANCHISES = 24
 @lru_cache(8 * MAX_TEAMS)
 def plain(name: str) -> str:
     """A name without the differences of case, spacing and encoding that people don't mean."""
-    spaced = " ".join(unicodedata.normalize("NFKC", name).upper().split()).rstrip(".")
+    visible = unicodedata.normalize("NFKC", name).replace("\u200b", "")
+    spaced = " ".join(visible.upper().split()).rstrip(".")
     return spaced + "ATE" if spaced.endswith(" ST") else spaced  # as in Ohio St.
 
 
@@ -192,18 +193,18 @@ def match_team(name: str, teams: Collection[str]) -> str | None:
 
 def team_names(games: pl.DataFrame, columns: Sequence[str] = TEAMS) -> list[str]:
     """The names in these columns, once each, if they are few enough to be teams."""
-    names = pl.concat(games[column] for column in columns).unique().drop_nulls()
+    names = list(filter(None, pl.concat(games[columns].get_columns()).unique()))
     # A few times the limit is enough to tell, and spares work on each name of a column of ids.
-    if len(names) > MAX_TEAMS and len(set(map(plain, names.head(4 * MAX_TEAMS)))) > MAX_TEAMS:
+    if len(names) > MAX_TEAMS and len(set(map(plain, names[: 4 * MAX_TEAMS]))) > MAX_TEAMS:
         raise InputError(
             f"The team columns hold more than the limit of {MAX_TEAMS:,} different names. "
             "Check that they name teams, not games or drives."
         )
-    return names.to_list()
+    return names
 
 
 def home_or_away(games: pl.DataFrame, column: str) -> pl.Series:
     """1 where the column names the home team, -1 where it names the away team, and else null."""
     keys = match_keys(team_names(games, (*TEAMS, column)))
-    named, home, away = (games[name].replace(keys) for name in (column, *TEAMS))
+    named, home, away = games.select(pl.col(column, *TEAMS).replace(keys))
     return pl.select(pl.when(named == home).then(1).when(named == away).then(-1)).to_series()

@@ -7,8 +7,7 @@ import polars as pl
 
 from playfit.football.data.expressions import DAY, NEUTRAL, PLAYOFF, SEASON, WEEK
 from playfit.football.data.leagues import SHORT_COLLEGE_SEASON, League
-from playfit.football.data.members import ARMY_NAVY, rows_by_team
-from playfit.football.data.teams import TEAMS
+from playfit.football.data.members import ARMY_NAVY, rows_by_team, with_team_columns
 
 _WITHIN = pl.col("home_conference").eq_missing(pl.col("away_conference"))
 _IS_SHORT = SEASON == SHORT_COLLEGE_SEASON
@@ -30,8 +29,8 @@ def with_title_games(games: pl.DataFrame, league: League) -> pl.DataFrame:
     if league.top_division is None:
         return games.with_columns(pl.col("title_game").fill_null(False))
     top_teams = pl.sum_horizontal(pl.col("home_division", "away_division") == league.top_division)
-    games = games.with_row_index("row").with_columns(top_teams=top_teams, within=_WITHIN)
-    is_final = pl.col("row").is_in(_finals(games.filter(playoff=False, top_teams=2)).implode())
+    games = games.with_row_index("row")
+    is_final = pl.col("row").is_in(_finals(games.filter(top_teams == 2, playoff=False)).implode())
     # The lower divisions' playoffs begin in week 13, beside the last conference games.
     is_late = (WEEK >= 13) & (~_WITHIN | (WEEK >= _TITLE_WEEK)) & ~_IS_SHORT
     is_lower = (top_teams == 0) & pl.col("home_division").is_not_null()
@@ -49,13 +48,11 @@ def _finals(regular: pl.DataFrame) -> pl.Series:
     conferences = pl.col("home_conference", "away_conference")
     has_independent = pl.any_horizontal(conferences.str.contains("Independent")).fill_null(False)
     is_within = _WITHIN & ~has_independent
-    counts = rows_by_team(regular, "conference", "within").filter("within").group_by(pl.all()).len()
-    busy = counts.filter(pl.col("len") > pl.median("len").over("season", "conference"))
-    busy_keys = busy["season", "team"].hash_rows().implode()
-    has_extra = pl.any_horizontal(
-        regular["season", team].hash_rows().is_in(busy_keys) for team in TEAMS
-    )
-    is_extra = is_within & (has_extra | _IS_SHORT)
+    teams = rows_by_team(regular.with_columns(within=_WITHIN), "conference", "within")
+    count = pl.sum("within").over("season", "team")
+    is_busy = count > count.median().over("season", "conference")
+    regular = with_team_columns(regular, teams.select(busy=is_busy))
+    is_extra = is_within & pl.any_horizontal("home_busy", "away_busy", _IS_SHORT)
     # Notre Dame, though listed as independent, played in the ACC's final of 2020.
     is_neutral = NEUTRAL & (is_within | (has_independent & _IS_SHORT))
 

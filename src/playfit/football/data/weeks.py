@@ -147,12 +147,12 @@ def _in_weeks_of_dates(
     out_of_turn = ((WEEK.diff() < 0) | (WEEK.diff(-1) > 0)).over("season")
     middles = middles.sort("moment", "week").remove(out_of_turn, len=1)
 
-    def week_at(days_ahead: int) -> pl.Expr:
+    middles = middles.clear(1).vstack(middles)
+
+    def week_at(days_ahead: int) -> pl.Series:
         """The season's last week whose middle game is at most this many days after each game."""
-        places = middles["moment"].search_sorted(games["moment"] + days_ahead, "right")
-        season, week = (pl.lit(middles[name]).extend_constant(None, 1).shift() for name in key)
-        is_found = DAY.is_not_null() & (season.gather(places) == SEASON)
-        return pl.when(is_found).then(week.gather(places))
+        found = middles[middles["moment"][1:].search_sorted(games["moment"] + days_ahead, "right")]
+        return found["week"].set(found["season"].ne_missing(games["season"]), None)
 
     earliest = week_at(0)
     latest = week_at(6)

@@ -8,12 +8,15 @@ Words match whatever their case, spacing, punctuation and numbers, so `Final/2OT
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import polars as pl
 
 from playfit.io import cells
 from playfit.io.tables import name_key
+
+Words = Mapping[str, str]
+"""What the user says that some words or names mean."""
 
 # Besides punctuation and digits: ESPN's STATUS_ prefix, the prefix that Python gives the enums of
 # CollegeFootballData's client, and a Super Bowl's Roman numeral.
@@ -45,11 +48,11 @@ class Vocabulary:
         }
         _ALL_KEYS.update(self._known)
 
-    def read(self, written: pl.Series, own_words: Mapping[str, str] = {}) -> pl.Series:
+    def read(self, written: pl.Series, own_words: Words | None = None) -> pl.Series:
         """Each cell's meaning, or null. `own_words` holds the user's, by their `name_key`."""
-        return cells.mapped(written, partial(self.meaning, own_words=own_words))
+        return cells.mapped(written, lambda word: self.meaning(word, own_words or {}))
 
-    def meaning(self, word: str, own_words: Mapping[str, str]) -> str | None:
+    def meaning(self, word: str, own_words: Words) -> str | None:
         meant = _key(own_words.get(name_key(word), word))
         # The user's word may be for another column, as where Final is a stage and a status.
         is_for_another = meant in _ALL_KEYS and meant not in self._known
@@ -99,8 +102,8 @@ PLAYOFF_FLAGS = Vocabulary(
 
 STATUSES = Vocabulary(
     "played, scheduled, postponed or cancelled",
-    played="f, final, f ot, final ot, final overtime, ft, full time, aot, finished, complete, "
-    "completed, closed, post, ended, done, boxscore, forfeit",
+    played="f, final, ot, overtime, f ot, final ot, final overtime, ft, full time, aot, finished, "
+    "complete, completed, closed, post, ended, done, boxscore, forfeit",
     cancelled="canceled, no contest, abandoned",
     postponed="ppd, suspended, delayed, rescheduled",
     scheduled="pre, pregame, preview, upcoming, not started, ns, unplayed, tba, tbd, created, "
@@ -130,7 +133,10 @@ POLLS = Vocabulary(
 )
 
 NOT_TEAMS = Vocabulary(
-    "", bye="bye week, open, open date, open week, off, idle", undecided="tba, tbd, to be decided"
+    "",
+    bye="bye week, open, open date, open week, off, idle",
+    undecided="tba, tbd, to be decided, seed, winner, loser, winner game, loser game, winner qf, "
+    "winner sf, loser sf, winner semifinal, loser semifinal, sf winner, semifinal winner",
 )
 
 DRIVE_RESULTS = Vocabulary(
