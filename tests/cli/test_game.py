@@ -77,6 +77,11 @@ def test_several_bets_get_a_row_each_beside_the_released_columns(game):
     assert len(json.loads(game("--line", 3, "--total", 44.5, "--format", "json").out)) == 1
 
 
+def test_csv_has_columns_only_for_the_kinds_of_line_given_as_released(game):
+    header, *_ = game("--line", 3, "--odds", -110, "--format", "csv").out.splitlines()
+    assert "margin_error,line,cover_probability,push_probability,home_total,away_total," in header
+
+
 def test_the_market_reaches_the_prices_and_our_forecast_stays_as_it_was(game):
     bets = ["--moneyline", "KC +150", "--teaser", 6]
     market = ["--market-line", "KC -3", "--market-total", 47.5]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from playfit import InputError, aim
-from playfit.cli.command import Argument, Option
+from playfit.cli.command import Argument, Option, Texts
 from playfit.cli.log_options import LOG_HELP, LogArgument, LogOptions, parse_number, parse_ranges
 from playfit.cli.options import FormatOption, PlotOption, SeedOption, parse_names, parse_pairs
 from playfit.cli.output import Format, note, print_frame, progress_bar, write_bytes
@@ -63,9 +63,9 @@ def predict(
     reading: LogOptions,
     model: ModelOptions,
     at: Annotated[
-        list[str] | None,
+        Texts,
         Option(metavar="NAME=VALUE", help="The value of an input. Give it for each one."),
-    ] = None,
+    ] = (),
     queries: Annotated[
         Path | None, Option(metavar="FILE", help="A table of situations, in place of --at.")
     ] = None,
@@ -94,7 +94,7 @@ def predict(
         points = read_queries(queries, first.inputs, notes, first.levels)
         note(*notes)
     else:
-        points = parse_query(at or [], first.inputs, first.levels)
+        points = parse_query(at, first.inputs, first.levels)
     situations = spelled(points.T, first.inputs, first.levels)
     frames = []
     for direction, shots in logs.items():
@@ -133,22 +133,22 @@ def table(
     reading: LogOptions,
     model: ModelOptions,
     max_error: Annotated[
-        list[str] | None,
+        Texts,
         Option(
             metavar="[TARGET=]X",
             help="How far the table may stray from the model. Repeatable.  "
             "[default: well within the noise of a shot]",
         ),
-    ] = None,
+    ] = (),
     span: Annotated[
-        list[str] | None,
+        Texts,
         Option(
             "--range",
             metavar="INPUT=LOW:HIGH",
             help="The values of an input that the table covers. Repeatable.  "
             "[default: the range of the makes]",
         ),
-    ] = None,
+    ] = (),
     predictor: Annotated[Literal["gp", "chance"] | None, Option(help=_CHANCE_HELP)] = None,
     style: Annotated[
         Literal["csv", "json", "java"],
@@ -160,7 +160,7 @@ def table(
 ) -> None:
     """Write a small lookup table that a robot can interpolate in place of the model."""
     shots = _only_direction(reading.load(log, several_targets=True, makes_only=predictor == "gp"))
-    if max_error and len(shots.targets) == 1:  # which then needs no naming
+    if len(shots.targets) == 1:  # which then needs no naming
         max_error = [text if "=" in text else f"{shots.target}={text}" for text in max_error]
     errors = _as_logged(shots, parse_pairs(max_error, "--max-error", "speed=5"))
     result = aim.lookup_table(
@@ -256,13 +256,13 @@ def playground(
         "predictor_playground.html"
     ),
     at: Annotated[
-        list[str] | None,
+        Texts,
         Option(
             metavar="NAME=VALUE",
             help="The map covers the first two inputs that are numbers. Give this once for each "
             "other input.  [default: those of a middling make]",
         ),
-    ] = None,
+    ] = (),
 ) -> None:
     """Write a page for exploring the predictors, on simulated shots or on your own."""
     from playfit.pages.html import check_page_name
@@ -272,7 +272,7 @@ def playground(
     if log is not None:
         shots = _only_direction(reading.load(log, several_targets=True))
         with progress_bar("Fitting") as progress:
-            page = log_playground(shots, at=at or (), progress=progress, **asdict(model))
+            page = log_playground(shots, at=at, progress=progress, **asdict(model))
     elif at or reading != LogOptions() or model != ModelOptions(model.kernel, seed=model.seed):
         raise InputError(
             "Without a log, the playground takes only --kernel, --seed and --out. Name your log "

@@ -8,7 +8,7 @@ import inspect
 import itertools
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import is_dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -17,6 +17,10 @@ from typing import Any, Literal, get_args, get_origin
 import click
 
 from playfit.errors import InputError
+
+# The types of options that can be repeated. They are empty when not given.
+Texts = Sequence[str]
+Files = Sequence[Path]
 
 _OUTPUTS = {"out", "save", "plot"}
 _INTERRUPTED = 130  # the status that shells give a program stopped by Ctrl-C
@@ -60,10 +64,7 @@ class Command(click.Command):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> None:
-        values: dict[str, Any] = {
-            name: (list(value) or None) if isinstance(value, tuple) else value
-            for name, value in ctx.params.items()
-        }
+        values: dict[str, Any] = ctx.params
         for output in map(values.get, _OUTPUTS):
             if output and os.path.isfile(output):  # noqa: PTH113 (it never raises)
                 _refuse_to_replace_inputs(output, map(values.get, values.keys() - _OUTPUTS))
@@ -74,18 +75,16 @@ class Command(click.Command):
 
     def _add(self, parameter: inspect.Parameter) -> None:
         kind, declared = get_args(parameter.annotation)
-        if type(None) in get_args(kind):
-            kind, _ = get_args(kind)
-        is_list = get_origin(kind) is list
-        if is_list:
-            (kind,) = get_args(kind)
+        is_list = get_origin(kind) is Sequence
+        if is_list or type(None) in get_args(kind):
+            kind, *_ = get_args(kind)
         default = parameter.default
         settings: dict[str, Any] = {
             "type": _click_type(kind, declared.bounds),
             "metavar": declared.metavar,
             "required": default is parameter.empty,
         }
-        if default not in (None, parameter.empty):
+        if default not in (None, (), parameter.empty):
             settings["default"] = str(default) if isinstance(default, StrEnum) else default
 
         if isinstance(declared, Argument):
@@ -167,7 +166,7 @@ def _refuse_to_replace_inputs(output: Path, values: Iterable[Any]) -> None:
     from playfit.io.formats import files_at
 
     for value in values:
-        for word in value if isinstance(value, list) else [value]:
+        for word in value if isinstance(value, tuple) else [value]:
             paths = files_at(word) if word and isinstance(word, str | Path) else []
             if os.path.realpath(output) in map(os.path.realpath, paths):
                 raise InputError(f"{output} is both an input and an output. Write to another file.")

@@ -1,11 +1,11 @@
 """`playfit football forecast`, `rank` and `backtest`."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from playfit import football
-from playfit.cli.command import Option
+from playfit.cli.command import Files, Option, Texts
 from playfit.cli.league_options import LeagueOptions, ShownOptions, parse_seasons
 from playfit.cli.options import FormatOption, SaveOption, SeasonOption, parse_pairs, parse_span
 from playfit.cli.output import Format, note, progress_bar
@@ -31,19 +31,19 @@ class ForecasterOptions:
         Option(help="Learn from past lines, and forecast coming games at their lines."),
     ] = False
     adjust: Annotated[
-        list[str] | None,
+        Texts,
         Option(
             metavar="TEAM=POINTS[:WEEKS]",
             help="Add points to a team's margins, from now on or for so many weeks. Repeatable.",
         ),
-    ] = None
+    ] = ()
     qb: Annotated[
-        list[str] | None,
+        Texts,
         Option(
             metavar="TEAM=NAME[:WEEKS]",
             help="A team's starting quarterback, from now on or for so many weeks. Repeatable.",
         ),
-    ] = None
+    ] = ()
 
     def keywords(self) -> dict[str, Any]:
         """As `football.track` takes them."""
@@ -86,7 +86,7 @@ def forecast(
             tracking.ratings().save(save)
             note(*tracking.notes, f"No games are listed to forecast. Saved the ratings to {save}.")
             return
-        options |= shown.keywords()
+        options |= asdict(shown)
         result = football.forecast(schedule, drives, season=season, week=weeks, **options)
     note(*result.notes, f"Forecasts for {result.period}.")
     if save:
@@ -116,7 +116,7 @@ def rank(
             week=week,
             through_week=through_week,
             **forecaster.keywords(),
-            **shown.keywords(),
+            **asdict(shown),
             progress=progress,
         )
     note(*ranking.notes, f"Ratings {ranking.moment}, in points a game against an average team.")
@@ -132,13 +132,13 @@ def backtest(
         Option(metavar="A-B", help="The seasons to grade.  [default: all but the first]"),
     ] = None,
     against: Annotated[
-        list[Path] | None,
+        Files,
         Option(
             metavar="FILE",
             help="Also grade the forecasts in this file, which has game_id and a column of home "
             "win probabilities for each forecaster. Repeatable.",
         ),
-    ] = None,
+    ] = (),
     out: Annotated[
         Path | None, Option(metavar="FILE.csv", help="Write every game's forecast.")
     ] = None,
@@ -166,8 +166,8 @@ def backtest(
             drives,
             seasons=graded,
             past_lines=past_lines,
-            against=against or (),
-            **shown.keywords(),
+            against=against,
+            **asdict(shown),
             progress=progress,
         )
     note(*record.notes)

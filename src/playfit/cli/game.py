@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from playfit import InputError, football
-from playfit.cli.command import Argument, Option
+from playfit.cli.command import Argument, Option, Texts
 from playfit.cli.options import FormatOption
 from playfit.cli.output import Format, note, print_frame, print_lines, progress_bar
 from playfit.errors import counted
@@ -30,7 +30,6 @@ _BASES = {
     "to betting: a bookmaker's line knows more. Give its odds, --market-line or --market-total.",
 }
 
-Texts = list[str] | None
 RatingsOption = Annotated[
     Path, Option(metavar="FILE", help="Ratings saved by `fit --save` or `forecast --save`.")
 ]
@@ -64,7 +63,7 @@ def game(
             metavar="BET",
             help='A spread to price: the home margin (3.5) or a bet ("NE -3.5 at -110").',
         ),
-    ] = None,
+    ] = (),
     total: Annotated[
         Texts,
         Option(
@@ -73,15 +72,15 @@ def game(
             metavar="BET",
             help='A total to price: 47.5, or "under 47.5 at -105".',
         ),
-    ] = None,
+    ] = (),
     team_total: Annotated[
         Texts,
         Option(metavar="BET", help='One team\'s total: "NE 24.5", or "NE over 24.5 at 1.87".'),
-    ] = None,
+    ] = (),
     moneyline: Annotated[
         Texts,
         Option(metavar="BET", help='A team to win, and its odds: "KC +130".'),
-    ] = None,
+    ] = (),
     odds: Annotated[
         str | None,
         Option(
@@ -97,11 +96,11 @@ def game(
             metavar="BET",
             help='The spread that you trust, to judge bets against: "KC -3" or "KC -3 at -120".',
         ),
-    ] = None,
+    ] = (),
     market_total: Annotated[
         Texts,
         Option(metavar="BET", help='The total that you trust: 47.5, or "over 47.5 at -115".'),
-    ] = None,
+    ] = (),
     teaser: Annotated[
         float | None,
         Option(metavar="POINTS", help="Price a teaser's legs: the market's lines, moved this far."),
@@ -225,15 +224,16 @@ def _with_prices(games: "Games", prices: "pl.DataFrame") -> "pl.DataFrame":
         over_probability=if_total.then(above),
         under_probability=if_total.then(below),
     )
+    lines = lines.select(column for column in lines if column.count())
     markets = prices["market"]
     are_plain = markets.is_in(["spread", "total"]) & (prices["basis"] == "forecast")
     figures = games.to_frame()
-    leading = figures.columns[:-2]  # The team totals come after the lines.
+    team_totals = ["home_total", "away_total"]
+    leading = pl.exclude(team_totals)
     if (are_plain & markets.is_unique()).all():
-        one_row = [column for column in lines.max() if column.count()]
-        return figures.select(*leading, *one_row, "home_total", "away_total")
-    rows = figures.join(lines.hstack(prices), how="cross")
-    return rows.select(*leading, *lines.columns, "home_total", "away_total", *prices.columns)
+        return figures.select(leading, *lines.max(), *team_totals)
+    rows = figures[[0] * len(prices)]
+    return rows.select(leading, *lines, *team_totals, *prices)
 
 
 def _print_prices(prices: "pl.DataFrame") -> None:

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from playfit import football
-from playfit.cli.command import Argument, Option
+from playfit.cli.command import Argument, Files, Option, Texts
 from playfit.cli.options import ColumnOption, SheetOption, parse_pairs, parse_span
 from playfit.cli.output import progress_bar
 from playfit.errors import InputError
@@ -40,23 +39,21 @@ class _SourceOptions:
         str | None,
         Option(metavar="NAME", help="nfl, college or general.  [default: the teams' own]"),
     ] = None
-    column: ColumnOption = None
+    column: ColumnOption = ()
     word: Annotated[
-        list[str] | None,
+        Texts,
         Option(
             metavar="WORD=MEANING",
             help="Say what a word or a team's name in the files means. Repeatable.",
         ),
-    ] = None
+    ] = ()
     sheet: SheetOption = None
 
     def __post_init__(self) -> None:
         if self.nflverse and self.cfbd:
             raise InputError("Give --nflverse or --cfbd, not both.")
 
-    def _reading(
-        self, games: Sequence[Path], drives: Sequence[Path]
-    ) -> tuple[dict[str, Any], dict[str, Any]]:
+    def _reading(self, games: Files, drives: Files) -> tuple[dict[str, Any], dict[str, Any]]:
         """The keywords for reading these files of games, and for these files of drives."""
         words = parse_pairs(self.word, "--word", "Division=REG")
         shared = {"league": self.league, "words": words, "sheet": self.sheet}
@@ -69,33 +66,33 @@ class LeagueOptions(_SourceOptions):
     """A schedule, and any lines and drives. A file takes the place of its download."""
 
     schedule: Annotated[
-        list[Path] | None,
+        Files,
         Option(
             metavar="FILE",
             help="The games: weeks or dates, teams and scores. Repeat it, or give a folder or a "
             "pattern.",
         ),
-    ] = None
+    ] = ()
     lines: Annotated[
-        list[Path] | None,
+        Files,
         Option(metavar="FILE", help="Betting lines, a row for each game or bookmaker. Repeatable."),
-    ] = None
+    ] = ()
     drives: Annotated[
-        list[Path] | None,
+        Files,
         Option(metavar="FILE", help="Drives or play-by-play. Repeatable."),
-    ] = None
+    ] = ()
     cancelled: Annotated[
-        list[str] | None,
+        Texts,
         Option(metavar="GAME_ID", help="A blank game that will not be played. Repeatable."),
-    ] = None
+    ] = ()
 
     def load(self, about: "About" = None) -> "tuple[Schedule, Drives | None]":
         """`about` is the season or seasons that the command asks about, as for `read_schedule`."""
-        files = [*(self.schedule or ()), *(self.lines or ())]
-        of_games, of_drives = self._reading(files, self.drives or ())
+        files = [*self.schedule, *self.lines]
+        of_games, of_drives = self._reading(files, self.drives)
         if not self.drives:  # the roles are then for the games, even if those are downloaded
             of_games["columns"] |= of_drives.pop("columns")
-        of_games |= {"cancelled": self.cancelled or (), "about": about}
+        of_games |= {"cancelled": self.cancelled, "about": about}
         if self.cfbd:
             with progress_bar("Downloading") as progress:
                 games = football.download_college_schedule(
@@ -106,10 +103,10 @@ class LeagueOptions(_SourceOptions):
                     **of_games,
                 )
         elif self.schedule:
-            games = football.read_schedule(self.schedule, lines=self.lines or (), **of_games)
+            games = football.read_schedule(self.schedule, lines=self.lines, **of_games)
         elif self.nflverse:
             last_season = parse_seasons(self.nflverse)[-1]
-            games = football.download_schedule(last_season, lines=self.lines or (), **of_games)
+            games = football.download_schedule(last_season, lines=self.lines, **of_games)
         else:
             raise InputError(f"Give --schedule FILE, {_OR_DOWNLOAD}")
         if self.drives:
@@ -130,28 +127,27 @@ class DriveOptions(_SourceOptions):
     """Drives, and the schedule that places them if they name only their games."""
 
     files: Annotated[
-        list[Path] | None,
+        Files,
         Argument(
             metavar="DRIVES...", help="Drives or play-by-play: CSV, TSV, JSON, Parquet or xlsx."
         ),
-    ] = None
+    ] = ()
     schedule: Annotated[
-        list[Path] | None,
+        Files,
         Option(metavar="FILE", help="The games, for drives that have no weeks. Repeatable."),
-    ] = None
+    ] = ()
 
     def load(self) -> "Drives":
         seasons = self.nflverse or self.cfbd
         if bool(self.files) == bool(seasons):
             raise InputError(f"Give either files of drives, {_OR_DOWNLOAD}")
-        files = self.files or []
-        of_games, of_drives = self._reading(self.schedule or (), files)
+        of_games, of_drives = self._reading(self.schedule, self.files)
         if seasons:
             download = football.download_college_drives if self.cfbd else football.download_drives
             with progress_bar("Downloading drives") as progress:
                 return download(parse_seasons(seasons), progress=progress, **of_drives)
         games = football.read_schedule(self.schedule, **of_games) if self.schedule else None
-        return _read_drives(files, games, of_drives)
+        return _read_drives(self.files, games, of_drives)
 
 
 @dataclass(frozen=True)
@@ -162,12 +158,10 @@ class ShownOptions:
         str | None,
         Option(metavar="NAME|all", help="Show this division, such as FCS. [default: the top]"),
     ] = None
-    conference: Annotated[str | None, Option(metavar="NAME", help="Show only this conference.")] = (
-        None
-    )
-
-    def keywords(self) -> dict[str, Any]:
-        return {"division": self.division, "conference": self.conference}
+    conference: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Show only the teams of this conference."),
+    ] = None
 
 
 def parse_seasons(text: str) -> range:
@@ -176,7 +170,7 @@ def parse_seasons(text: str) -> range:
 
 
 def _share_columns(
-    given: list[str] | None, games: Sequence[Path], drives: Sequence[Path], sheet: str | None
+    given: Texts, games: Files, drives: Files, sheet: str | None
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The roles for the games' files and for the drives'. Each goes where it fits best."""
     roles = parse_pairs(given, "--column", "season=Year")
@@ -185,7 +179,7 @@ def _share_columns(
     from playfit.football.data import drive_reader, game_rows
     from playfit.io.tables import name_key, open_tables
 
-    def fit(role: str, files: Sequence[Path], known: "Sequence[Column]") -> int:
+    def fit(role: str, files: Files, known: "Sequence[Column]") -> int:
         """0 if these files have no such role, 1 if they lack its header, and otherwise 2."""
         with suppress(InputError):
             open_tables(files, known, sheet=sheet, roles={role: roles[role]})
@@ -203,6 +197,6 @@ def _share_columns(
     return of_games, of_drives
 
 
-def _read_drives(files: list[Path], games: "Schedule | None", reading: dict[str, Any]) -> "Drives":
+def _read_drives(files: Files, games: "Schedule | None", reading: dict[str, Any]) -> "Drives":
     with progress_bar("Reading drives") as progress:
         return football.read_drives(files, schedule=games, progress=progress, **reading)

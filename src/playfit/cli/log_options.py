@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from playfit import InputError, aim
-from playfit.cli.command import Argument, Option
+from playfit.cli.command import Argument, Option, Texts
 from playfit.cli.options import ColumnOption, SheetOption, parse_names, parse_pairs
 from playfit.cli.output import note
 from playfit.errors import listing
@@ -29,7 +29,7 @@ OutcomeOption = Annotated[
     ),
 ]
 MissOption = Annotated[
-    list[str] | None,
+    Texts,
     Option(
         metavar="HEADER",
         help="The column that says how each shot missed, as a signed number or a word such as "
@@ -57,12 +57,12 @@ class LogOptions:
         ),
     ] = None
     target: Annotated[
-        list[str] | None,
+        Texts,
         Option(
             metavar="NAME",
             help="A column to predict. Repeatable.  [default: the log's own, or platform_y]",
         ),
-    ] = None
+    ] = ()
     controls: Annotated[
         str | None,
         Option(
@@ -72,7 +72,7 @@ class LogOptions:
         ),
     ] = None
     outcome: OutcomeOption = None
-    miss: MissOption = None
+    miss: MissOption = ()
     score: ScoreOption = None
     shot: Annotated[
         str | None,
@@ -82,7 +82,7 @@ class LogOptions:
             "Give HEADER=VALUE if that value marks it, or `row` if every row is a shot.",
         ),
     ] = None
-    column: ColumnOption = None
+    column: ColumnOption = ()
     columns: Annotated[
         str | None,
         Option(metavar="A,B,C", help="Names for all the columns of a file with no header."),
@@ -99,7 +99,7 @@ class LogOptions:
         """
         if self.column and self.columns:
             raise InputError("Give either --columns, which names them all, or --column.")
-        if len(self.target or ()) > 1 and not several_targets:
+        if len(self.target) > 1 and not several_targets:
             raise InputError("This command takes one --target at a time.")
         roles = parse_pairs(self.column, "--column", "hoop_y=Height")
         controls = parse_names(self.controls or "")
@@ -134,7 +134,7 @@ class LogOptions:
         return logs
 
 
-def parse_ranges(given: list[str] | None, *, with_names: bool = False) -> dict[str, Any]:
+def parse_ranges(given: Texts, *, with_names: bool = False) -> dict[str, Any]:
     """Each `--range`: NAME=LOW:HIGH as a pair of numbers, and NAME=A,B as a list of names."""
     ranges: dict[str, Any] = {}
     for name, text in parse_pairs(given, "--range", "NAME=LOW:HIGH").items():

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
-from playfit.cli.command import Option
+from playfit.cli.command import Option, Texts
 from playfit.cli.output import Format
 from playfit.errors import InputError
 
@@ -23,7 +23,7 @@ SaveOption = Annotated[
 ]
 SeasonOption = Annotated[int | None, Option(metavar="Y", help="The season.  [default: the latest]")]
 ColumnOption = Annotated[
-    list[str] | None,
+    Texts,
     Option(metavar="ROLE=HEADER", help="Say which column has which role. Repeatable."),
 ]
 SheetOption = Annotated[str | None, Option(metavar="NAME", help="The sheet, in a workbook.")]
@@ -58,10 +58,10 @@ def parse_names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def parse_pairs(given: list[str] | None, flag: str, example: str) -> dict[str, str]:
+def parse_pairs(given: Texts, flag: str, example: str) -> dict[str, str]:
     """The keys and values of a repeatable option that is written as `KEY=VALUE`."""
     pairs: dict[str, str] = {}
-    for text in given or []:
+    for text in given:
         key, _, value = (part.strip().strip("\"'") for part in text.partition("="))
         if not key or not value:
             raise InputError(f"Write it as {flag} {example}, not {text!r}.")

@@ -1,5 +1,6 @@
 """The commands that write a page: `football site` and `football report`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -81,7 +82,7 @@ def report(
             runs=runs,
             seed=seed,
             progress=progress,
-            **shown.keywords(),
+            **asdict(shown),
         )
     if schedule.next_week() is None:
         notes += ("No games are left to forecast. --week W replays the eve of an earlier week.",)

@@ -1,5 +1,6 @@
 """`playfit aim practice`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -18,13 +19,13 @@ _SHARES = ("make_rate", "low", "high", "of_oracle", "late_rate", "late_of_oracle
 
 def practice(
     task: Annotated[
-        list[Task] | None,
+        Sequence[Task],
         Option(help="A task to play; repeat for more.  [default: hoops, shooter]"),
-    ] = None,
+    ] = (),
     policy: Annotated[
-        list[Policy] | None,
+        Sequence[Policy],
         Option(help="A policy to play beside the oracle; repeat for more.  [default: all]"),
-    ] = None,
+    ] = (),
     shots: Annotated[int, Option(help="Shots on each court, from an empty log.")] = 300,
     courts: Annotated[int, Option(help="Courts for each task, each with new physics.")] = 4,
     miss: Annotated[
@@ -70,7 +71,7 @@ def practice(
             played.append(
                 practise(
                     one,
-                    policy or (),
+                    policy,
                     shots=shots,
                     courts=courts,
                     feedback=feedback,

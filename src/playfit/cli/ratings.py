@@ -2,11 +2,10 @@
 
 from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
-from pathlib import Path
 from typing import Annotated
 
 from playfit import InputError, football
-from playfit.cli.command import Option
+from playfit.cli.command import Files, Option
 from playfit.cli.league_options import DriveOptions, ShownOptions
 from playfit.cli.options import FormatOption, PlotOption, SaveOption, SeasonOption, parse_span
 from playfit.cli.output import Format, note, print_frame, print_lines, progress_bar
@@ -46,9 +45,9 @@ def fit(
         Option(metavar="K", help="Choose the penalty that leaves K parameters non-zero."),
     ] = None,
     tune_on: Annotated[
-        list[Path] | None,
+        Files,
         Option(metavar="FILE", help="Keep as many ratings as `train` finds best on these drives."),
-    ] = None,
+    ] = (),
     season: SeasonOption = None,
     weeks: Annotated[str | None, Option(metavar="A-B", help="Use only these weeks.")] = None,
     last_weeks: Annotated[
@@ -82,14 +81,14 @@ def fit(
         num_nonzero = min(sweep.conclusion.count, size)
 
     ratings = football.fit(drives, penalty, num_nonzero=num_nonzero, **asdict(solving))
-    table = ratings.to_frame(**shown.keywords())
+    table = ratings.to_frame(**asdict(shown))
     if save:
         ratings.save(save)
     if plot:
         from playfit.pages.figures import save_figure
         from playfit.pages.football_plots import plot_ratings
 
-        save_figure(plot_ratings(ratings, **shown.keywords()), plot)
+        save_figure(plot_ratings(ratings, **asdict(shown)), plot)
     specs = dict.fromkeys(["offense", "defense", "net"], "+z.3f")
     print_frame(table.drop("constant") if style is Format.TABLE else table, style, specs)
     note(*ratings.notes)

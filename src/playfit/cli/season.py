@@ -1,12 +1,12 @@
 """`playfit football season`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from playfit import InputError, football
-from playfit.cli.command import Option
+from playfit.cli.command import Option, Texts
 from playfit.cli.forecast import ForecasterOptions, ThroughWeekOption, WeekOption
-from playfit.cli.game import Texts
 from playfit.cli.league_options import LeagueOptions, ShownOptions
 from playfit.cli.options import FormatOption, SeedOption
 from playfit.cli.output import Format, note, print_frame, print_lines, progress_bar
@@ -50,7 +50,7 @@ def season(
             metavar="RESULT",
             help='Suppose a result: "KC beats BUF", "KC goes 3-1", "KC wins out". Repeatable.',
         ),
-    ] = None,
+    ] = (),
     rankings: RankingsOption = None,
     runs: RunsOption = 20_000,
     seeds: Annotated[bool, Option("--seeds", help="Show the chance of each seed.")] = False,
@@ -69,14 +69,14 @@ def season(
         Option(
             metavar="BET", help='Price a bet on season wins: "KC over 10.5 at -120". Repeatable.'
         ),
-    ] = None,
+    ] = (),
     market_wins: Annotated[
         Texts,
         Option(
             metavar="QUOTE",
             help="A quote that you trust, in the same form, to judge --win-total by. Repeatable.",
         ),
-    ] = None,
+    ] = (),
     seed: SeedOption = 0,
     style: FormatOption = Format.TABLE,
 ) -> None:
@@ -98,10 +98,10 @@ def season(
             week=week,
             through_week=through_week,
             runs=runs,
-            what_if=what_if or (),
+            what_if=what_if,
             rankings=rankings,
             **forecaster.keywords(),
-            **shown.keywords(),
+            **asdict(shown),
             seed=seed,
             progress=progress,
         )
@@ -113,7 +113,7 @@ def season(
     if distribution:
         print_frame(odds.win_distribution, style, {"wins": "g", "probability": ".4f"})
     elif win_total:
-        prices = odds.price_win_totals(win_total, market_wins or [])
+        prices = odds.price_win_totals(win_total, market_wins)
         specs = dict.fromkeys(prices.columns[1:], ".1%") | {"value": "+.1%", "our_wins": ".1f"}
         print_frame(prices, style, specs)
         note(_ABOUT_WIN_TOTALS)

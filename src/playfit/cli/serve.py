@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from playfit import InputError, aim
-from playfit.cli.command import Argument, Option
+from playfit.cli.command import Argument, Option, Texts
 from playfit.cli.log_options import (
     DirectionOption,
     MissOption,
@@ -30,17 +30,17 @@ def serve(
     ],
     controls: Annotated[str, Option(metavar="C,D", help="What the bot chooses.")],
     ranges: Annotated[
-        list[str] | None,
+        Texts,
         Option(
             "--range",
             metavar="C=LOW:HIGH",
             help="The values that a control can take. Give C=NAME,NAME for a choice. Repeatable.",
         ),
-    ] = None,
+    ] = (),
     period: Annotated[
-        list[str] | None,
+        Texts,
         Option(metavar="A=360", help="An input or control that wraps around. Repeatable."),
-    ] = None,
+    ] = (),
     guess: Annotated[
         Path | None, Option(metavar="FILE", help="A rough table of settings to start from.")
     ] = None,
@@ -54,16 +54,16 @@ def serve(
         ),
     ] = None,
     allow_origin: Annotated[
-        list[str] | None,
+        Texts,
         Option(metavar="URL", help="A site whose pages may call the server. Repeatable."),
-    ] = None,
+    ] = (),
     min_probability: Annotated[
         float, Option(metavar="P", help="The least chance of a make that is worth firing on.")
     ] = 0.5,
     direction: DirectionOption = None,
     table: TableOption = None,
     outcome: OutcomeOption = None,
-    miss: MissOption = None,
+    miss: MissOption = (),
     score: ScoreOption = None,
     timeout: Annotated[
         float, Option(metavar="SECONDS", help="How long to wait for a locked log.")
@@ -75,7 +75,7 @@ def serve(
 
     if allow_origin and http is None:
         raise InputError("--allow-origin is for the HTTP server. Give --http PORT too.")
-    origins = [server.origin_of(address) for address in allow_origin or ()]
+    origins = [server.origin_of(address) for address in allow_origin]
     periods = parse_pairs(period, "--period", "yaw=360")
     with ExitStack() as stack:
         listener = None if http is None else stack.enter_context(server.listen(http))
@@ -90,7 +90,7 @@ def serve(
             direction=direction,
             table=table,
             outcome=outcome,
-            miss=parse_names(",".join(miss or ())),
+            miss=parse_names(",".join(miss)),
             score=score,
             timeout=timeout,
             seed=seed,
