@@ -1,5 +1,6 @@
 """Scores for predictions, and intervals that say how far to trust them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -25,8 +26,21 @@ class Interval:
     def covers(self, value: float) -> bool:
         return self.low <= value <= self.high
 
+    def columns(self, name: str, suffix: str = "") -> dict[str, float | None]:
+        """As three cells of a table, `{name}{suffix}`, `{name}_low` and `{name}_high`.
+
+        A cell is None where there were too few cases to give it.
+        """
+        cells = {name + suffix: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+        if math.isnan(self.value):
+            return dict.fromkeys(cells)
+        return {key: cell if math.isfinite(cell) else None for key, cell in cells.items()}
+
     def __format__(self, spec: str) -> str:
         return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+UNKNOWN = Interval(math.nan, -math.inf, math.inf)
 
 
 def rmse(errors: ArrayLike) -> float:
@@ -129,7 +143,7 @@ def slope(predicted: ArrayLike, actual: ArrayLike) -> Interval:
     """The least-squares slope of actual on predicted. Below 1, predictions overstate."""
     x = _floats(predicted)
     if len(x) < 3 or np.ptp(x) == 0:
-        return Interval(np.nan, -np.inf, np.inf)
+        return UNKNOWN
     coefficients, covariance = np.polyfit(x - x.mean(), _floats(actual), 1, cov=True)
     return _around(float(coefficients[0]), covariance[0, 0] ** 0.5, len(x) - 2)
 

@@ -19,7 +19,7 @@ from playfit.aim.predictors.places import burst_numbers, place_numbers
 from playfit.aim.predictors.plane import Plane
 from playfit.arrays import Bools, Floats, Ints
 from playfit.errors import InputError, argument, counted
-from playfit.metrics import CalibrationBin, Interval
+from playfit.metrics import UNKNOWN, CalibrationBin, Interval
 from playfit.notebook import Tabular
 from playfit.progress import Progress, silent
 from playfit.threads import one_thread
@@ -81,10 +81,6 @@ def _sampled(folds: list[Fold]) -> list[Fold]:
     return sampled
 
 
-def knn_name(k: int) -> str:
-    return f"knn k={k}"
-
-
 @dataclass(frozen=True)
 class Comparison(Tabular):
     """Held-out results, with an entry for each scored make.
@@ -133,6 +129,7 @@ class Comparison(Tabular):
         return Interval(value, value - half, value + half)
 
     def verdict(self, name: str, other: str = GP) -> str:
+        """Whether `name` is better than `other`, worse, or too close to call."""
         return _verdict(self.difference(name, other), other)
 
     @property
@@ -154,12 +151,18 @@ class Comparison(Tabular):
         """A row for each predictor, best first. Differences are from the Gaussian process."""
         rows = []
         for name in self.ranking:
-            row = {"predictor": name, **_interval_columns("rmse", self.rmse(name))}
-            row |= _interval_columns("difference", None if name == GP else self.difference(name))
-            row["verdict"] = None if name == GP else self.verdict(name)
-            row["rmse_fired"] = self.fired_rmse(name)
-            row["share_fired"] = float(self.fired.mean())
-            rows.append(row | _interval_columns("coverage", self.coverage if name == GP else None))
+            is_gp = name == GP
+            rows.append(
+                {
+                    "predictor": name,
+                    **self.rmse(name).columns("rmse"),
+                    **(UNKNOWN if is_gp else self.difference(name)).columns("difference"),
+                    "verdict": None if is_gp else self.verdict(name),
+                    "rmse_fired": self.fired_rmse(name),
+                    "share_fired": float(self.fired.mean()),
+                    **(self.coverage if is_gp else UNKNOWN).columns("coverage"),
+                }
+            )
         return pl.DataFrame(rows)
 
     def _influence(self, name: str) -> Floats:
@@ -216,7 +219,7 @@ def compare(
         others = plane_and_knn(inputs[train], targets[train], inputs[test], ks, scale=scale)
         predicted.append(np.vstack([decision.mean, others]))
     scored = np.concatenate([fold.test for fold in folds])
-    names = GP, PLANE, *map(knn_name, ks)
+    names = GP, PLANE, *map("knn k={}".format, ks)
     return Comparison(
         errors=dict(zip(names, np.hstack(predicted) - targets[scored], strict=True)),
         sd=np.concatenate([decision.sd for decision in decisions]),
@@ -241,11 +244,6 @@ def _verdict(extra_loss: Interval, other: str) -> str:
     if extra_loss.covers(0):
         return "too close to call"
     return f"{'better' if extra_loss.value < 0 else 'worse'} than {other}"
-
-
-def _interval_columns(name: str, interval: Interval | None) -> dict[str, object]:
-    ends = (interval.value, interval.low, interval.high) if interval else (None,) * 3
-    return dict(zip((name, f"{name}_low", f"{name}_high"), ends, strict=True))
 
 
 @dataclass(frozen=True)
@@ -291,11 +289,16 @@ class ChanceGrades(Tabular):
 
     def to_frame(self) -> pl.DataFrame:
         """One row, to go under those of `Comparison.to_frame`."""
-        row = {"predictor": "chance", "verdict": self.verdict, "base_log_loss": self.base_log_loss}
-        row |= _interval_columns("log_loss", self.log_loss)
-        row |= _interval_columns("log_loss_difference", self.difference)
-        row |= _interval_columns("make_rate", metrics.wilson(self.made.sum(), len(self.made)))
-        return pl.DataFrame([row | {"predicted_make_rate": float(self.chance.mean())}])
+        row = {
+            "predictor": "chance",
+            "verdict": self.verdict,
+            "base_log_loss": self.base_log_loss,
+            **self.log_loss.columns("log_loss"),
+            **self.difference.columns("log_loss_difference"),
+            **metrics.wilson(self.made.sum(), len(self.made)).columns("make_rate"),
+            "predicted_make_rate": float(self.chance.mean()),
+        }
+        return pl.DataFrame([row])
 
     def calibration(self) -> list[CalibrationBin]:
         """How often shots went in, by the chance that they were given: see `CHANCE_EDGES`."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playfit.arrays import Floats
+from playfit.arrays import Floats, between
 
 
 @dataclass(frozen=True)
@@ -22,12 +22,10 @@ class RegularGrid:
 
     def interpolate(self, points: Floats) -> Floats:
         """A row of values for each point. Outside the grid, those at its edge."""
-        neighbours = []
-        for axis, column in zip(self.axes, points.T, strict=True):
-            position = np.interp(column, axis, np.arange(len(axis)))
-            below = np.minimum(position.astype(int), len(axis) - 2)
-            share_above = position - below
-            neighbours.append([(below, 1 - share_above), (below + 1, share_above)])
+        neighbours = [
+            zip(lines.T, weights.T, strict=True)
+            for lines, weights in map(between, points.T, self.axes)
+        ]
         total = np.zeros((len(points), self.values.shape[-1]))
         for corner in itertools.product(*neighbours):
             lines, weights = zip(*corner, strict=True)

@@ -6,11 +6,25 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from playfit import InputError, aim
 from playfit.cli.command import Argument, Option, Texts
-from playfit.cli.log_options import LOG_HELP, LogArgument, LogOptions, parse_number, parse_ranges
-from playfit.cli.options import FormatOption, PlotOption, SeedOption, parse_names, parse_pairs
-from playfit.cli.output import Format, note, print_frame, progress_bar, write_bytes
+from playfit.cli.log_options import (
+    LOG_HELP,
+    LogArgument,
+    LogOptions,
+    MinProbabilityOption,
+    parse_number,
+    parse_ranges,
+)
+from playfit.cli.options import (
+    FormatOption,
+    PageOption,
+    PlotOption,
+    SeedOption,
+    parse_names,
+    parse_pairs,
+)
+from playfit.cli.output import Format, as_text, note, print_frame, progress_bar, write_bytes
 from playfit.errors import listing
-from playfit.io.writing import csv_text, write_whole
+from playfit.io.writing import write_whole
 
 if TYPE_CHECKING:
     import polars as pl
@@ -25,9 +39,7 @@ KernelOption = Annotated[
         "smooth to rough, the others are rbf, matern52, matern32 and exponential.",
     ),
 ]
-ScaleOption = Annotated[
-    bool, Option("--scale", help="Put the inputs on one scale before finding neighbours.")
-]
+ScaleOption = Annotated[bool, Option(help="Put the inputs on one scale before finding neighbours.")]
 MaxSdOption = Annotated[
     float | None,
     Option(
@@ -47,14 +59,11 @@ class ModelOptions:
     """Those of `Recommender`."""
 
     kernel: KernelOption = "auto"
-    keep_outliers: Annotated[
-        bool, Option("--keep-outliers", help="Fit every make, however far from the rest.")
-    ] = False
+    keep_outliers: Annotated[bool, Option(help="Fit every make, however far from the rest.")] = (
+        False
+    )
     max_sd: MaxSdOption = None
-    min_probability: Annotated[
-        float,
-        Option(min=0, max=1, metavar="P", help="Hold fire below this chance of a make."),
-    ] = 0.5
+    min_probability: MinProbabilityOption = 0.5
     seed: SeedOption = 0
 
 
@@ -72,7 +81,9 @@ def predict(
     predictor: Annotated[
         Literal["gp", "knn", "plane", "chance"] | None, Option(help=_CHANCE_HELP)
     ] = None,
-    k: Annotated[int, Option("--k", "-k", min=1, help="How many neighbours knn averages.")] = 3,
+    k: Annotated[
+        int, Option("--k", "-k", min=1, metavar="K", help="How many neighbours knn averages.")
+    ] = 3,
     scale: ScaleOption = False,
     style: FormatOption = Format.TABLE,
 ) -> None:
@@ -122,7 +133,6 @@ def _print_answers(frame: "pl.DataFrame", log: "aim.ShotLog", style: Format) -> 
     import polars as pl
 
     if style is Format.TABLE:
-        frame = frame.drop(pl.selectors.by_dtype(pl.Null))
         frame = frame.with_columns(pl.col(pl.Boolean).replace_strict({True: "yes", False: "no"}))
     specs = {name: ".6g" if name in log.inputs else ".5g" for name in log.names - log.levels.keys()}
     print_frame(frame, style, specs | {"make_probability": ".0%"})
@@ -170,12 +180,7 @@ def table(
         predictor=predictor,
         **asdict(model),
     )
-    if style == "java":
-        text = result.to_java(_java_name(out))
-    elif style == "json":
-        text = result.to_frame().write_json() + "\n"
-    else:
-        text = csv_text(result.to_frame())
+    text = result.to_java(_java_name(out)) if style == "java" else as_text(result.to_frame(), style)
     note(*result.notes[len(shots.notes) :], result.summary())
     if out is None:
         write_bytes(text.encode())
@@ -252,9 +257,7 @@ def playground(
     log: Annotated[
         Path | None, Argument(metavar="[LOG]", help=f"{LOG_HELP} Leave it out for simulated shots.")
     ] = None,
-    out: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")] = Path(
-        "predictor_playground.html"
-    ),
+    out: PageOption = Path("predictor_playground.html"),
     at: Annotated[
         Texts,
         Option(

@@ -18,7 +18,7 @@ from playfit.aim.evaluate import (
 from playfit.aim.log.shots import ShotLog
 from playfit.aim.makes import described
 from playfit.arrays import Bools
-from playfit.cli.output import Format, note, print_frame, print_lines, progress_bar
+from playfit.cli.output import Format, note, print_frame, print_lines, print_table, progress_bar
 from playfit.errors import InputError, counted, listing
 from playfit.metrics import wilson
 
@@ -94,7 +94,7 @@ def _print_errors(comparison: Comparison, target: str) -> None:
     how = "leaving out whole positions" if comparison.method == "position" else "walking forward"
     unseen = counted(makes, "unseen make")
     print_lines(f"Error in {target} on {unseen}, {how} ({comparison.folds} fits each):", "")
-    print_frame(pl.DataFrame(errors), Format.TABLE)
+    print_table(pl.DataFrame(errors), {})
     close = [name for name in others if comparison.difference(name, best).covers(0)]
     rivals = "each of the others" if close == others else listing(close)
     lead = f"its lead over {rivals} is too small to call" if close else "it beats all the others"
@@ -106,7 +106,7 @@ def _print_errors(comparison: Comparison, target: str) -> None:
         "RMSE by the share of makes let through, those that the GP is surest of first:",
         "",
     )
-    print_frame(pl.DataFrame(gated), Format.TABLE, dict.fromkeys(scores, spec))
+    print_table(pl.DataFrame(gated), dict.fromkeys(scores, spec))
 
 
 def _print_chances(made: Bools, grades: ChanceGrades | None) -> None:
@@ -129,7 +129,7 @@ def _print_chances(made: Bools, grades: ChanceGrades | None) -> None:
         rows.append((name, len(part), None, f"{wilson(part.sum(), len(part)):.0%}"))
     frame = pl.DataFrame(rows, ["shots", "count", "predicted", "made (95%)"], orient="row")
     print_lines("")
-    print_frame(frame, Format.TABLE, {"predicted": ".0%"})
+    print_table(frame, {"predicted": ".0%"})
 
 
 def _spec(rmse: float) -> str:

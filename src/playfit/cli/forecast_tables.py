@@ -1,11 +1,10 @@
 """How forecasts, ranks and their record are printed."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
-from playfit.cli.output import Format, note, print_frame, print_lines
+from playfit.cli.output import Format, note, print_frame, print_lines, print_table
 from playfit.football.forecasting.backtest import Backtest
 from playfit.football.forecasting.pricing import SPREADS, TOTALS
 from playfit.football.game.lines import spread_text
@@ -23,7 +22,7 @@ def print_forecasts(games: pl.DataFrame, style: Format) -> None:
     table = pl.DataFrame(map(_forecast_row, games.to_dicts()), infer_schema_length=None)
     if table["week"].n_unique() == 1:
         table = table.drop("week")
-    _print(table, {"total": ".1f", "market total": ".1f", "home covers": ".0%", "over": ".0%"})
+    print_table(table, {"total": ".1f", "market total": ".1f", "home covers": ".0%", "over": ".0%"})
     if games["covers"].count() or games["over"].count():
         note(
             "The chances to cover and to go over are given the market's price, and leave out "
@@ -77,7 +76,7 @@ def print_ranking(teams: pl.DataFrame, style: Format) -> None:
         "quarterback",
     )
     signed = dict.fromkeys(table.select(pl.col(float)).columns, "+z.1f")
-    _print(table, signed | {"sd": ".1f"})
+    print_table(table, signed | {"sd": ".1f"})
 
 
 def print_record(record: Backtest, by: str, style: Format) -> None:
@@ -98,7 +97,7 @@ def print_record(record: Backtest, by: str, style: Format) -> None:
         spreads_won=_intervals(ours, "ats", ".1%"),
         against_total=pl.concat_str("total_wins", "total_losses", "total_pushes", separator="-"),
     )
-    _print(table.with_columns(pl.col(str).replace("0-0-0", None)), _MEASURES)
+    print_table(table.with_columns(pl.col(str).replace("0-0-0", None)), _MEASURES)
     grades = record.grades
     print_lines("", grades.verdict)
     if grades.total_wins + grades.total_losses:
@@ -130,7 +129,9 @@ def _print_prices(prices: pl.DataFrame) -> None:
     }
     table = prices["market", "bets", "brier", "our_brier", "value", "our_value"]
     table.columns = ["market", "bets", *specs]
-    _print(table.with_columns(_intervals(prices, "return", "+.1%").alias("real return")), specs)
+    print_table(
+        table.with_columns(_intervals(prices, "return", "+.1%").alias("real return")), specs
+    )
 
 
 def _print_openers(openers: pl.DataFrame) -> None:
@@ -146,7 +147,7 @@ def _print_openers(openers: pl.DataFrame) -> None:
         "first week or playoff": openers["fresh_games"],
         "their move": _intervals(openers, "fresh_move", "+.2f"),
     }
-    _print(pl.DataFrame(table), {})
+    print_table(pl.DataFrame(table), {})
 
 
 def _print_gaps(others: pl.DataFrame) -> None:
@@ -165,12 +166,7 @@ def _print_gaps(others: pl.DataFrame) -> None:
         }
         if len(rows):
             print_lines("")
-            _print(pl.DataFrame(table), {"theirs": spec, "ours": spec})
-
-
-def _print(table: pl.DataFrame, specs: Mapping[str, str]) -> None:
-    """Print the columns that are not empty."""
-    print_frame(table.select(column for column in table if column.count()), Format.TABLE, specs)
+            print_table(pl.DataFrame(table), {"theirs": spec, "ours": spec})
 
 
 def _intervals(table: pl.DataFrame, name: str, spec: str, suffix: str = "") -> pl.Series:

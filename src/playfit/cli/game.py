@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from playfit import InputError, football
 from playfit.cli.command import Argument, Option, Texts
 from playfit.cli.options import FormatOption
-from playfit.cli.output import Format, note, print_frame, print_lines, progress_bar
+from playfit.cli.output import Format, note, print_frame, print_lines, print_table, progress_bar
 from playfit.errors import counted
 
 if TYPE_CHECKING:
@@ -35,7 +35,9 @@ RatingsOption = Annotated[
 ]
 HomeEdgeOption = Annotated[
     float | None,
-    Option(help="Home advantage in points.  [default: the ratings' own, or the league's]"),
+    Option(
+        metavar="X", help="Home advantage in points.  [default: the ratings' own, or the league's]"
+    ),
 ]
 PlayedAsOption = Annotated[
     str | None,
@@ -45,9 +47,7 @@ PlayedAsOption = Annotated[
         help="Play as nfl, college or general games.  [default: the ratings' own]",
     ),
 ]
-RawOption = Annotated[
-    bool, Option("--raw", help="Play the ratings at face value, without shrinking them.")
-]
+RawOption = Annotated[bool, Option(help="Play the ratings at face value, without shrinking them.")]
 
 
 def game(
@@ -105,14 +105,14 @@ def game(
         float | None,
         Option(metavar="POINTS", help="Price a teaser's legs: the market's lines, moved this far."),
     ] = None,
-    play: Annotated[bool, Option("--play", help="Print one game, drive by drive.")] = False,
-    neutral: Annotated[bool, Option("--neutral", help="Neither team is at home.")] = False,
+    play: Annotated[bool, Option(help="Print one game, drive by drive.")] = False,
+    neutral: Annotated[bool, Option(help="Neither team is at home.")] = False,
     home_edge: HomeEdgeOption = None,
     raw: RawOption = False,
-    playoff: Annotated[bool, Option("--playoff", help="Play until someone wins.")] = False,
+    playoff: Annotated[bool, Option(help="Play until someone wins.")] = False,
     season: Annotated[
         int | None,
-        Option(help="Use this year's kickoff and overtime rules.  [default: today's]"),
+        Option(metavar="Y", help="Use this year's kickoff and overtime rules.  [default: today's]"),
     ] = None,
     league: PlayedAsOption = None,
     seed: Annotated[
@@ -243,12 +243,10 @@ def _print_prices(prices: "pl.DataFrame") -> None:
         return
     fair_odds = pl.Series(map(_odds, prices["fair_odds"]))
     table = prices.drop("market", "bet_line", "side").with_columns(fair_odds=fair_odds)
-    if prices["odds"].is_null().all():
-        table = table.drop("odds", "expected_value")
     specs = dict.fromkeys(["win", "push", "loss", "forecast_win"], ".1%")
     specs |= {"fair_odds": "", "odds": "+.0f", "expected_value": "+z.1%"}
     print_lines("")
-    print_frame(table, Format.TABLE, specs)
+    print_table(table, specs)
 
 
 def _odds(moneyline: float) -> str:
@@ -267,8 +265,7 @@ def _print_drives(played: "PlayedGame", style: Format) -> None:
     away = played.matchup.away
     rows = list(map(_told, played.drives.to_dicts()))
     table = pl.DataFrame(rows, infer_schema_length=None).rename({"score": f"{home}-{away}"})
-    table = table if table["note"].count() else table.drop("note")
-    print_frame(table, style, {"clock": "", "time": ""})
+    print_table(table, {"clock": "", "time": ""})
     extra = " in overtime" if played.drives["quarter"][-1] > 4 else ""
     print_lines("", f"Final{extra}: {home} {played.home_points}, {away} {played.away_points}")
 

@@ -37,7 +37,10 @@ class _SourceOptions:
     ] = None
     league: Annotated[
         str | None,
-        Option(metavar="NAME", help="nfl, college or general.  [default: the teams' own]"),
+        Option(
+            metavar="NAME",
+            help="Whose rules to use: nfl, college or general.  [default: told from the teams]",
+        ),
     ] = None
     column: ColumnOption = ()
     word: Annotated[
@@ -156,7 +159,7 @@ class ShownOptions:
 
     division: Annotated[
         str | None,
-        Option(metavar="NAME|all", help="Show this division, such as FCS. [default: the top]"),
+        Option(metavar="NAME|all", help="Show this division, such as FCS.  [default: the top one]"),
     ] = None
     conference: Annotated[
         str | None,

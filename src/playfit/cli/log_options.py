@@ -42,6 +42,9 @@ ScoreOption = Annotated[
         metavar="HEADER", help="The column that says how close each shot came. Higher is closer."
     ),
 ]
+MinProbabilityOption = Annotated[
+    float, Option(min=0, max=1, metavar="P", help="Hold fire below this chance of a make.")
+]
 
 
 @dataclass(frozen=True)

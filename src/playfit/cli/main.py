@@ -57,9 +57,10 @@ class _Half(click.Group):
 
 
 def demo(
-    out: Annotated[Path, Option(metavar="DIR", help="The folder to write to.")] = Path(
-        "playfit-demo"
-    ),
+    out: Annotated[
+        Path,
+        Option(metavar="DIR", help="The folder to write to."),
+    ] = Path("playfit-demo"),
     seed: SeedOption = 1,
 ) -> None:
     """Try both halves on simulated data, offline."""

@@ -18,6 +18,7 @@ SeedOption = Annotated[
 PlotOption = Annotated[
     Path | None, Option(metavar="FILE", help="Draw the chart to a PNG, SVG or PDF file.")
 ]
+PageOption = Annotated[Path, Option(metavar="FILE.html", help="Where to write the page.")]
 SaveOption = Annotated[
     Path | None, Option(metavar="FILE", help="Save the ratings, to use with `game` and `site`.")
 ]

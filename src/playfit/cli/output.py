@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from enum import StrEnum
+from operator import methodcaller
 from typing import TYPE_CHECKING
 
 from playfit.io.writing import csv_text
@@ -48,12 +49,16 @@ def note(*lines: str) -> None:
 def print_frame(
     frame: "pl.DataFrame", style: Format, specs: Mapping[str, str] | None = None
 ) -> None:
-    """Print a table. `specs` gives columns a format such as `+.2f`, but not in CSV or JSON."""
+    """Print a result in the user's format. `specs` are for `print_table`."""
     if style is Format.TABLE:
-        print_lines(*_aligned(frame, specs or {}))
+        print_table(frame, specs or {})
     else:
-        text = csv_text(frame) if style is Format.CSV else frame.write_json() + "\n"
-        write_bytes(text.encode())
+        write_bytes(as_text(frame, style).encode())
+
+
+def as_text(frame: "pl.DataFrame", style: str) -> str:
+    """A frame as CSV or as JSON."""
+    return csv_text(frame) if style == Format.CSV else frame.write_json() + "\n"
 
 
 @contextmanager
@@ -91,14 +96,16 @@ def _flushing() -> Iterator[None]:
         raise
 
 
-def _aligned(frame: "pl.DataFrame", specs: Mapping[str, str]) -> list[str]:
-    """Columns are never cut to fit the terminal, since a cut number misleads.
+def print_table(frame: "pl.DataFrame", specs: Mapping[str, str]) -> None:
+    """Print the columns that are not empty. `specs` gives some a format, such as `+.2f`.
+
+    Columns are never cut to fit the terminal, since a cut number misleads.
 
     5,000 rows take 20 ms here, 110 ms in tabulate and 1.8 s in Rich. Importing either of those
     would also add a tenth to a short command.
     """
     columns = []
-    for column in frame:
+    for column in filter(methodcaller("count"), frame):
         spec = specs.get(column.name, ".4g" if column.dtype.is_float() else "")
         cells = [column.name, *("" if cell is None else format(cell, spec) for cell in column)]
         cells = [_printable(cell).replace("\n", " ") for cell in cells]
@@ -106,7 +113,7 @@ def _aligned(frame: "pl.DataFrame", specs: Mapping[str, str]) -> list[str]:
         cells.insert(1, "-" * width)
         align = str.rjust if column.dtype.is_numeric() or column.name in specs else str.ljust
         columns.append([align(cell, width + len(cell) - _width(cell)) for cell in cells])
-    return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+    print_lines(*("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
 
 
 def _width(text: str) -> int:

@@ -1,7 +1,6 @@
 """The commands that write a page: `football site` and `football report`."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 from playfit import football
@@ -9,17 +8,16 @@ from playfit.cli.command import Option
 from playfit.cli.forecast import ForecasterOptions, ThroughWeekOption, WeekOption
 from playfit.cli.game import HomeEdgeOption, PlayedAsOption, RatingsOption, RawOption
 from playfit.cli.league_options import LeagueOptions, ShownOptions
-from playfit.cli.options import SeasonOption, SeedOption
+from playfit.cli.options import PageOption, SeasonOption, SeedOption
 from playfit.cli.output import note, progress_bar
 from playfit.cli.season import RankingsOption, RunsOption
 
-OutOption = Annotated[Path, Option(metavar="FILE.html", help="Where to write the page.")]
 TitleOption = Annotated[str | None, Option(help="The page's heading.")]
 
 
 def site(
     ratings: RatingsOption,
-    out: OutOption,
+    out: PageOption,
     title: TitleOption = None,
     home_edge: HomeEdgeOption = None,
     raw: RawOption = False,
@@ -43,11 +41,11 @@ def site(
         division=division,
         seed=seed,
     )
-    note(*notes, f"Wrote {out}")
+    note(*notes, f"Wrote {out}.")
 
 
 def report(
-    out: OutOption,
+    out: PageOption,
     league: LeagueOptions,
     forecaster: ForecasterOptions,
     shown: ShownOptions,
@@ -86,4 +84,4 @@ def report(
         )
     if schedule.next_week() is None:
         notes += ("No games are left to forecast. --week W replays the eve of an earlier week.",)
-    note(*notes, f"Wrote {out}")
+    note(*notes, f"Wrote {out}.")

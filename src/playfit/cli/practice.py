@@ -35,9 +35,7 @@ def practice(
             help="Tell the players how far each shot missed. --out keeps that under this name.",
         ),
     ] = None,
-    sides: Annotated[
-        bool, Option("--sides", help="Tell them only whether a miss was long or short.")
-    ] = False,
+    sides: Annotated[bool, Option(help="Tell them only whether a miss was long or short.")] = False,
     wear: Annotated[
         float, Option(help="The share of the thrower's strength that each shot takes.")
     ] = 0.0,

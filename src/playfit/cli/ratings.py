@@ -27,9 +27,10 @@ class SolverOptions:
         float,
         Option(help="The ternary solver stops when no parameter moved this far in a pass."),
     ] = TOLERANCE
-    threshold: Annotated[float, Option(help="A parameter counts as non-zero from this size.")] = (
-        NONZERO
-    )
+    threshold: Annotated[
+        float,
+        Option(help="A parameter counts as non-zero from this size."),
+    ] = NONZERO
 
 
 def fit(

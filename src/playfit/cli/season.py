@@ -8,8 +8,8 @@ from playfit import InputError, football
 from playfit.cli.command import Option, Texts
 from playfit.cli.forecast import ForecasterOptions, ThroughWeekOption, WeekOption
 from playfit.cli.league_options import LeagueOptions, ShownOptions
-from playfit.cli.options import FormatOption, SeedOption
-from playfit.cli.output import Format, note, print_frame, print_lines, progress_bar
+from playfit.cli.options import FormatOption, SeasonOption, SeedOption
+from playfit.cli.output import Format, note, print_frame, print_lines, print_table, progress_bar
 from playfit.errors import counted
 
 if TYPE_CHECKING:
@@ -38,9 +38,7 @@ def season(
     league: LeagueOptions,
     forecaster: ForecasterOptions,
     shown: ShownOptions,
-    season: Annotated[
-        int | None, Option(help="The season to simulate.  [default: the latest]")
-    ] = None,
+    season: SeasonOption = None,
     week: WeekOption = None,
     through_week: ThroughWeekOption = None,
     what_if: Annotated[
@@ -53,17 +51,11 @@ def season(
     ] = (),
     rankings: RankingsOption = None,
     runs: RunsOption = 20_000,
-    seeds: Annotated[bool, Option("--seeds", help="Show the chance of each seed.")] = False,
-    rounds: Annotated[
-        bool, Option("--rounds", help="Show the chance of reaching each playoff round.")
-    ] = False,
-    draft: Annotated[bool, Option("--draft", help="Show the draft order.")] = False,
-    swings: Annotated[
-        bool, Option("--swings", help="Print the games that move the odds most.")
-    ] = False,
-    distribution: Annotated[
-        bool, Option("--distribution", help="Print the chance of each number of wins.")
-    ] = False,
+    seeds: Annotated[bool, Option(help="Show the chance of each seed.")] = False,
+    rounds: Annotated[bool, Option(help="Show the chance of reaching each playoff round.")] = False,
+    draft: Annotated[bool, Option(help="Show the draft order.")] = False,
+    swings: Annotated[bool, Option(help="Print the games that move the odds most.")] = False,
+    distribution: Annotated[bool, Option(help="Print the chance of each number of wins.")] = False,
     win_total: Annotated[
         Texts,
         Option(
@@ -168,9 +160,8 @@ def _print_odds(odds: "SeasonOdds", chances: list[str]) -> None:
     shown = table.select(
         heading.alias(""), "team", record.alias("record"), *wins, *chances, "^status$"
     )
-    shown = shown.select(column for column in shown if column.count())
     specs = dict.fromkeys(["record", "80% range", *chances], "")
-    print_frame(shown, Format.TABLE, specs | {"wins": ".1f", "mean_pick": ".1f"})
+    print_table(shown, specs | {"wins": ".1f", "mean_pick": ".1f"})
 
 
 def _print_swings(odds: "SeasonOdds") -> None:
@@ -187,7 +178,7 @@ def _print_swings(odds: "SeasonOdds") -> None:
         also_affects="other_team",
         home_wins="home_win_probability",
     ).hstack(games[chances])
-    print_frame(shown, Format.TABLE, dict.fromkeys(["importance", "home_wins", *chances], ".0%"))
+    print_table(shown, dict.fromkeys(["importance", "home_wins", *chances], ".0%"))
     if games.is_empty():
         note("No game that is left moves a team's chance of the postseason.")
     else:

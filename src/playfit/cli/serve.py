@@ -9,6 +9,7 @@ from playfit import InputError, aim
 from playfit.cli.command import Argument, Option, Texts
 from playfit.cli.log_options import (
     DirectionOption,
+    MinProbabilityOption,
     MissOption,
     OutcomeOption,
     ScoreOption,
@@ -57,9 +58,7 @@ def serve(
         Texts,
         Option(metavar="URL", help="A site whose pages may call the server. Repeatable."),
     ] = (),
-    min_probability: Annotated[
-        float, Option(metavar="P", help="The least chance of a make that is worth firing on.")
-    ] = 0.5,
+    min_probability: MinProbabilityOption = 0.5,
     direction: DirectionOption = None,
     table: TableOption = None,
     outcome: OutcomeOption = None,

@@ -143,7 +143,7 @@ def test_college_games_are_never_tied_and_reach_the_widest_real_lines():
 
 def test_an_interval_holds_about_its_share():
     table = score_distributions(np.linspace(-20, 20, 41), margin_sd=3)
-    low, high = table.margin_interval(0.8)
+    low, high = table.margin_distribution.interval(0.8)
     held = table.cover_probability(low - 1) - table.cover_probability(high)
     np.testing.assert_allclose(held, 0.8, atol=0.04)
     assert held.mean() == pytest.approx(0.8, abs=0.005)

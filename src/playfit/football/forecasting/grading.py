@@ -1,8 +1,7 @@
 """Grades for forecasts of games that have been played. A tie counts half for each team."""
 
-import math
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -83,9 +82,9 @@ class Grades:
     def to_row(self) -> dict[str, float | None]:
         """Every figure, with None for one that there are too few games to give."""
         row = vars(self).copy()
-        row |= _columns("calibration", row.pop("calibration"))
-        row |= _columns("ats", self.against_spread)
-        return row | _columns("against_total", self.against_total)
+        row |= row.pop("calibration").columns("calibration")
+        row |= self.against_spread.columns("ats")
+        return row | self.against_total.columns("against_total")
 
 
 def with_grades(games: pl.DataFrame) -> pl.DataFrame:
@@ -121,7 +120,7 @@ def compare(games: pl.DataFrame, rivals: Iterable[tuple[str, pl.DataFrame]]) -> 
             gaps = ours[measure] - theirs[measure]
             row[measure] = theirs[measure].mean()
             row[f"our_{measure}"] = ours[measure].filter(gaps.is_not_null()).mean()
-            row |= _columns(measure, mean_interval(gaps.drop_nulls()), suffix="_gap")
+            row |= mean_interval(gaps.drop_nulls()).columns(measure, suffix="_gap")
         rows.append(row)
     return pl.DataFrame(rows).cast({pl.Null: pl.Float64}).remove(games=0)
 
@@ -142,7 +141,7 @@ def grade_prices(games: pl.DataFrame) -> pl.DataFrame:
         returns = bets.select(pl.when(result > 0).then(profit).otherwise(result)).to_series()
         if len(bets):
             means = bets.select(**figures).mean().row(0, named=True)
-            real = _columns("return", mean_interval(returns))
+            real = mean_interval(returns).columns("return")
             rows.append({"market": market.name, "bets": len(bets), **means, **real})
     return pl.DataFrame(rows)
 
@@ -163,9 +162,9 @@ def grade_openers(games: pl.DataFrame) -> pl.DataFrame:
                 {
                     "least_gap": least,
                     "games": len(chosen),
-                    **_columns("move", mean_interval(chosen["move"])),
+                    **mean_interval(chosen["move"]).columns("move"),
                     "fresh_games": len(fresh),
-                    **_columns("fresh_move", mean_interval(fresh["move"])),
+                    **mean_interval(fresh["move"]).columns("fresh_move"),
                 }
             )
     return pl.DataFrame(rows)
@@ -190,11 +189,3 @@ def _with_losses(games: pl.DataFrame) -> pl.DataFrame:
         margin_mae=(MARGIN - pl.col("home_margin")).abs(),
         total_mae=(POINTS - pl.col("total")).abs(),
     )
-
-
-def _columns(name: str, interval: Interval, suffix: str = "") -> dict[str, float | None]:
-    """An interval as three cells of a table, which are None where it cannot be given."""
-    names = (name + suffix, f"{name}_low", f"{name}_high")
-    # NaN in the estimate spoils its bounds too.
-    figures = (each if math.isfinite(each + interval.value) else None for each in astuple(interval))
-    return dict(zip(names, figures, strict=True))

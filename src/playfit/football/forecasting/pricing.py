@@ -232,10 +232,10 @@ def with_our_chances(games: pl.DataFrame, league: League) -> pl.DataFrame:
 
     def with_chances(batch: pl.DataFrame) -> pl.DataFrame:
         ours = distributions(batch, league)
-        low, high = ours.margin_interval(0.8)
+        low, high = ours.margin_distribution.interval(0.8)
         return _with_chances_at_lines(batch, ours, prefix="our_").with_columns(
-            home_win_probability=ours.cover_probability(0),
-            tie_probability=ours.push_probability(0),
+            home_win_probability=ours.home_win_probability,
+            tie_probability=ours.tie_probability,
             spread=ours.spread + 0.0,  # never -0.0
             total=ours.total,
             margin_low=low,

@@ -31,7 +31,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from playfit.arrays import Floats, Ints
+from playfit.arrays import Floats, Ints, between
 from playfit.errors import InputError, counted
 from playfit.football.data.leagues import NFL, League, Overtime, league_named
 from playfit.football.game.distribution import Distribution, Quantity
@@ -49,16 +49,6 @@ OVERTIME_MARGINS = np.arange(-14, 15)
 _FURTHEST = 1_000  # means and their uncertainty are clipped to this many points
 _TAIL_SDS = 5.5  # the kernel wraps round, so the grid must hold all but 1e-7 of it
 _LEAST_STEP = 1e-3  # in points; columns that are played alike would otherwise divide by 0
-
-
-def _between(values: ArrayLike, grid: Floats | Ints) -> tuple[Ints, Floats]:
-    """The two points of an even grid around each value, and their weights, on a new last axis.
-
-    Values beyond the grid count as its ends.
-    """
-    place = np.interp(np.asarray(values), grid, np.arange(len(grid)))[..., None]
-    around = np.minimum(place.astype(np.int64), len(grid) - 2) + np.arange(2)
-    return around, 1 - abs(place - around)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,8 +114,8 @@ class ScoreTable(MatchupGrid):
 
     def tilt(self, margin: ArrayLike, total: ArrayLike) -> Floats:
         """The tilt of a team that should win by `margin`, in a game of `total` points."""
-        rows, row_weights = _between(margin, self.mean_margins)
-        columns, column_weights = _between(total, self.mean_totals)
+        rows, row_weights = between(margin, self.mean_margins)
+        columns, column_weights = between(total, self.mean_totals)
         corners = self.home_tilt[rows[..., None], columns[..., None, :]]
         return np.asarray(np.einsum("...ij,...i,...j", corners, row_weights, column_weights))
 
@@ -246,10 +236,6 @@ class ScoreDistributions:
         """The fair line on the total, to the half point."""
         return self.total_distribution.fair_line
 
-    def margin_interval(self, share: float) -> tuple[Ints, Ints]:
-        """The lowest and highest margins of the middle `share` of games."""
-        return self.margin_distribution.interval(share)
-
     def cover_probability(self, line: ArrayLike) -> Floats:
         """The chance that the home margin is more than `line`."""
         return self.margin_distribution.above(line)
@@ -303,7 +289,7 @@ class ScoreDistributions:
         wanted = table.playable_total(self.mean_margin, self.mean_total)
         steps = (wanted[:, None] - blended[:, :-1]) / np.diff(blended).clip(min=_LEAST_STEP)
         place = steps.clip(0, 1).sum(axis=1)
-        columns, column_weights = _between(place, np.arange(len(table.mean_totals)))
+        columns, column_weights = between(place, np.arange(len(table.mean_totals)))
         weights = weights[:, None] * column_weights[..., None]
         return Mixture(margins, columns, weights, percents.round().astype(np.int64))
 
@@ -312,7 +298,8 @@ class ScoreDistributions:
         margins, columns, weights, percents = self.mixture
         # Calls that stay within the grid share its whole columns, and use the middle rows.
         widest = max(margins[-1], int(score_table(self.league).mean_margins[-1]))
-        used = (margins + widest) // MARGIN_STEP
+        unused = (widest - margins[-1]) // MARGIN_STEP
+        used = slice(unused, unused + len(margins))
         column_of = partial(_column, quantity, widest)
         points = column_of(self.all_rules[0], 100, 0).points
         blended = np.empty((len(weights), len(points) + 1))
