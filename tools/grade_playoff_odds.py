@@ -176,7 +176,7 @@ def grade_odds():
             metrics.brier_scores(part[name], part["made_it"])
             for name in ("ours", "listed", "best_rated")
         )
-        gap = metrics.paired(ours, best_rated, part["season"])
+        gap = metrics.paired(best_rated, ours, part["season"])
         slope = metrics.slope(part["ours"], part["made_it"])
         print(
             f"| {week} | {ours.mean():.4f} | {listed.mean():.4f} | {best_rated.mean():.4f} "

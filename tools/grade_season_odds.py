@@ -45,11 +45,11 @@ def replays(schedule, seasons, weeks, chance):
 
 
 def grade(results):
-    print("\n| after week | Brier | coin flips | difference | slope | 80% ranges held |")
+    print("\n| after week | Brier | coin flips | our lead | slope | 80% ranges held |")
     print("|---|---|---|---|---|---|")
     for (week,), part in results.group_by("week", maintain_order=True):
         ours, coin = (metrics.brier_scores(part[name], part["final"]) for name in ("ours", "coin"))
-        gap = metrics.paired(ours, coin, part["season"])
+        gap = metrics.paired(coin, ours, part["season"])
         slope = metrics.slope(part["ours"], part["final"])
         held = part["final_wins"].is_between(part["wins_low"], part["wins_high"]).mean()
         print(

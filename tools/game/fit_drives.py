@@ -1,6 +1,9 @@
-"""Fit the simulator's drive tables to real drives. Run fit_scores.py afterwards.
+"""Fit the simulator's drive tables to real drives.
 
 python tools/game/fit_drives.py FOLDER_OF_REAL_DATA
+
+Afterwards run fit_college_style.py, and then fit_scores.py in each way that it lists. Outcomes are
+a multinomial logit that allows for the betting line and for the trend over the years.
 """
 
 import argparse
