@@ -32,9 +32,10 @@ _BLANKS = r"|na|n/a|#n/a|<na>|nan|null|none|\\n|-|\u2014"
 _UNTIDY = rf'(?i)^[\s"\x00]|[\s"\x00]$|^({_BLANKS})$'
 _TRUE = "1 1.0 1,0 1.00 true t yes y wahr vrai verdadero"
 _FALSE = "0 0.0 0,0 0.00 false f no n falsch faux falso"
-_MADE = "hit made make scored score success in goal w win won"
+_MADE = "hit made make scored score success in goal good w win won"
 _MISSED = (
-    "miss missed fail failed failure out l loss lose lost long short left right high low blocked"
+    "miss missed fail failed failure out bad l loss lose lost "
+    "long short left right high low wide blocked"
 )
 _FLAGS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 _OUTCOMES = _FLAGS | dict.fromkeys(_MADE.split(), True) | dict.fromkeys(_MISSED.split(), False)

@@ -122,6 +122,10 @@ def _could_be_outcome(header: str, text: pl.Series) -> bool:
     has_few_kinds = len(values) <= max(2, min(_MOST_KINDS, len(numbers) / 2))
     if not is_numeric:
         return has_few_kinds and not values.str.contains(r"\d").all()  # not dates or versions
+    # A count of makes rises by one at some shots. A match's number does so at only a few.
+    steps = numbers.diff().drop_nulls()
+    if set(steps) == {0, 1} and steps.sum() > len(steps) / 4:
+        return True
     # A miss scores nothing, or else a make has no error. A hood at 30 or 45 is neither.
     zeros = (numbers == 0).sum()
     is_zero_common = zeros > max(1, len(numbers) / 10)

@@ -8,11 +8,12 @@ from playfit.football.data.expressions import DAY, GAME_TYPE, PLAYOFF, SPREAD, W
 from playfit.football.data.findings import FILE, Condition, Findings
 from playfit.football.data.leagues import League
 from playfit.football.data.schedule import LINES, ODDS
-from playfit.football.data.surprise import COMMONEST_SHARE, alike, far_outside, too_common
+from playfit.football.data.surprise import COMMONEST_SHARE, far_outside, too_common
 from playfit.football.data.teams import PAIR, TEAMS, match_keys, team_names
 from playfit.io.tables import ROW
 
 _EVEN_SHARE = 0.03  # of real spreads that are 0
+_FEWEST_LINES = 6  # different ones; in a made-up table they may all be alike
 _POINTS_PER_LOGIT = 8  # A spread is about this times the log odds that its moneylines give.
 _MONEYLINES = ("home_moneyline", "away_moneyline")
 _OPPOSITE_BETS = (
@@ -27,24 +28,29 @@ def only_posted(rows: pl.DataFrame, league: League, findings: Findings) -> pl.Da
     """Blank the lines that no bookmaker offered: placeholders, and slips of the keyboard.
 
     Feeds write 0 or -1 for a line that is not posted. A spread can truly be either, so it is
-    believed unless a bookmaker has far more zeros in a season than chance would give, or far more
-    of any one spread in a week.
+    believed unless a bookmaker has far more zeros in a season or a week than chance would give, or
+    far more of any one spread or total in a week.
     """
-    if not any(rows[name].count() for name in (*LINES, *ODDS) if name in rows):
-        return rows
-    rows = rows.with_columns(book=rows[FILE, "bookmaker"].hash_rows())
-    many_zeros = too_common(SPREAD == 0, _EVEN_SHARE, "season", "book")
-    # In a made-up table the spreads may all be alike.
-    many_alike = alike(SPREAD, COMMONEST_SHARE, "book") & (SPREAD.n_unique() > 6)
+    seasons = rows[FILE, "bookmaker", "season"]
+    weeks = rows[FILE, "bookmaker", "season", "week"]
     spreads = (-league.widest_spread, league.widest_spread)
-    totals = rows["total_line"]
-    false_lines: dict[tuple[str, ...], Condition] = {
-        ("spread_line",): many_zeros | many_alike | far_outside(rows["spread_line"], *spreads),
-        ("opening_spread",): far_outside(rows["opening_spread"], *spreads),
-        ("total_line",): (totals < 2) | far_outside(totals, *league.total_lines),
-    }
+    limits = {"spread_line": spreads, "opening_spread": spreads, "total_line": league.total_lines}
+    false_lines: dict[tuple[str, ...], Condition] = {}
+    for name, (low, high) in limits.items():
+        lines = rows[name]
+        if not lines.count():
+            continue
+        is_false = far_outside(lines, low, high)
+        if lines.n_unique() > _FEWEST_LINES:
+            is_false |= too_common(lines, COMMONEST_SHARE, weeks)
+        if name == "total_line":
+            is_false |= lines < 2
+        elif (lines == 0).sum() > 1:
+            in_season = too_common(lines, _EVEN_SHARE, seasons)
+            is_false |= (lines == 0) & (in_season | too_common(lines, _EVEN_SHARE, weeks))
+        false_lines[name,] = is_false
     for bets in _OPPOSITE_BETS:
-        if bets[0] in rows:
+        if bets[0] in rows and rows[bets].count().max_horizontal()[0]:
             odds = pl.col(bets)
             # The chances of a bet and its opposite sum to 1 and the bookmaker's margin.
             chances = 0.5 - odds.sign() * (0.5 - 100 / (odds.abs() + 100))
@@ -66,8 +72,7 @@ def in_step_with_moneylines(games: pl.DataFrame, findings: Findings) -> pl.DataF
     implied = _POINTS_PER_LOGIT * (home_logit - away_logit) / 2
     # Long odds are loosely set, so the room grows with the spread.
     is_apart = games.select((SPREAD - implied).abs() > 7 + implied.abs() * 0.75).to_series()
-    if is_apart.any():
-        games = blanked(games, is_apart & games["formatted_spread"].is_null(), "spread_line")
+    games = blanked(games, is_apart & games["formatted_spread"].is_null(), "spread_line")
     how = "whose spread and moneylines disagree left without them"
     return findings.blank(games, is_apart, _MONEYLINES, "game", how)
 

@@ -6,34 +6,32 @@ from playfit.football.data.expressions import GAME_ID, WEEK
 from playfit.football.data.findings import FILE, Findings, column_option
 from playfit.football.data.leagues import GENERAL, NFL, League
 from playfit.football.data.name_checks import check_names
-from playfit.football.data.surprise import alike, repeated, too_common
+from playfit.football.data.surprise import repeated, too_common
 from playfit.football.data.teams import MOST_FRANCHISES, PAIR
 
 _FEWEST_DRIVES = 5  # of a whole team game; real ones have 6 to 18
 _FEWEST_VALUES = 30  # different ones; a column with fewer was rounded or made up
 _COMMONEST_SHARE = 0.6  # Some files end every drive without a score at 0.
 _LONGEST_RUN = 10  # drives; college's overtimes often repeat a shorter run
-_VALUES = ("start_points", "end_points", "change")
 
 
 def check_drives(drives: pl.DataFrame, league: League, findings: Findings) -> None:
     """Tell of values that were filled down, exchanged with their neighbours, or pasted again."""
     report = findings.note if league == GENERAL else findings.refuse
-    varied = [
-        name for name in _VALUES if name in drives and drives[name].n_unique() >= _FEWEST_VALUES
-    ]
-    for name in varied:
-        problem = f"too many drives of week $week have the same {name}. Correct them."
-        drives = report(drives, alike(pl.col(name), _COMMONEST_SHARE), problem)
-    if "start_points" in varied:
-        report(
-            drives,
-            too_common(pl.col("start_points") == 7, 0.02, "season", "week"),
-            "many drives start at a touchdown's 7 points, so start and end look exchanged.",
-        )
-    if "change" in varied:
-        problem = "the drives down to here repeat earlier rows, in order. Remove the copies."
-        report(drives, repeated(pl.col("change"), _LONGEST_RUN), problem)
+    weeks = drives["season", "week"]
+    for values in drives.select("^(start_points|end_points|change)$"):
+        if values.head(2_000).n_unique() < _FEWEST_VALUES:
+            continue
+        problem = f"too many drives of week $week have the same {values.name}. Check them."
+        report(drives, too_common(values, _COMMONEST_SHARE, weeks), problem)
+        if values.name == "start_points":
+            problem = (
+                "many drives start at a touchdown's 7 points, as if start and end were swapped."
+            )
+            report(drives, (values == 7) & too_common(values, 0.02, weeks), problem)
+        if values.name == "change":
+            problem = "the drives down to here repeat earlier rows, in order. Remove the copies."
+            report(drives, repeated(values, _LONGEST_RUN, drives["season"]), problem)
 
 
 def check_team_games(

@@ -20,7 +20,7 @@ import polars as pl
 
 from playfit.football.data.calendar_columns import CALENDAR, GAME_ID_COLUMN, calendar_of, read_rows
 from playfit.football.data.expressions import blanked
-from playfit.football.data.findings import Findings
+from playfit.football.data.findings import FILE, Findings
 from playfit.football.data.layouts import CONFERENCES, DEFENSE, OFFENSE, optional
 from playfit.football.data.leagues import COLLEGE, League
 from playfit.football.data.members import league_of
@@ -158,10 +158,11 @@ def _with_sound_values(drives: pl.DataFrame, findings: Findings) -> pl.DataFrame
     for name in (_START.name, _END.name):
         is_off = ~drives[name].is_between(0, _MOST_YARDS)
         drives = findings.blank(drives, is_off, [name], "yard line", "off the field taken as blank")
-    is_long_kick = pl.when(result="field_goal").then(pl.col(_END.name) > 50)
+    kicks = drives[FILE, ROW, "season", "week", _END.name].filter(results == "field_goal")
+    is_long = kicks[_END.name] > 50
     findings.refuse(
-        drives,
-        too_common(is_long_kick, 0.05, "season", "week"),
+        kicks,
+        is_long & too_common(is_long, 0.05, kicks["season", "week"]),
         "many field goals are from the offense's own half, so the results are in the wrong rows, "
         "or the yard lines look mirrored. Give the yards to the goal that the offense attacks.",
     )

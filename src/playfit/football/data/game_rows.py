@@ -27,7 +27,7 @@ from playfit.io.tables import ROW, Column, Table
 MAX_GAMES = 200_000
 
 # Words in place of a score, and overtime after one, as in 27 OT or 27 (2OT).
-_SCORE_REMARKS = r"tbd|tba|ppd\.?|postponed|cancell?ed|([ (]+\d?)?OT\)?"
+_SCORE_REMARKS = r"tbd|tba|ppd\.?|postponed|cancell?ed|rain(ed)? ?out|([ (]+\d?)?OT\)?"
 
 
 def _score(*owners: str) -> Column:
@@ -60,7 +60,7 @@ _BY_RESULT = (
 _DETAILS = (
     optional("neutral", "flag", "neutral_site", "stadium_neutral", "neutral_field", "is_neutral"),
     detail("div_game", "flag"),
-    optional("conference_game", "flag"),
+    detail("conference_game", "flag"),
     optional("title_game", "flag"),
     detail("roof", "text"),
     detail("gametime", "text", "time", "kickoff", "kickoff_time", "start_time", "game_time"),
@@ -79,7 +79,7 @@ _OPTIONAL = (
     optional("status", "text", "game_status"),
     detail("score_remark", "text", *RESULT_COLUMNS[0].keys),
     detail("cancelled", "flag", "canceled"),
-    optional("completed", "flag", "is_completed"),
+    detail("completed", "flag", "is_completed"),
     detail("weather", "text"),
     detail("notes", "text"),
 )

@@ -18,7 +18,7 @@ def _line(name: str, *aliases: str, even: float = 0) -> Column:
     """A column of lines, in which a word may stand for an `even` bet, or for none on offer."""
     words = ("pk", "pick", "pickem", "pick'em", "pick 'em", "even", "ev")
     meanings = tuple((word, even) for word in words)
-    return replace(optional(name, "number", *aliases), words=meanings, remarks="off|nl")
+    return replace(detail(name, "number", *aliases), words=meanings, remarks="off|nl")
 
 
 _SPREADS = (
@@ -48,7 +48,8 @@ _COLUMNS = (
     replace(HOME_TEAM, optional=True),
     replace(AWAY_TEAM, optional=True),
     BOOKMAKER,
-    *LINE_COLUMNS,
+    # A schedule can do without a spread that cannot be read, but a table of lines cannot.
+    *(replace(column, lenient=False) if column in _SPREADS else column for column in LINE_COLUMNS),
 )
 
 # Headers that are only pointed out to the user, and never read without the user's word.

@@ -141,10 +141,10 @@ def with_divisions(games: pl.DataFrame, league: League, findings: Findings) -> p
     appearances = rows_by_team(games, "conference", "division", FILE, ROW)
     # Most of a team's rows outvote a stray one.
     teams = appearances.group_by("season", "team", maintain_order=True).agg(
-        pl.col("conference", "division").drop_nulls().mode().min(),
-        pl.first(FILE, ROW),
-        rival=pl.col("conference").drop_nulls().mode().max(),
-        games=pl.len(),
+        pl.col("conference", "division").drop_nulls().mode(), pl.first(FILE, ROW), games=pl.len()
+    )
+    teams = teams.with_columns(
+        pl.col("conference", "division").list.min(), rival=pl.col("conference").list.max()
     )
     is_major = pl.col("conference", "rival").is_in(league.divisions[league.top_division])
     findings.refuse(

@@ -47,16 +47,15 @@ def without_repeated_games(
 ) -> pl.DataFrame:
     """Leave out the copies among rows that have no identity.
 
-    Two drives may well be alike, so only a game whose rows all come twice, or all thrice and so on,
-    is taken to be repeated.
+    Two drives may well be alike, so a game is taken to be repeated only if none of its rows comes
+    just once.
     """
     keys = rows["game", "has_ball", *values].hash_rows()
-    if len(keys) - keys.n_unique() < _FEWEST_REPEATED:
+    if rows["game"].filter(keys.is_unique()).n_unique() == rows["game"].n_unique():
         return rows
     rows = rows.with_columns(key=keys, times=pl.len().over(keys))
     times = pl.col("times")
-    is_repeated = (pl.n_unique("key") >= _FEWEST_REPEATED) & (times % times.min() == 0).all()
-    copies = pl.when(is_repeated).then(times.min()).over("game")
+    copies = pl.when(pl.n_unique("key") >= _FEWEST_REPEATED).then(times.min()).over("game")
     is_copy = pl.int_range(pl.len()).over("key") >= times // copies
     return findings.leave_out(rows, is_copy, "row", "listed twice")
 

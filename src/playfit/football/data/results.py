@@ -6,7 +6,13 @@ from playfit.football.data.expressions import MARGIN, PLAYED, POINTS, SEASON, SP
 from playfit.football.data.findings import FILE, Findings, column_option, word_option
 from playfit.football.data.layouts import detail
 from playfit.football.data.leagues import COLLEGE, GENERAL, NFL, League, since
-from playfit.football.data.surprise import COMMONEST_SHARE, MODERN, alike, far_outside, repeated
+from playfit.football.data.surprise import (
+    COMMONEST_SHARE,
+    MODERN,
+    far_outside,
+    repeated,
+    too_common,
+)
 from playfit.football.data.teams import SCORES, home_or_away
 from playfit.io import cells
 from playfit.io.tables import ROW, Table
@@ -18,28 +24,21 @@ _IS_FORFEIT = POINTS.is_between(1, 2)  # It is recorded as 1-0 or 2-0.
 _IS_RESULT = POINTS > 2
 _FEWEST_SCORES = 13  # different ones; with fewer they were made up, or are a sport's few goals
 _LONGEST_RUN = 5  # results; two games share one about once in 1,000, so chance repeats no such run
-_RESULT = 1000 * POINTS + MARGIN  # both scores as one number
+_COMMONEST_RESULT = 0.04  # as a share of games; the NFL's is 20-17, at under 0.02
 
 _MARGINS = (MARGIN, -MARGIN, MARGIN.abs())
 
 WINNER = detail("winner", "text")
 RESTATEMENTS = {
     detail("result", "text"): _MARGINS,
-    detail("margin", "text", "point_diff", "point_differential", "score_diff", "mov"): _MARGINS,
+    detail("margin", "text", "point_diff", "point_differential", "score_diff", "diff", "mov"): (
+        _MARGINS
+    ),
     detail("total", "text", "total_points", "total_score"): (POINTS,),
     detail("home_win", "text", "home_won", "result1"): ((MARGIN.sign() + 1) / 2,),
     WINNER: (MARGIN.sign().replace(0, None),),
 }
 """Columns that follow from the scores, each with the ways in which it may be worked out."""
-
-# What differs among a week's games, with the most of them that any one value takes.
-_VARIED = {
-    "result": (_RESULT, 0.04),
-    "home_score": (pl.col("home_score"), COMMONEST_SHARE),
-    "away_score": (pl.col("away_score"), COMMONEST_SHARE),
-    "margin": (MARGIN, COMMONEST_SHARE),
-    "margin against the spread": (MARGIN - SPREAD, COMMONEST_SHARE),
-}
 
 
 def check_restatements(rows: pl.DataFrame, table: Table, findings: Findings) -> None:
@@ -53,22 +52,24 @@ def check_restatements(rows: pl.DataFrame, table: Table, findings: Findings) -> 
         if not rows[name].count():
             continue
         stated = home_or_away(rows, name) if column is WINNER else cells.parse(rows[name], "number")
-        compared = rows.with_columns(stated=stated).filter(_IS_RESULT, stated.is_not_null())
-        stated = compared["stated"]
-        ways = (compared.select(reading.round(3)).to_series() for reading in readings)
+        ways = rows.select(
+            pl.when(_IS_RESULT, stated.is_not_null()).then(reading.round(3)).alias(str(at))
+            for at, reading in enumerate(readings)
+        )
         worked_out = max(ways, key=lambda values: (values == stated).sum())
         differs = stated != worked_out
-        agreeing = max((~differs).sum(), (stated.sort() == worked_out.sort()).sum())
-        if agreeing >= max(3, len(stated) / 4):
+        if not differs.any():
+            continue
+        when_sorted = stated.filter(differs.is_not_null()).sort() == worked_out.drop_nulls().sort()
+        if max((~differs).sum(), when_sorted.sum()) >= max(3, differs.count() / 4):
             findings.refuse(
-                compared,
+                rows,
                 differs,
                 "$home_team $home_score, $away_team $away_score goes against the "
                 f"{table.header_of(column)!r} of ${name}. Correct the row, or if that column is "
                 f"wrong, give {column_option(name, 'none')}.",
             )
-            if differs.any():  # The other columns would only say the same.
-                return
+            return  # The other columns would only say the same.
 
 
 def check_copied_scores(games: pl.DataFrame, league: League, findings: Findings) -> None:
@@ -77,15 +78,25 @@ def check_copied_scores(games: pl.DataFrame, league: League, findings: Findings)
         return
     games = games[FILE, ROW, "season", "week", "spread_line", *SCORES]
     games = games.filter(MODERN, _IS_RESULT).sort(FILE, ROW)
+    if games.is_empty():
+        return
+    result = 1000 * POINTS + MARGIN  # both scores as one number
+    facts = games.select(
+        result.alias("result"), *SCORES, margin=MARGIN, margin_over_the_spread=MARGIN - SPREAD
+    )
     report = findings.note if league == GENERAL else findings.refuse
-    for fact, (values, share) in _VARIED.items():
-        problem = (
-            f"too many games of week $week have the same {fact}, as if a column had been filled "
-            "down or pasted over another. Check them."
-        )
-        games = report(games, alike(values, share), problem)
+    for fact in facts:
+        share = _COMMONEST_RESULT if fact.name == "result" else COMMONEST_SHARE
+        is_alike = too_common(fact, share, games["season", "week"])
+        if is_alike.any():
+            problem = (
+                f"too many games of week $week have the same {fact.name}, as if a column had been "
+                "filled down or pasted over another. Check them."
+            )
+            report(games, is_alike, problem)
+            return
     problem = "the scores down to here repeat those of earlier rows, in order. Check for copies."
-    report(games, repeated(_RESULT, _LONGEST_RUN), problem)
+    report(games, repeated(facts["result"], _LONGEST_RUN, games["season"]), problem)
 
 
 def with_sound_scores(games: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:
@@ -106,7 +117,7 @@ def with_sound_scores(games: pl.DataFrame, league: League, findings: Findings) -
             games,
             (MODERN & is_odd & ~pl.col(name).is_in(vouched_for)) | is_impossible,
             f"{name} is ${name}, which is not believable in {league.title}. Correct it, or if it "
-            f"is right, say so, as in {word_option('121', '121')}.",
+            f"is right, give {word_option('SCORE', 'SCORE')} with that number.",
         )
     if all((games[name] % 1 == 0).all() for name in SCORES):
         games = games.with_columns(pl.col(SCORES).cast(pl.Int64))

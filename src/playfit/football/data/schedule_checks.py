@@ -3,7 +3,7 @@
 import polars as pl
 
 from playfit.errors import argument
-from playfit.football.data.expressions import CANCELLED, DAY, PLAYOFF, SEASON, WEEK
+from playfit.football.data.expressions import ALWAYS, CANCELLED, DAY, PLAYOFF, SEASON, WEEK
 from playfit.football.data.findings import FILE, Findings, word_option
 from playfit.football.data.leagues import COLLEGE, GENERAL, LAST_NFL_WEEK, NFL, League, since
 from playfit.football.data.members import rows_by_team
@@ -34,8 +34,8 @@ def check_seasons(games: pl.DataFrame, league: League, findings: Findings) -> No
     findings.refuse(games, unsettled & games["lost"] & (league == NFL), problem)
     findings.note(games, unsettled, f"{problem} Took it as not played.")
     findings.note(
-        games.reverse(),
-        _LOST,
+        games.filter("lost").reverse(),
+        ALWAYS,
         "took $away_team at $home_team ($game_id) as cancelled, since later weeks have results.",
     )
     weeks = games.group_by("season", "week", maintain_order=True).agg(
@@ -54,7 +54,7 @@ def check_seasons(games: pl.DataFrame, league: League, findings: Findings) -> No
         _check_weeks(weeks.filter(is_modern), league, findings)
     # An export of every division, with nothing to tell them apart, has the lowest ones' slips.
     if league != COLLEGE or games["home_team"].n_unique() <= _MOST_FBS_HOSTS:
-        _check_teams(games.filter(is_modern, lost=False, marked_cancelled=False), league, findings)
+        _check_teams(games.filter(is_modern), league, findings)
 
 
 def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> None:
@@ -63,10 +63,14 @@ def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> Non
     day = DAY.to_physical()
     kickoff = day * 10_000 + pl.col("gametime").str.replace(":", "").cast(pl.Int64)
     moment = {NFL: WEEK, COLLEGE: day, GENERAL: kickoff}[league]
-    teams = rows_by_team(games.with_columns(moment=moment), "moment", "week", "playoff", FILE, ROW)
+    games = games.with_columns(moment=moment, stands=~(_LOST | CANCELLED))
+    teams = rows_by_team(games, "moment", "stands", "week", "playoff", FILE, ROW)
     # With a key for the team's season in front, one sorted list of moments serves for them all.
     keys = (teams["season", "team"].hash_rows() // 4).cast(pl.Int64)
-    teams = teams.with_columns(pl.col("moment") + keys, key=keys).sort("moment")
+    teams = teams.with_columns(pl.col("moment") + keys, key=keys)
+    if league == NFL:
+        _check_nfl_counts(teams, findings)
+    teams = teams.filter("stands").sort("moment")
     follows = pl.col("moment").diff() < (3 if league == COLLEGE else 1)
     findings.refuse(
         teams,
@@ -90,28 +94,32 @@ def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> Non
         f"its type. If a word there means a regular game, give {word_option('WORD', 'REG')}.",
     )
 
-    plays_twice = ~pl.struct("key", "week").is_first_distinct()
     if league == NFL:
-        _check_nfl_counts(teams, findings)
-    elif league == COLLEGE:
+        return
+    plays_twice = ~(pl.col("key") + WEEK).is_first_distinct()
+    if league == COLLEGE:
+        teams = teams.filter(pl.col("moment").is_null())  # Dates have settled the others.
         # CollegeFootballData calls the postseason week 1, so without types or dates it comes first.
-        may_be_bowl = pl.col("moment").is_null() & (WEEK == 1) & ~PLAYOFF.any().over("season")
         findings.refuse(
-            teams.filter(may_be_bowl).filter(plays_twice),
+            teams.filter(plays_twice, ~PLAYOFF.any().over("season"), week=1),
             pl.len().over("season") > _MOST_EARLY_OPENERS,
             "so many teams play twice in week 1 of $season that it seems to hold the bowls. Keep "
             "the season_type or start_date column, or number the bowls' weeks.",
         )
-    else:
-        # Two games in a week are worth a look where they are rare.
-        is_rare = plays_twice.mean() <= 1 / 40
-        findings.note(teams, plays_twice & is_rare, "check that $team plays twice in week $week.")
+        plays_twice &= (WEEK > 1) & ~PLAYOFF
+    # Two games in a week are worth a look where they are rare.
+    is_rare = plays_twice.mean() <= 1 / 40
+    findings.note(teams, plays_twice & is_rare, "check that $team plays twice in week $week.")
 
 
 def _check_nfl_counts(teams: pl.DataFrame, findings: Findings) -> None:
-    """Every team has the same number of regular games."""
-    counts = teams.group_by("key").agg(pl.max("season", "team", FILE, ROW), games=(~PLAYOFF).sum())
-    counts = counts.sort("season", "team")
+    """Every team has the same number of regular games, though a cancelled one may be replaced."""
+    counts = (
+        teams.remove("playoff")
+        .group_by("key")
+        .agg(pl.max("season", "team", FILE, ROW), pl.len(), games=pl.sum("stands"))
+        .sort("season", "team")
+    )
     games = pl.col("games")
     usual = games.median().over("season")
     due = LAST_NFL_WEEK - 1
@@ -123,8 +131,8 @@ def _check_nfl_counts(teams: pl.DataFrame, findings: Findings) -> None:
     )
     findings.note(
         counts,
-        (games < due) & (usual == due) & (SEASON.max() == SEASON),
-        "$team has only $games regular games in $season. Check that no row was lost.",
+        (due > pl.col("len")) & (usual == due) & (SEASON.max() == SEASON),
+        "$team has only $len regular games in $season. Check that no row was lost.",
     )
 
 

@@ -83,11 +83,12 @@ def _in_agreement(
     both = games.with_columns(other_season=implied)
     if (both["season"] == both["other_season"]).all():
         return games
+    agrees = pl.col("other_season") == SEASON  # which also settles a tie of counts
     count = pl.col("count")
     largest = pl.max_horizontal(count.max().over("season"), count.max().over("other_season"))
     agreeing = findings.refuse(
-        both.with_columns(count=pl.count("other_season").over("season", "other_season")),
-        (pl.col("other_season") != SEASON) & (count < largest),
+        both.with_columns(count=pl.count("other_season").over("season", "other_season") + agrees),
+        ~agrees & (count < largest),
         f"the season is $season, but the {source} ${source} belongs to $other_season. Correct one "
         "of them. If the column holds calendar years, leave it out with "
         f"{column_option('season', 'none')}.",

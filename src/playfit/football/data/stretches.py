@@ -18,7 +18,7 @@ import numpy as np
 import polars as pl
 
 from playfit.arrays import Bools, Floats, Ints
-from playfit.football.data.expressions import MARGIN, NEUTRAL, PERIOD
+from playfit.football.data.expressions import ALWAYS, MARGIN, NEUTRAL, PERIOD
 from playfit.football.data.findings import FILE, Findings, column_option
 from playfit.football.data.leagues import GENERAL, League
 from playfit.football.data.members import rows_by_team
@@ -75,14 +75,17 @@ def _check(
     periods = games["period"].to_numpy()
     # Form is made of the other games' margins, so with margins each pair of games counts twice.
     weight = 0.5 if name == "scores" else 1
-    for evidence, (slip, (factor, rows)) in product(games.select(columns), _SLIPS.items()):
-        mended = factor * np.roll(values, rows)
+    for evidence, (slip, (factor, shift)) in product(games.select(columns), _SLIPS.items()):
+        mended = factor * np.roll(values, shift)
         while len(stretch := _stretch(values, mended, evidence.to_numpy(), periods, weight)):
             values[stretch] = np.nan  # so that the next search finds another
-            week, season = games["week", "season"].row(int(np.argmax(periods * stretch)))
+            # A stretch may stray a week or two into a season that is sound.
+            count = pl.len().over("season")
+            rows = games.filter(stretch).filter(4 * count > count.max()).sort("period", FILE, ROW)
+            week, season = rows["week", "season"].row(-1)
             findings.refuse(
-                games,
-                pl.Series(stretch),
+                rows,
+                ALWAYS,
                 f"from about week $week of $season to week {week} of {season}, the {name} favour "
                 f"the weaker teams too often, and look {slip}. {remedy}",
             )
@@ -122,16 +125,18 @@ def _stretch(
 
     def improvement(games: Bools) -> tuple[float, float]:
         """The rise in atanh r over these games, and its standard error."""
-        columns = np.stack([evidence, values, mended])[:, games]
+        columns = np.stack([each[games] for each in (evidence, values, mended)])
         columns /= np.linalg.norm(columns, axis=1, keepdims=True) + 1e-6
         before, after = np.arctanh(columns[1:] @ columns[0])
         variance = 2 * (1 - columns[1] @ columns[2]) / max(weight * games.sum() - 3, 1)
         return after - before, variance**0.5
 
     found, error = improvement(within)
+    if found <= 2.5 * error:
+        return within[:0]
     usual, its_error = improvement(is_known & ~within)
     # The other weeks count only as far as they show beyond doubt that mending would harm them.
     expected = min(usual + 3 * its_error, 0)
     # A stretch that is nearly the whole table was not picked from many, so less will do for it.
     bar = 3.5 if within.sum() > 0.7 * is_known.sum() else 4.5
-    return within if found > max(2.5 * error, expected + bar * error) else within[:0]
+    return within if found > expected + bar * error else within[:0]

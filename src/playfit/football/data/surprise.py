@@ -4,9 +4,10 @@ A value may be too large, it may come too often, or a run of values may come twi
 holds a fourth test, of values that do not fit the other columns of their rows.
 """
 
+import numpy as np
 import polars as pl
 
-from playfit.football.data.expressions import SEASON
+from playfit.arrays import Ints
 from playfit.football.data.leagues import since
 
 MODERN = since(1970)
@@ -40,25 +41,30 @@ def far_outside(values: pl.Series, low: float, high: float) -> pl.Series:
     return (outside & is_far) | (values.abs() > _LIMIT)
 
 
-def too_common(holds: pl.Expr, share: float, *groups: str) -> pl.Expr:
-    """The rows of which something `holds`, in groups where it holds far more often than `share`.
+def too_common(values: pl.Series, share: float, groups: pl.DataFrame) -> pl.Series:
+    """Which values come far more often than `share`, among the rows that are alike in `groups`.
 
-    The count must pass its expected value by five of a Poisson count's sd, and one more.
+    A value's count must pass the expected one by five of a Poisson count's sd, and one more.
     """
-    expected = share * holds.count()
-    return (holds & (holds.sum() > expected + 5 * expected.sqrt() + 1)).over(groups)
+    keys = groups.hash_rows()
+    is_given = values.is_not_null()
+    expected = share * _times_seen(keys + is_given)
+    return is_given & pl.Series(
+        _times_seen(keys + values.hash()) > expected + 5 * expected**0.5 + 1
+    )
 
 
-def alike(values: pl.Expr, share: float, *groups: str) -> pl.Expr:
-    """The rows of a week that share its middle value, where far more than `share` of them do."""
-    return too_common(values == values.median(), share, "season", "week", *groups)
+def _times_seen(keys: pl.Series) -> Ints:
+    _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return counts[places]
 
 
-def repeated(values: pl.Expr, length: int) -> pl.Expr:
+def repeated(values: pl.Series, length: int, seasons: pl.Series) -> pl.Series:
     """The rows that end a run of values which their season has had before, as if pasted again."""
-    earlier = (values.shift(back).hash(back) for back in range(length))
-    runs = pl.sum_horizontal(SEASON.hash(), *earlier)
+    # No two different runs have the same sum under these weights, which are powers of e^0.1.
+    weights = np.exp(np.arange(length) / 10)
+    runs = seasons * np.pi + pl.Series(np.convolve(values, weights)[: len(values)])
     # A sorted table repeats single values, and made-up drives may take turns between two.
     is_repeat = ~runs.is_first_distinct() & (values != values.shift(2))
     # A table that is half copies was made so on purpose.
-    return is_repeat & (is_repeat.mean() < 0.4)
+    return is_repeat & (is_repeat.sum() < 0.4 * len(values))

@@ -147,11 +147,10 @@ def _in_weeks_of_dates(
     out_of_turn = ((WEEK.diff() < 0) | (WEEK.diff(-1) > 0)).over("season")
     middles = middles.sort("moment", "week").remove(out_of_turn, len=1)
 
-    middles = middles.clear(1).vstack(middles)
-
     def week_at(days_ahead: int) -> pl.Series:
         """The season's last week whose middle game is at most this many days after each game."""
-        found = middles[middles["moment"][1:].search_sorted(games["moment"] + days_ahead, "right")]
+        places = middles["moment"].search_sorted(games["moment"] + days_ahead, "right")
+        found = middles.clear(1).vstack(middles)[places]  # A game before them all finds the blank.
         return found["week"].set(found["season"].ne_missing(games["season"]), None)
 
     earliest = week_at(0)

@@ -105,7 +105,7 @@ STATUSES = Vocabulary(
     played="f, final, ot, overtime, f ot, final ot, final overtime, ft, full time, aot, finished, "
     "complete, completed, closed, post, ended, done, boxscore, forfeit",
     cancelled="canceled, no contest, abandoned",
-    postponed="ppd, suspended, delayed, rescheduled",
+    postponed="ppd, suspended, delayed, rescheduled, rained out, rainout",
     scheduled="pre, pregame, preview, upcoming, not started, ns, unplayed, tba, tbd, created, "
     "future, in, in progress, live, halftime, end period, q",
 )
@@ -134,7 +134,7 @@ POLLS = Vocabulary(
 
 NOT_TEAMS = Vocabulary(
     "",
-    bye="bye week, open, open date, open week, off, idle",
+    bye="bye week, open, open date, open week, off, idle, no game",
     undecided="tba, tbd, to be decided, seed, winner, loser, winner game, loser game, winner qf, "
     "winner sf, loser sf, winner semifinal, loser semifinal, sf winner, semifinal winner",
 )
