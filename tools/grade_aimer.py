@@ -12,14 +12,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from playfit.aim import Aimer
 from playfit.aim.practice.courts import COURTS
 from playfit.aim.practice.options import Feedback, Task
-from playfit.aim.practice.players import AimerPlayer, Script
+from playfit.aim.practice.players import Script
 from playfit.aim.practice.trial import Conditions, play
 
 WEAR = 3e-4
 DISTANCE = Conditions(feedback=Feedback.DISTANCE)
 ONE_AXIS = [Task.HOOPS, Task.SHOOTER, Task.FLYWHEEL, Task.CATAPULT]
+WORDS = {np.inf: "long", -np.inf: "short"}
 OFFERED = (Task.HOOPS, Task.SHOOTER)  # the others are played with `ranges`
 
 
@@ -30,6 +32,36 @@ class Game:
     conditions: Conditions
     hides_voltage: bool = False
     has_table: bool = False
+
+
+class Bot:
+    """Plays through an `Aimer`, with ranges if `is_free`. If `is_obedient`, it heeds `fire`."""
+
+    def __init__(self, court, seed, is_free, is_obedient):
+        ranges = None
+        if is_free:
+            ends = zip(court.options.min(axis=0), court.options.max(axis=0), strict=True)
+            ranges = dict(zip(court.controls, ends, strict=True))
+        self.aimer = Aimer(None, court.inputs, court.controls, ranges=ranges, seed=seed)
+        self.court = court
+        self.is_free = is_free
+        self.is_obedient = is_obedient
+        self.stated = []
+
+    def choose(self, turn):
+        situation = dict(zip(self.court.inputs, turn.situation, strict=True))
+        options = dict(zip(self.court.controls, turn.options.T, strict=True))
+        advice = self.aimer.advise(situation, None if self.is_free else options)
+        if self.is_obedient and not advice.fire:
+            return None
+        self.stated.append(advice.make_probability)
+        return np.array(list(advice.controls.values()))
+
+    def learn(self, turn, setting, made, miss):
+        names = self.court.inputs + self.court.controls
+        shot = dict(zip(names, [*turn.situation, *setting], strict=True))
+        said = [WORDS.get(reading, reading) for reading in miss if not np.isnan(reading)]
+        self.aimer.observe(shot, made, miss=said or None)
 
 
 class Graded:
@@ -48,7 +80,7 @@ class Graded:
         chance = 0 if setting is None else self.court.chances(turn.situation, setting[None])[0]
         self.chances.append(chance)
         self.best.append(turn.chances.max())
-        if setting is not None and isinstance(self.player, AimerPlayer):
+        if setting is not None and isinstance(self.player, Bot):
             logged = chance * (1 - self.court.lost_share)
             self.stated.append((self.player.stated[-1], logged))
         return setting
@@ -70,7 +102,7 @@ class Study:
             if game.hides_voltage:
                 court.inputs = court.inputs[:1]
             is_free = game.task not in OFFERED
-            player = AimerPlayer(court, seed, is_free=is_free, is_obedient=obedient)
+            player = Bot(court, seed, is_free, obedient)
             played.append(Graded(Script(seed) if script else player, court))
             for distance in np.linspace(2.5, 7, 5 * game.has_table):
                 turn = court.turn(np.array([distance, court.voltage]), court.options)

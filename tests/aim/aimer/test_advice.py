@@ -162,8 +162,8 @@ def test_bad_questions_get_one_clear_message(game, situation, options, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"controls": []}, "one or more controls"),
-        ({"controls": ["X"]}, "Rename x, X"),
+        ({"controls": []}, "at least one target or control"),
+        ({"controls": ["X"]}, "must all differ"),
         ({"controls": ["made"]}, "Rename made"),
         ({"ranges": {"y": (2, 1)}}, r"needs \(low, high\) or a list of names for y"),
         ({"min_probability": 50}, "must be from 0 to 1"),

@@ -98,7 +98,7 @@ def test_a_pair_gets_two_things_right_at_once():
     rng = np.random.default_rng(0)
     court = Darts(rng)
     court.scatter /= 2
-    run = play(court, AimerPlayer(court, 0, is_free=True), rng, Conditions(45, Feedback.DISTANCE))
+    run = play(court, AimerPlayer(court, 0), rng, Conditions(45, Feedback.DISTANCE))
     assert run.made[15:].mean() >= 0.85
 
 
@@ -165,12 +165,12 @@ def test_how_a_history_is_split_or_corrected_makes_no_difference(monkeypatch):
         learners.append(Learner(Columns.plain(1, 3)))
         for start, end in zip([0, *ends], ends, strict=False):
             learners[-1].learn(shots[start:end])
-    whole, split = (each.chances(shots.points) for each in learners)
+    whole, split = (each.model.chances(shots.points) for each in learners)
     np.testing.assert_array_equal(whole, split)
     learners[1].relearn(shots[:480].followed_by(shots[481:]))
-    assert (learners[1].chances(shots.points) != whole).any()
+    assert (learners[1].model.chances(shots.points) != whole).any()
     learners[1].relearn(shots)
-    np.testing.assert_array_equal(learners[1].chances(shots.points), whole)
+    np.testing.assert_array_equal(learners[1].model.chances(shots.points), whole)
 
 
 def test_best_shots_in_a_batch_are_those_asked_singly_under_any_seed(data):
@@ -202,6 +202,6 @@ def test_any_history_gives_advice_within_its_ranges(seed):
     learner = Learner(columns)
     learner.learn(Shots.of(points, made, miss=miss, scored=scored))
     for situation in (points[0, :inputs], np.full(inputs, 1e12)):
-        choice = learner.choose(situation, None, explore=True, min_probability=0.5)
-        assert 0 < choice.chance < 1
-        assert (np.abs(choice.setting) <= sizes[inputs:] * (1 + 1e-9)).all()
+        points, _ = learner.choose(situation[None], None, explore=True, wanted=0.5)
+        assert 0 < learner.model.chances(points)[0] < 1
+        assert (np.abs(points[0, inputs:]) <= sizes[inputs:] * (1 + 1e-9)).all()

@@ -82,13 +82,14 @@ def test_units_and_row_order_do_not_matter_and_inputs_are_unchanged():
 
 def test_rows_with_blanks_teach_when_allowed():
     X, made, _ = shots()
-    X[30:, 2] = np.nan
+    new, _, truth = shots(seed=1)
+    X, new = (np.column_stack([points, points[:, 0] ** 2]) for points in (X, new))
+    X[30:, 3] = np.nan
     with pytest.raises(InputError, match="NaN"):
         MakeProbability().fit(X, made)
-    new, _, truth = shots(seed=1)
     fits = [MakeProbability(allow_blanks=True).fit(X[:rows], made[:rows]) for rows in (800, 30)]
     errors = [np.mean((chances(fit, new) - truth) ** 2) for fit in fits]
-    assert errors[0] < errors[1]
+    assert errors[0] < 0.5 * errors[1]
 
 
 @pytest.mark.parametrize(("made", "low", "high"), [(0, 0, 0.1), (1, 0.85, 1)])

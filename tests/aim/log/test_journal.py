@@ -31,9 +31,6 @@ class Listener(Learner):
         super().relearn(history[:0])
         self.history = history
 
-    def chances(self, points):
-        return [0.5]
-
 
 @pytest.fixture(autouse=True)
 def listener(monkeypatch):

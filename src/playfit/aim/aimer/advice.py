@@ -3,10 +3,19 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from playfit.aim.aimer.learner import Choice
+import numpy as np
+
+from playfit.aim.aimer.learner import Learner
 from playfit.aim.aimer.names import Names
+from playfit.aim.chance.likelihood import FLUKE
+from playfit.aim.chance.model import Model
+from playfit.arrays import Floats
 
 _LEAST_FOR_WINDOWS = 0.25  # below this chance, a window shows what is unknown and not the target
+_SCAN = np.append(0, np.geomspace(0.004, 1, 9))  # shares of a control's range, to find its window
+_WINDOW_FALL = 0.1  # a window ends where the chance has lost this share
+_PLAUSIBLE = 2.0  # a shot is worth a probe if it would be good enough this many sds up
+_FAR_SUPPORT = 0.5  # below this, a shot lies well outside those so far
 
 
 @dataclass(frozen=True)
@@ -38,41 +47,91 @@ class Advice:
     miss_sd: float | tuple[float, ...] | None = None
 
 
-def advice_for(choice: Choice, names: Names, wanted: float) -> Advice:
-    is_likely = choice.chance >= wanted
-    reasons = [_comparison(choice.chance, wanted)]
-    if choice.probe:
-        reasons[0] += f", but worth taking {choice.probe}"
-    elif choice.is_far:
+def advice_for(
+    point: Floats,
+    learner: Learner,
+    names: Names,
+    wanted: float,
+    explorer: Model | None,
+    option: int | None,
+) -> Advice:
+    """Explain a point that the learner chose.
+
+    `wanted` is the least chance that is worth firing on for its own sake. `explorer` is the model
+    that chose the point, if it was free to choose a probe.
+    """
+    model = learner.model
+    spans = learner.space.spans
+    # One prediction serves for the point itself, which comes first, and for its windows.
+    movable = np.flatnonzero(spans)
+    scans = np.multiply.outer([-_SCAN, _SCAN], np.diag(spans)[movable]).reshape(-1, len(point))
+    chances, _, support, cavity = model.predict(np.vstack([point, point + scans]))
+    chance = float(chances[0])
+    is_far = support[0] < _FAR_SUPPORT
+    purpose = _purpose(explorer, point, wanted) if explorer and chance < wanted else ""
+    reasons = [_comparison(chance, wanted)]
+    if purpose:
+        reasons[0] += f", but worth taking {purpose}"
+    elif is_far:
         reasons[0] += ", as it lies outside the shots so far"
 
     expected_miss = miss_sd = None
-    if choice.miss.size and not choice.is_far:
-        means, sds = choice.miss.tolist()
+    scale = model.design.scale
+    if cavity and model.design.has_numbers and not (scale.is_unsigned or is_far):
+        means = (scale.centres + scale.half_widths * cavity.mean)[:, 0].tolist()
+        sds = (scale.half_widths * np.sqrt(cavity.variance + cavity.noise))[:, 0].tolist()
         expected_miss, miss_sd = (row[0] if len(row) == 1 else tuple(row) for row in (means, sds))
         pairs = zip(means, sds, strict=True)
         misses = [f"{_rounded(mean, sd):g} give or take {_rounded(sd, sd):g}" for mean, sd in pairs]
         reasons.append(f"expect a miss of {', and '.join(misses)}")
 
-    controls = names.values(names.controls, choice.setting)
     windows = {}
-    for name, (low, high) in zip(names.controls, choice.windows.T.tolist(), strict=True):
-        has_window = high > low and not isinstance(controls[name], str)
-        if has_window and choice.chance >= _LEAST_FOR_WINDOWS:
-            windows[name] = (low, high)
+    if chance >= _LEAST_FOR_WINDOWS:
+        for column, sides in zip(
+            movable, chances[1:].reshape(2, len(_SCAN), len(movable)).T, strict=True
+        ):
+            name = names.all[column]
+            low, high = windows[name] = _window(point[column], spans[column], sides.T, names, name)
             ends = [_rounded(end, high - low) for end in (low, high)]
             reasons.append(f"{name} should score from {ends[0]:.12g} to {ends[1]:.12g}")
     return Advice(
-        controls=controls,
-        make_probability=choice.chance,
-        fire=is_likely or bool(choice.probe),
+        controls=names.values(names.controls, point[len(names.inputs) :]),
+        make_probability=chance,
+        fire=chance >= wanted or bool(purpose),
         reason="; ".join(reasons),
-        option=choice.option,
-        probe=bool(choice.probe),
+        option=option,
+        probe=bool(purpose),
         windows=windows,
         expected_miss=expected_miss,
         miss_sd=miss_sd,
     )
+
+
+def _window(
+    setting: float, span: float, sides: Floats, names: Names, control: str
+) -> tuple[float, float]:
+    """Where the chance first falls away, from a scan downwards and a scan upwards."""
+    falls = 1 - np.minimum.accumulate(sides, axis=1) / sides[0, 0]
+    below, above = (span * np.interp(_WINDOW_FALL, fall, _SCAN) for fall in falls)
+    window = np.array([setting - below, setting + above])
+    if control in names.ranges and control not in names.periods:
+        window = window.clip(*names.ranges[control])
+    return tuple(window.tolist())
+
+
+def _purpose(model: Model, point: Floats, wanted: float) -> str:
+    """What a shot is for, if it may yet prove to have the chance wanted or show where one has."""
+    _, promise, support, _ = model.predict(point[None], optimism=_PLAUSIBLE)
+    # Holding fire teaches nothing, so a bot that held after a change would never recover.
+    if (model.is_searching or model.alarm > 1) and promise > 0.05:
+        return "to find the target again, as the game may have changed"
+    if promise < (wanted if model.rivals else FLUKE / 2):
+        return ""
+    if not (model.rivals and model.design.shots.made.any()):
+        return "to find where shots go in"
+    if support < _FAR_SUPPORT:
+        return "to learn about shots unlike any so far"
+    return "to see whether this setting is better than it looks"
 
 
 def _comparison(chance: float, wanted: float) -> str:

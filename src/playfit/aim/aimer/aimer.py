@@ -17,10 +17,12 @@ from playfit.aim.log.entries import Entry, as_outcome, as_score, read_back
 from playfit.aim.log.journal import Journal
 from playfit.aim.log.layout import DIRECTION, LogLayout, as_names
 from playfit.aim.log.misses import Miss, miss_arrays, miss_cells
-from playfit.aim.log.shots import MAX_DIRECTIONS, UNSCORED, ShotLog
-from playfit.arrays import Floats
+from playfit.aim.log.shots import UNSCORED, ShotLog
+from playfit.arrays import Floats, batches
 from playfit.errors import InputError, argument, check_range, counted, listing
 from playfit.io.writing import PathLike
+
+_CELLS_EACH = 2**14  # so that 16 situations are searched at once
 
 
 class Aimer:
@@ -69,7 +71,6 @@ class Aimer:
         self._seed = seed
         self._direction: str = read_back(DIRECTION, direction)
         self._lock = threading.RLock()
-        self._directions: set[str] = set()
         self._log_notes: list[str] = []
         self._other_notes: list[str] = []
         layout = LogLayout(
@@ -123,16 +124,15 @@ class Aimer:
     @property
     def notes(self) -> list[str]:
         """What was assumed, left out or distrusted in the shots that it learned from."""
-        return [*self._log_notes, *self._other_notes, *self._learner.model.design.target.notes]
+        return [*self._log_notes, *self._other_notes, *self._learner.model.design.scale.notes]
 
     @property
     def ranges(self) -> dict[str, Any]:
         """What is searched: each control's range as given, or else what its settings span."""
         names = self._names
+        space = self._learner.space
         ranges: dict[str, Any] = {}
-        with self._lock:
-            space = self._learner.space
-        for at, name in enumerate(names.controls):
+        for at, name in enumerate(names.controls, len(names.inputs)):
             if at in space.names:
                 ranges[name] = sorted(names.spellings[name][code] for code in space.names[at])
             elif not np.isnan(space.spans[at]):
@@ -153,35 +153,32 @@ class Aimer:
         """
         names = self._names
         with self._lock:
-            inputs = names.row(
-                {} if situation is None else situation, names.inputs, "The situation"
-            )
+            situation = {} if situation is None else situation
+            inputs = names.row(situation, names.inputs, "The situation")
             settings = None if options is None else names.rows(options, names.controls, "option")
             if settings is None:
                 self._require_ranges()
             elif not len(settings):
                 raise InputError("There are no options. Give some, or leave `options` out.")
-            choice = self._learner.choose(
-                inputs, settings, explore=explore, min_probability=self.min_probability
-            )
-            return advice_for(choice, names, self.min_probability)
+            return self._advised(inputs[None], settings, explore)[0]
 
     def likeliest(self, situations: Any) -> list[Advice]:
         """`advise(situation, explore=False)` for many situations: a frame, or rows of inputs."""
         with self._lock:
             self._require_ranges()
-            choices = self._learner.likeliest(self._names.queries(situations, self._names.inputs))
-            return [advice_for(choice, self._names, self.min_probability) for choice in choices]
+            inputs = self._names.queries(situations, self._names.inputs)
+            blocks = batches(len(inputs), _CELLS_EACH)
+            return [one for rows in blocks for one in self._advised(inputs[rows], None, False)]
 
     def make_probability(self, shot: Values) -> float:
         """The chance that a shot with these inputs and controls would be logged as a make."""
         with self._lock:
-            return float(self._learner.chances(self._point(shot)[None])[0])
+            return float(self._learner.model.chances(self._point(shot)[None])[0])
 
     def make_probabilities(self, points: Any) -> Floats:
         """The same for many shots: a frame, or rows of the inputs and then the controls."""
         with self._lock:
-            return self._learner.chances(self._names.queries(points, self._names.all))
+            return self._learner.model.chances(self._names.queries(points, self._names.all))
 
     def record(
         self,
@@ -204,14 +201,7 @@ class Aimer:
         """
         with self._lock:
             entry = self._entry(shot, made, miss, score)
-            directions = self._directions | {str(entry.rules[DIRECTION.name] or "")} - {""}
-            if len(directions) > max(MAX_DIRECTIONS, len(self._directions)):
-                raise InputError(
-                    f"A log has at most {MAX_DIRECTIONS} directions, and this one has "
-                    f"{listing(sorted(self._directions))}. Give a measurement another name."
-                )
             number = self._journal.add([entry], self.make_probability(shot))
-            self._directions = directions
             self._learn(entry.as_log(self._journal.layout), number)
         return number
 
@@ -265,13 +255,24 @@ class Aimer:
             self._other_notes += self._notes(log)
 
     def _require_ranges(self) -> None:
-        unseen = np.isnan(self._learner.space.ends[0])
-        if unseen.any():
+        unseen = np.compress(np.isnan(self._learner.space.ends[0]), self._names.all).tolist()
+        if unseen:
             raise InputError(
-                f"No value of {listing(np.array(self._names.controls)[unseen].tolist())} has been "
-                "seen, so there is nothing to search. Give `options`, or open the Aimer with "
-                "ranges, a (low, high) for each control."
+                f"No value of {listing(unseen)} has been seen, so there is nothing to search. Give "
+                "`options`, or open the Aimer with ranges, a (low, high) for each control."
             )
+
+    def _advised(self, inputs: Floats, options: Floats | None, explore: bool) -> list[Advice]:
+        wanted = self.min_probability
+        points, guide = self._learner.choose(inputs, options, explore, wanted)
+        option = None
+        if options is not None:
+            option = int((options == points[:, inputs.size :]).all(axis=1).argmax())
+        explorer = guide if explore else None
+        return [
+            advice_for(point, self._learner, self._names, wanted, explorer, option)
+            for point in points
+        ]
 
     def _point(self, shot: Values) -> Floats:
         return self._names.row(shot, self._names.all, "The shot", blanks=True)
@@ -283,13 +284,13 @@ class Aimer:
         return Entry.of(layout, cells.values(), made, miss, others, self._direction, score)
 
     def _learn(self, log: ShotLog, number: int = NO_ID) -> None:
-        shots = self._shots_of(replace(log, rows=np.full(len(log), number)))
+        shots = self._shots_of(log)  # first, as it may replace the learner
+        shots.ids[:] = number
         self._learner.learn(shots)
 
     def _reread(self) -> None:
         """Take the log's shots afresh. Those only observed keep their places among them."""
         log = self._journal.read()
-        self._directions = set(log.direction.tolist()) - {""}
         self._log_notes = self._notes(log)
         logged = self._shots_of(log)
         history = self._learner.history
@@ -299,12 +300,8 @@ class Aimer:
         self._learner.relearn(logged.followed_by(history[is_observed])[order])
 
     def _new_learner(self) -> Learner:
-        return Learner(
-            self._names.columns(),
-            guess=self._guess,
-            direction=self._default_direction,
-            seed=self._seed,
-        )
+        columns = replace(self._names.columns(), guess=self._guess)
+        return Learner(columns, self._seed, self._default_direction)
 
     def _default_direction(self, point: Floats) -> int:
         shot = self._names.values(self._names.all, point)
@@ -323,11 +320,17 @@ class Aimer:
             history = self._learner.history
             self._learner = self._new_learner()
             self._learner.relearn(history)
-        directions = np.zeros(len(log), dtype=np.int64)
-        for direction in set(log.direction.tolist()):
-            directions[log.direction == direction] = code_of(direction)
+        words, positions = np.unique(log.direction, return_inverse=True)
+        directions = np.fromiter(map(code_of, words), int)[positions]
         return Shots(
-            points, log.made, log.scored, log.miss, log.score, log.blocked, directions, log.rows
+            points,
+            log.made,
+            log.scored,
+            log.miss,
+            log.score,
+            log.blocked,
+            directions,
+            log.rows.copy(),
         )
 
     def _notes(self, log: ShotLog) -> list[str]:

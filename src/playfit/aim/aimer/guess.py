@@ -1,4 +1,4 @@
-"""The user's rough formula or table, as a function from rows of inputs to rows of controls.
+"""The user's rough formula or table, as the function that `Columns.guess` holds.
 
 A table is interpolated by moving least squares (Lancaster and Salkauskas, 1981): a plane through
 the rows, each weighed by 1 / distance^4, which passes through every row.
@@ -26,16 +26,24 @@ def as_guess(guess: Any, names: Names) -> Callable[[Floats], Floats]:
     """`guess` is a function of a situation, or a table that `read_shots` can read."""
     at = partial(_call, guess, names) if callable(guess) else _Table(guess, names)
 
-    @lru_cache(64)  # one situation is asked about several times in the course of a shot
-    def checked(*inputs: float) -> Floats:
+    @lru_cache(4096)  # every refit asks about all the shots that it learns from
+    def checked(*inputs: float) -> list[float]:
         setting = at(np.array(inputs))
         for control, value in names.values(names.controls, setting).items():
             listed = names.ranges.get(control, [value])
             if control in names.named and value not in listed:
                 raise InputError(f"The guess has {value!r} for {control}, not {listing(listed)}.")
-        return setting
+        return [*inputs, *setting]
 
-    return lambda rows: np.reshape([checked(*row) for row in rows], (-1, len(names.controls)))
+    def guessed(points: Floats) -> Floats:
+        inputs = points[:, : len(names.inputs)]
+        is_new = np.ones(len(inputs), dtype=bool)  # a search asks about one situation many times
+        is_new[1:] = np.diff(inputs, axis=0).any(axis=1)
+        rows = [checked(*row) for row in inputs[is_new].tolist()]
+        distinct: Floats = np.reshape(rows, (-1, len(names.all)))
+        return distinct[is_new.cumsum() - 1]
+
+    return guessed
 
 
 def _call(formula: Callable[..., Any], names: Names, inputs: Floats) -> Floats:
@@ -69,8 +77,9 @@ class _Table:
                 f"{log.name} cannot be the guess. It needs rows with a value for each of "
                 f"{listing(names.controls)}, and for one or more of {listing(names.inputs)}."
             )
-        self._is_named = np.isin(names.all, names.named)
-        self._periods = names.columns().periods
+        columns = names.columns()
+        self._is_named = columns.is_named
+        self._periods = columns.periods
         # Another name is far away, whatever its code.
         self._units = np.where(self._is_named, 1e-3, spans(self._rows))
 

@@ -12,10 +12,10 @@ from playfit.aim.chance.shots import Columns
 from playfit.aim.log.entries import OWN_PREFIXES
 from playfit.aim.log.layout import RULE_COLUMNS, as_names, is_name
 from playfit.aim.log.shots import ShotLog, level_key
-from playfit.aim.predictors.base import MAX_INPUTS, MAX_MAGNITUDE, column_names, query_inputs
+from playfit.aim.predictors.base import MAX_MAGNITUDE, column_names, query_inputs
 from playfit.arrays import Floats
 from playfit.errors import InputError, listing
-from playfit.io.tables import Column
+from playfit.io.tables import name_key
 
 MAX_OPTIONS = 1_000_000
 MAX_NAMES = 200  # for one input or control, as each adds to the model
@@ -48,7 +48,7 @@ class Names:
         self.inputs = as_names(inputs)
         self.controls = as_names(controls)
         self.all = self.inputs + self.controls
-        _check_variables(self.controls, self.all)
+        _refuse_the_logs_own(self.all)
         for option, given in {"ranges": ranges, "periods": periods}.items():
             if not (isinstance(given, Mapping) and set(given) <= set(self.all)):
                 raise InputError(
@@ -102,10 +102,9 @@ class Names:
 
     def rows(self, table: Any, variables: Sequence[str], noun: str = "row") -> Floats:
         """Many rows: a list of dicts, a frame, or a list of values for each variable."""
-        if isinstance(table, Sequence) and all(isinstance(each, Mapping) for each in table):
-            rows = [self.row(each, variables, f"One {noun}") for each in table]
-            return np.reshape(rows, (len(rows), len(variables)))
-        given = list(table) if isinstance(table, Mapping) else column_names(table) or []
+        if _is_dicts(table):
+            table = {name: [each.get(name) for each in table] for name in variables}
+        given = table if isinstance(table, Mapping) else column_names(table) or []
         missing = [name for name in variables if name not in given]
         if missing:
             raise InputError(
@@ -125,12 +124,11 @@ class Names:
         """The same, or else plain rows in order."""
         if not variables:
             return np.empty((len(table), 0))
-        has_keys = isinstance(table, Mapping) or column_names(table)
-        is_dicts = isinstance(table, list) and any(isinstance(each, Mapping) for each in table[:1])
-        if not (is_dicts or set(self.named) & set(variables)):
-            return query_inputs(table, len(variables), variables)
-        if not (is_dicts or has_keys):
-            table = dict(zip(variables, np.array(table, dtype=object, ndmin=2).T, strict=False))
+        if not _is_dicts(table):
+            if not set(self.named) & set(variables):
+                return query_inputs(table, len(variables), variables)
+            if isinstance(table, Sequence | np.ndarray):
+                table = dict(zip(variables, np.array(table, object, ndmin=2).T, strict=False))
         return self.rows(table, variables)
 
     def points(self, log: ShotLog) -> Floats:
@@ -139,15 +137,12 @@ class Names:
         for variable, column in zip(log.names, log.points.T, strict=True):
             is_known = ~np.isnan(column)
             if variable in self.all and is_known.any():
-                values = column[is_known]
                 self.holds_names.setdefault(variable, variable in log.levels)
+                values, positions = np.unique(column[is_known], return_inverse=True)
                 if variable in log.levels:
-                    values = self._encoded(variable, log.levels[variable], "Name")[
-                        values.astype(int)
-                    ]
-                elif variable in self.named:
-                    values = self._encoded(variable, values, "Shot")
-                points[is_known, self.all.index(variable)] = values
+                    values = np.take(log.levels[variable], values.astype(int))
+                codes = self._encoded(variable, values, "Shot")
+                points[is_known, self.all.index(variable)] = codes[positions]
         return points
 
     def _number(self, variable: str, value: Any, what: str) -> float:
@@ -180,26 +175,18 @@ class Names:
             numbers = cells.astype(float)
             if variable not in self.named and (np.abs(numbers) <= MAX_MAGNITUDE).all():
                 return numbers
-        cell_list = enumerate(cells.ravel().tolist())
-        codes = [self._number(variable, cell, f"{noun} {at}") for at, cell in cell_list]
-        return np.array(codes, dtype=float).reshape(cells.shape)
+        codes = [self._number(variable, cell, f"{noun} {at}") for at, cell in enumerate(cells.flat)]
+        return np.reshape(codes, cells.shape)
 
 
-def _check_variables(controls: Sequence[str], variables: Sequence[str]) -> None:
-    if not controls:
-        raise InputError("Give the names of one or more controls.")
-    if len(variables) > MAX_INPUTS:
-        raise InputError(f"The limit is {MAX_INPUTS} inputs and controls, not {len(variables)}.")
-    taken = [name for name in variables if name.lower().startswith(OWN_PREFIXES)]
+def _refuse_the_logs_own(variables: Sequence[str]) -> None:
+    taken = [
+        name
+        for name in variables
+        if name.lower().startswith(OWN_PREFIXES) or name_key(name) in map(name_key, _RESERVED)
+    ]
     if taken:
         raise InputError(f"Rename {listing(taken)}. The log has its own use for such names.")
-    keys = [Column(name).keys[0] for name in (*variables, *_RESERVED)]
-    clashes = [name for name, key in zip(variables, keys, strict=False) if keys.count(key) > 1]
-    if clashes:
-        raise InputError(
-            f"Rename {listing(clashes)}. Inputs and controls must differ, in more than case and "
-            f"punctuation, from each other and from {listing(_RESERVED)}."
-        )
 
 
 def _range(variable: str, given: Any) -> Any:
@@ -223,6 +210,10 @@ def _period(variable: str, given: Any) -> float:
             f"The period of {variable} must be a positive number, such as 360, not {given!r:.60}."
         )
     return float(given)
+
+
+def _is_dicts(table: Any) -> bool:
+    return isinstance(table, Sequence) and all(isinstance(each, Mapping) for each in table)
 
 
 def _is_finite(value: Any) -> bool:

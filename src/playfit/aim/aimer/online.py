@@ -7,19 +7,15 @@ checkpoints whose blocks are unchanged, and as a rule adds one. A reopened log t
 steps, and so ends in the very same state.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
-
 import numpy as np
 
 from playfit.aim.chance.imputation import donors_among, filled
 from playfit.aim.chance.model import Model
 from playfit.aim.chance.shots import Columns, Shots, thinned
-from playfit.arrays import Floats
 
 _FIRST_BLOCK = 32
 _LARGEST_BLOCK = 512
-_FITS = 16  # each time that the log doubles
+_FINEST_BLOCK = 32  # a block is a Kalman step if it is so many times shorter than the history
 _ERA = 1_024  # each time that a long log grows by this many shots, its older ones are thinned
 _THINNED = 1_024  # to this many
 
@@ -27,29 +23,18 @@ _THINNED = 1_024  # to this many
 class OnlineModel:
     """The shots that are learned from, and a checkpoint at the end of each of their blocks.
 
-    Args:
-        with_guesses: Adds the user's guess to rows of inputs and controls, if there is a guess.
-
     Attributes:
         shots: The recent shots and a sample of older ones, with blanks estimated.
     """
 
-    def __init__(
-        self, columns: Columns, with_guesses: Callable[[Floats], Floats], seed: int
-    ) -> None:
+    def __init__(self, columns: Columns, seed: int) -> None:
         self._columns = columns
-        self._with_guesses = with_guesses
         self._seed = seed
         self.shots = Shots.of(columns.bounds[:0])
-        self._points = with_guesses(self.shots.points)
         self._checkpoints: list[Model] = []
 
-    @property
-    def latest(self) -> Model:
-        return self._checkpoints[-1]
-
-    def update(self, history: Shots, stand_ins: Shots) -> None:
-        """Take these for all the shots, and keep what was learned before they differ.
+    def update(self, history: Shots, stand_ins: Shots) -> Model:
+        """The model of these shots. It keeps what was learned before they differ from the last.
 
         `stand_ins` are further complete shots from which to estimate blanks.
         """
@@ -57,32 +42,27 @@ class OnlineModel:
         older = max(0, len(rows) // _ERA * _ERA - _ERA // 2)
         shots = history[np.append(rows[thinned(older, _THINNED)], rows[older:])]
         if np.isnan(shots.points).any():
-            shots = filled(shots, donors_among(shots).followed_by(stand_ins), self._columns.inputs)
-        agreed = self.shots.agreeing(shots)
-        self._points = np.vstack([self._points[:agreed], self._with_guesses(shots.points[agreed:])])
+            shots = filled(
+                shots, donors_among(shots).followed_by(stand_ins), self._columns.is_control
+            )
+        self._forget_after(self.shots.agreeing(shots))
         self.shots = shots
+        return self._model_of(len(shots))
 
-        shots = replace(shots, points=self._points)
-        fits = _block_ends(len(shots))
-        ends = [*fits, *range(fits[-1] + 1, len(shots) + 1)]
-        pairs = zip(self._checkpoints, ends, strict=False)
-        is_same = [model.count == end <= agreed for model, end in pairs]
-        kept = self._checkpoints[: [*is_same, False].index(False)]
-        for end in ends[len(kept) :]:
-            before = kept[-1] if kept else None
-            model = before.stepped(shots[end - 1 : end]) if before and end not in fits else None
-            kept.append(model or Model.fit(self._columns, shots[:end], before, seed=self._seed))
-        self._checkpoints = kept
+    def _model_of(self, count: int) -> Model:
+        self._forget_after(count)
+        if self._checkpoints and self._checkpoints[-1].count == count:
+            return self._checkpoints[-1]
+        block = count & -count  # the last binary digit that is 1
+        before = model = None
+        if 0 < block <= count // _FINEST_BLOCK:
+            before = self._model_of(count - 1)
+            model = before.stepped(self.shots[count - 1 : count])
+        elif block < count or count > _FIRST_BLOCK:
+            before = self._model_of(count - min(block, count // 2, _LARGEST_BLOCK))
+        model = model or Model.fit(self._columns, self.shots[:count], before, seed=self._seed)
+        self._checkpoints.append(model)
+        return model
 
-
-def _block_ends(count: int) -> list[int]:
-    ends = [min(_FIRST_BLOCK, _power_of_two(count))]
-    smallest = max(1, _power_of_two(count) // _FITS)
-    while count - ends[-1] >= smallest:
-        ends.append(ends[-1] + min(_power_of_two(count - ends[-1]), ends[-1], _LARGEST_BLOCK))
-    return ends
-
-
-def _power_of_two(most: int) -> int:
-    """The greatest that is no more than this, or 0."""
-    return (1 << most.bit_length()) // 2
+    def _forget_after(self, count: int) -> None:
+        self._checkpoints = [model for model in self._checkpoints if model.count <= count]

@@ -18,86 +18,94 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from playfit.aim.chance.coordinates import Coordinates
+from playfit.aim.chance.regression import Prior
 from playfit.aim.chance.shots import Columns, Shots
 from playfit.arrays import Floats, Ints
 
-STRAIGHT, QUADRATIC, CUBIC, WAVE, NAME, GUESS, TREND, WALK, STEP = range(9)
-"""The groups of weights, each of which has a prior variance of its own."""
+CONSTANT, STRAIGHT, QUADRATIC, CUBIC, WAVE, NAME, GUESS, TREND, WALK, STEP = range(10)
+"""The groups of weights. A polynomial term's group is its degree."""
 
-_TILT = 0.4  # tuned: the sd with which a name or the drift tilts the plane, beside that of a shift
+# Tuned. The ranges of the controls must cover every situation, so an input usually does less.
+_INPUT_RELEVANCE = 0.5
+_RELEVANCE_SPREAD = 0.6  # the sd of its log, for each coordinate
+_TILT = 0.5  # tuned: the sd with which a name or the drift tilts the plane, beside that of a shift
+_GUESS_ERROR = np.array([1, 0.6, 0.3, 0.05, 0.1, 1])  # tuned: the same for `v`, in each group
+_AXIAL = 5
 _CLIP = 3.5  # beyond this many scaled units, polynomials are not to be trusted
-_MOST_CROSSED = {2: 8, 3: 5}  # with more coordinates, a degree's terms are plain powers
+_MOST_CROSSED = (1, 1, 8, 5)  # for each degree; with more coordinates, its terms are plain powers
 _MOST_NAME_FEATURES = 100  # beyond this, a name shifts the plane but does not tilt it
 _WAVES = np.geomspace(1.0, 4.0, 24)  # radians in a scaled unit; the polynomial does slower ones
-_USUAL_COUNTS = np.array([5, 10, 20, np.inf, np.inf])  # on the four columns that sizes were set on
-_GUESS_SHARES = np.array([1, 0.1, 0.002, 0.01, 1])  # of the variance of `v`, for each group
 
 
 class Basis:
     """The shape's features.
 
     Attributes:
-        width: The number of coordinates. Features 1 to `width` are those themselves.
-        own_groups: The group of each of a point's own features.
-        groups: The same for the features relative to the guess.
-        shares: The share of its group's variance that each of those has.
+        plane: The first features, which are the constant and the coordinates themselves.
+        tilts: The size of each of those, where a name or the drift moves the plane.
+        groups: The group of each feature.
+        powers: A row for each feature, of its share in the relevance of each coordinate.
     """
 
     def __init__(self, columns: Columns, shots: Shots) -> None:
         self.coordinates = Coordinates(columns, shots)
-        self.width = width = len(self.coordinates.is_control)
-        self._pairs, self._triples, self._waves = _design(width)
+        width = len(self.coordinates.is_control)
+        self.plane = slice(1 + width)
         self.tilts = np.append(1, np.full(width, _TILT))
+        self._terms, self._waves, groups, powers = _design(width)
         names = sum(map(len, self.coordinates.names.values()))
-        self._name_tilts = self.tilts[: None if names * (1 + width) <= _MOST_NAME_FEATURES else 1]
-        polynomial = [1 + width, self._pairs.shape[1], self._triples.shape[1]]
-        counts = [*polynomial, len(_WAVES), names * len(self._name_tilts)]
-        self.own_groups = self.groups = np.repeat(np.arange(len(counts)), counts)
-        self.shares = np.minimum(1, _USUAL_COUNTS / np.maximum(counts, 1))[self.groups]
-        if shots.points.shape[1] > len(columns):
-            guess_shares = self.shares * _GUESS_SHARES[self.groups]
-            guess_shares[: 1 + width] *= self.tilts**2
-            self.shares = np.append(self.shares, guess_shares)
-            self.groups = np.append(self.groups, np.full(sum(counts), GUESS))
+        each = 1 + width if names * (1 + width) <= _MOST_NAME_FEATURES else 1
+        self._name_tilts = self.tilts[:each, None]
+        self.groups = np.append(groups, np.full(names * each, NAME))
+        self.powers = np.vstack([powers, *[powers[:each]] * names])
 
     def features(self, points: Floats) -> tuple[Floats, Floats]:
-        """The features of each point itself, and the same relative to the user's guess."""
-        own = self._shape(points)
-        columns = self.coordinates.columns
-        if points.shape[1] == len(columns):
-            return own, own
-        guessed = points.copy()
-        guessed[:, columns.inputs : len(columns)] = points[:, len(columns) :]
-        is_new = np.diff(guessed, axis=0, prepend=np.nan).any(axis=1)  # runs share a situation
-        at_guess = self._shape(guessed[is_new])[is_new.cumsum() - 1]
-        return own, np.hstack([own - at_guess, at_guess])
+        """The shape at each point, and the features that go with `w` and `v`."""
+        shape = self._shape(points)
+        guess = self.coordinates.columns.guess
+        if not guess:
+            return shape, shape
+        at_guess = self._shape(guess(points))
+        return shape, np.hstack([shape - at_guess, at_guess * _GUESS_ERROR[self.groups]])
+
+    def prior(self, table: Floats, groups: Ints, powers: Floats) -> Prior:
+        """The prior of some features. Its scales are each group's, the size, and the relevances.
+
+        `table` has a row for each group: the usual sd of a weight, the sd of the log of that, and
+        the sd that its log shares with the others.
+        """
+        usual, spread, shared = table[groups].T
+        is_input = ~self.coordinates.is_control
+        relevance = _INPUT_RELEVANCE / max(1, is_input.sum() / 2) ** 0.5
+        log_sds = np.log(usual) + powers @ is_input * np.log(relevance)
+        own = np.eye(len(table))[:, groups] * spread
+        return Prior(log_sds, np.vstack([own, shared, _RELEVANCE_SPREAD * powers.T]))
 
     def _shape(self, points: Floats) -> Floats:
         scaled = self.coordinates.scaled(points).clip(-_CLIP, _CLIP).T
         plane = np.concatenate([np.ones((1, len(points))), scaled])
-        left, right = self._pairs
-        products = scaled[left] * scaled[right]
-        products[left == right] = 0.7 * (scaled**2 - 1)
-        waves = np.cos(self._waves @ plane) / _WAVES[:, None]
-        parts = [plane, products, scaled[self._triples].prod(axis=0), waves]
+        parts = [plane[self._terms].prod(axis=0), np.cos(self._waves @ plane) / _WAVES[:, None]]
         for has_name in self.coordinates.indicators(points).T:
-            parts.append(has_name * self._name_tilts[:, None] * plane[: len(self._name_tilts)])
+            parts.append(has_name * self._name_tilts * plane[: len(self._name_tilts)])
         return np.concatenate(parts).T
 
 
 @cache
-def _design(width: int) -> tuple[Ints, Ints, Floats]:
-    """The polynomial's terms, and each wave's phase and frequencies."""
+def _design(width: int) -> tuple[Ints, Floats, Ints, Floats]:
+    """The terms' factors in the plane, the waves' phases and frequencies, groups and powers."""
+    terms = []
+    for degree, most in enumerate(_MOST_CROSSED):
+        for term in combinations_with_replacement(range(1, 1 + width), degree):
+            if width <= most or len(set(term)) <= 1:
+                terms.append((*term, 0, 0, 0)[:3])
+    factors = np.transpose(terms)
+    counts = np.eye(1 + width)[factors, 1:].sum(axis=0)
+
     rng = np.random.default_rng(0)  # a fixed design
-    directions = rng.normal(size=(len(_WAVES), width)) ** 5  # mostly along one coordinate
+    directions = rng.normal(size=(len(_WAVES), width)) ** _AXIAL  # mostly along one coordinate
     frequencies = directions * (_WAVES / (np.linalg.norm(directions, axis=1) + 1e-9))[:, None]
-    phases = rng.uniform(0, 2 * np.pi, len(_WAVES))
-    return _terms(width, 2), _terms(width, 3), np.column_stack([phases, frequencies])
+    waves = np.column_stack([rng.uniform(0, 2 * np.pi, len(_WAVES)), frequencies])
 
-
-def _terms(width: int, degree: int) -> Ints:
-    """The coordinates that each product of this degree multiplies, with a row for each factor."""
-    if width > _MOST_CROSSED[degree]:
-        return np.tile(np.arange(width), (degree, 1))
-    terms = list(combinations_with_replacement(range(width), degree))
-    return np.array(terms, dtype=np.int64).reshape(-1, degree).T
+    groups = np.append(np.count_nonzero(factors, axis=0), np.full(len(_WAVES), WAVE))
+    sizes = np.vstack([counts, np.abs(frequencies)])
+    return factors, waves, groups, sizes / (sizes.sum(axis=1, keepdims=True) + 1e-9)

@@ -1,6 +1,5 @@
 """The chance of a make, learned from makes and misses alike."""
 
-from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -9,12 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 from playfit.aim.chance.height import height_of
 from playfit.aim.chance.imputation import donors_among, filled
 from playfit.aim.chance.likelihood import inside
-from playfit.aim.chance.model import Model
+from playfit.aim.chance.model import Model, in_batches
 from playfit.aim.chance.shots import Columns, Shots
 from playfit.aim.log.entries import read_back
 from playfit.aim.log.layout import MADE
 from playfit.aim.predictors.base import Estimator, training_inputs, training_targets
-from playfit.arrays import Bools, Floats, batches
+from playfit.arrays import Bools, Floats
 from playfit.errors import InputError, check_range, listing
 from playfit.threads import one_thread
 
@@ -23,7 +22,6 @@ _SEARCHED_MAKES = 100
 _MOST_SHOTS = 30_000  # more would hardly sharpen it
 _ROUNDS = 4  # of fitting the ridge and its height in turn
 _DRAWS = 100
-_CELLS_EACH = 512  # about the working numbers that one prediction takes
 
 
 class MakeProbability(Estimator):
@@ -60,8 +58,7 @@ class MakeProbability(Estimator):
         order = rng.permutation(np.lexsort([*readings.T, made, *points.T]))
         shots = Shots.of(points, made, miss=readings)[order[:_MOST_SHOTS]]
         self._donors = donors_among(shots)
-        with one_thread():
-            self._model = _fitted(filled(shots, self._donors, inputs=0))
+        self._model = _fitted(filled(shots, self._donors))
         self.classes_ = classes
         heights = height_of(self._model.height.logits)
         self.height_ = float(np.average(heights, weights=shots.made + 1e-9))
@@ -70,12 +67,13 @@ class MakeProbability(Estimator):
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Each row's chance of each of `classes_`: a miss and then a make."""
-        chance = self._estimate(X, lambda points: self._model.predict(points).chance)
+        points = self._points(X)
+        chance = self._model.chances(points)
         return np.column_stack([1 - chance, chance])
 
     def predict_sd(self, X: ArrayLike) -> Floats:
         """How unsure each row's chance of a make is, as a standard deviation."""
-        return self._estimate(X, self._chance_sd)
+        return in_batches(self._chance_sd, self._points(X))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The likelier outcome for each row."""
@@ -108,16 +106,11 @@ class MakeProbability(Estimator):
         heights = height_of(logit + normals[0, ::-1] * np.sqrt(variance))
         return np.asarray((inside(draws, cavity.scatter[:, None]) * heights).std(axis=0))
 
-    def _estimate(self, X: ArrayLike, estimate: Callable[[Floats], Floats]) -> Floats:
-        queries = Shots.of(self.queries(X, blanks=self.allow_blanks))
-        points = filled(queries, self._donors, inputs=0).points
-        estimates = np.empty(len(points))
-        with one_thread():
-            for rows in batches(len(points), _CELLS_EACH):
-                estimates[rows] = estimate(points[rows])
-        return estimates
+    def _points(self, X: ArrayLike) -> Floats:
+        return filled(Shots.of(self.queries(X, blanks=self.allow_blanks)), self._donors).points
 
 
+@one_thread()
 def _fitted(shots: Shots) -> Model:
     """A long log is searched in part. The rest then sharpens the best ridges."""
     columns = Columns.plain(0, shots.points.shape[1])

@@ -16,9 +16,11 @@ from playfit.aim.predictors.neighbours import usual_range
 from playfit.arrays import Floats
 
 _SPAN = 3.3  # of a column's range, once scaled: evenly spread values then have an sd near 1
+_UNSEEN_RANGE = 4  # tuned: over the number of shots, as a share of the range seen
 _ZEROS = np.arange(72) / 72  # that are tried, in periods
 _CONTROL_REACH = 4  # times that of an input, since what a control does is soon learned
-_SUPPORT = 0.1  # a chance halves this share of a range outside it, and further out with few shots
+_SUPPORT = 0.1  # a chance halves this share of a range outside it
+_FEW_SHOTS = 6  # and a whole range further out after so few shots
 
 
 class Coordinates:
@@ -31,13 +33,13 @@ class Coordinates:
 
     def __init__(self, columns: Columns, shots: Shots) -> None:
         self.columns = columns
-        is_control = np.arange(len(columns)) >= columns.inputs
+        is_control = columns.is_control
         wraps = columns.periods > 0
         self.names = {
             column: distinct(np.append(listed, shots.points[:, column]))
             for column, listed in columns.names.items()
         }
-        self._plain = np.setdiff1d(np.flatnonzero(~wraps), list(self.names))
+        self._plain = np.flatnonzero(~wraps & ~columns.is_named)
         self._circles = np.flatnonzero(wraps & ~is_control)
         turns = np.flatnonzero(wraps & is_control).tolist()
         self._turns = {column: self._best_unwrapping(column, shots) for column in turns}
@@ -49,24 +51,20 @@ class Coordinates:
         low = np.nan_to_num(np.fmin(seen[0], bounds[0]))
         high = np.nan_to_num(np.fmax(seen[1], bounds[1]))
         self._centre = (low + high) / 2
-        # A few values understate the range that they were drawn from.
-        spans = (high - low) * (1 + np.isnan(bounds[0]) * 2 / max(1, len(shots) - 1))
+        # A few values understate the range that they come from.
+        spans = (high - low) * (1 + np.isnan(bounds[0]) * _UNSEEN_RANGE / (1 + len(shots)))
         # Nothing says which way a column that has never varied would move a shot.
         self._gain = _SPAN / np.where(spans, spans, np.inf)
         # A column that has hardly moved, such as a battery's voltage, may move a little more.
-        reach = np.maximum(spans, np.abs(high) / 8 + 1e-100) * (
-            _SUPPORT + (6 / (1 + len(shots))) ** 2
-        )
+        reach = np.maximum(spans, np.abs(high) / 8 + 1e-100)
+        reach *= _SUPPORT + (_FEW_SHOTS / (1 + len(shots))) ** 2
         reach *= np.where(is_control[self._plain], _CONTROL_REACH, 1)
-        # Inputs that move together have also been seen only so far along their principal axes.
-        offsets = np.nan_to_num(values.clip(*seen) - self._centre) / reach
-        inputs = offsets * ~is_control[self._plain]
-        axes = np.linalg.eigh(inputs.T @ inputs)[1] * ~is_control[self._plain, None]
+        # Columns that move together have also been seen only so far along their principal axes.
+        offsets = np.nan_to_num(values.clip(*seen) - self._centre)
+        axes = np.linalg.eigh(offsets.T @ offsets / np.outer(reach, reach))[1]
         self._axes = np.hstack([np.eye(len(axes)), axes]) / reach[:, None]
-        along = (offsets * reach) @ self._axes
-        self._seen = along.min(axis=0, initial=np.inf), along.max(axis=0, initial=-np.inf)
-        if not len(shots):
-            self._seen = self._seen[::-1]
+        along = offsets @ self._axes
+        self._seen = along.min(axis=0, initial=0), along.max(axis=0, initial=0)
 
     def scaled(self, points: Floats) -> Floats:
         """Points in units of about one sd, with a blank at the centre."""
@@ -91,15 +89,19 @@ class Coordinates:
         """1 for a point among the numbers and names seen, and falling towards 0 outside them."""
         along = (points[:, self._plain] - self._centre) @ self._axes
         outside = np.fmax(self._seen[0] - along, along - self._seen[1])
-        farthest = np.fmax(outside, 0).max(axis=1, initial=0).clip(max=4)
+        farthest = np.fmin(np.nanmax(outside, axis=1, initial=0), 4)
         new_names = len(self.names) - self.indicators(points).sum(axis=1)
         return np.asarray(1 / (1 + farthest**3 + 2 * new_names))
 
     def _angles(self, column: int, points: Floats) -> Floats:
         """In periods: the control, its guess if there is one, and the inputs that wrap."""
         columns = self.columns
-        own = points[:, column :: len(columns) - columns.inputs] / columns.periods[column]
-        return np.hstack([own, points[:, self._circles] / columns.periods[self._circles]])
+        angles = points[:, [column, *self._circles]] / columns.periods[[column, *self._circles]]
+        if columns.guess:
+            return np.insert(
+                angles, 1, columns.guess(points)[:, column] / columns.periods[column], 1
+            )
+        return angles
 
     def _best_unwrapping(self, column: int, shots: Shots) -> tuple[Floats, float]:
         """The angles' weights and the zero under which shots are worse, the more they turn."""

@@ -10,48 +10,48 @@ The weights are fitted by Fisher scoring, and their prior size by MacKay's score
 with nothing in the way gets a level height.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.special import expit
 
 from playfit.aim.chance.design import Design
 from playfit.aim.chance.likelihood import FLUKE
-from playfit.aim.chance.ridge import inverse_root, scoring_step, variances
+from playfit.aim.chance.regression import Regression
 from playfit.arrays import Floats
 
 _MOST = 0.995  # so that no miss is impossible
-_SDS = np.array([1.0, 0.4, 0.01, 0.5, 0.7])  # tuned: of a weight in each group, at a size of 1
 _STEPS = 3
-
-
-class _Prior(NamedTuple):
-    """The mean and variance of the logit's level, and the centre and precision of the log size."""
-
-    level: float
-    level_variance: float
-    size: float
-    size_precision: float
-
-
-# Tuned. Readings tell a spoiled shot from a bad aim, so with them the height may vary far more.
-_WITH_OUTCOMES = _Prior(1.7, 0.64, 0.09, 2.0)
-_WITH_READINGS = _Prior(2.5, 1.7, 0.64, 0.5)
+# Tuned: the prior of the logit, as `Basis.prior` takes it.
+_PRIOR = np.array(
+    [
+        [1.3, 0, 0],  # constant
+        [0.9, 0, 0.7],  # straight
+        [0.35, 0, 0.7],  # quadratic
+        [0.01, 0, 0.7],  # cubic
+        [0.4, 0, 0.7],  # wave
+        [0.55, 0, 0.7],  # name
+    ]
+)
+# Tuned: the logit's usual level, and the share of that prior's variance that it has. Readings tell
+# a spoiled shot from a bad aim, so with them the height may vary far more.
+_WITH_OUTCOMES = (1.5, 0.15)
+_WITH_READINGS = (2.5, 1.0)
+_LEVEL_VARIANCE = 0.64  # but outcomes alone do show how many makes go unseen
 
 
 class Height:
     """A Gaussian posterior over the logit's weights, which goes on from the fit `before`.
 
     Attributes:
-        size: The prior variance that all the weights but the constant's share.
         logits: The logit at each shot.
     """
 
     def __init__(self, design: Design, on_target: Floats, before: "Height | None") -> None:
         shots = design.shots
-        features = design.own
-        prior = _prior(design)
-        self.size: Floats = before.size if before else np.array(prior.size)
+        basis = design.basis
+        prior = basis.prior(_PRIOR, basis.groups, basis.powers)
+        level, share = _level_and_share(design)
+        self._scales: Floats = before._scales if before else np.zeros(len(prior.loadings))
+        self._level = level
         self.logits = logits_so_far(design, before)
         for _ in range(_STEPS):
             explained = on_target * height_of(self.logits)
@@ -59,22 +59,16 @@ class Height:
             slopes = (shots.scored | shots.blocked) * explained * expit(-self.logits)
             ratios = slopes / (chances * (1 - chances))
             information = ratios * slopes
-            priors = self.size * _SDS[design.basis.own_groups] ** 2
-            priors[0] = prior.level_variance
-            self._root = inverse_root((features.T * information) @ features + np.diag(1 / priors))
-            shift = (information * self.logits + ratios * (shots.made - chances)) @ features
-            shift[0] += prior.level / priors[0]
-            self._mean = self._root.T @ (self._root @ shift)
-            self.logits = features @ self._mean
-            determined = (1 - (self._root**2).sum(axis=0) / priors)[1:].sum()
-            score = ((self._mean**2 / priors)[1:].sum() - determined) / 2
-            self.size = scoring_step(
-                self.size, prior.size, score, determined / 2, prior.size_precision
-            )
+            shifts = information * (self.logits - level) + ratios * (shots.made - chances)
+            priors = share * prior.variances(self._scales)
+            priors[0] = max(priors[0], _LEVEL_VARIANCE)
+            self._fit = Regression(design.shape, information, shifts, priors)
+            self.logits = level + design.shape @ self._fit.mean
+            self._scales = prior.improved(self._scales, self._fit)
 
-    def at(self, own: Floats) -> tuple[Floats, Floats]:
+    def at(self, shape: Floats) -> tuple[Floats, Floats]:
         """The logit's mean and variance at each row of features."""
-        return own @ self._mean, variances(self._root, own)
+        return self._level + shape @ self._fit.mean, self._fit.variances(shape)
 
 
 def height_of(logits: Floats) -> Floats:
@@ -83,11 +77,11 @@ def height_of(logits: Floats) -> Floats:
 
 def logits_so_far(design: Design, before: Height | None) -> Floats:
     """The logit at each shot by an earlier fit, or by the prior for shots that it did not have."""
-    logits = np.full(len(design), _prior(design).level)
+    logits = np.full(len(design), _level_and_share(design)[0])
     if before:
         logits[: len(before.logits)] = before.logits
     return logits
 
 
-def _prior(design: Design) -> _Prior:
+def _level_and_share(design: Design) -> tuple[float, float]:
     return _WITH_READINGS if (design.is_read | design.shots.blocked).any() else _WITH_OUTCOMES

@@ -6,7 +6,7 @@ import numpy as np
 
 from playfit.aim.chance.shots import Shots
 from playfit.aim.predictors.neighbours import spans, squared_distances
-from playfit.arrays import batches
+from playfit.arrays import Bools, batches
 
 MOST_DONORS = 256
 _NEIGHBOURS = 5
@@ -19,7 +19,7 @@ def donors_among(shots: Shots) -> Shots:
     return shots[complete[: min(MOST_DONORS, 2 ** len(complete).bit_length() // 2)]]
 
 
-def filled(shots: Shots, donors: Shots, inputs: int) -> Shots:
+def filled(shots: Shots, donors: Shots, is_control: Bools | bool = True) -> Shots:
     """Give each blank the middle value among the nearest donors, in its direction if there are any.
 
     A platform's speed, say, follows closely from its height and direction. With too few donors,
@@ -28,9 +28,7 @@ def filled(shots: Shots, donors: Shots, inputs: int) -> Shots:
     is_blank = np.isnan(shots.points)
     if len(donors) < _NEIGHBOURS or not is_blank.any():
         return shots
-    weights = np.where(np.arange(is_blank.shape[1]) < inputs, _INPUT_WEIGHT, 1) / spans(
-        donors.points
-    )
+    weights = np.where(is_control, 1, _INPUT_WEIGHT) / spans(donors.points)
     points = shots.points.copy()
     for blanks in np.unique(is_blank[is_blank.any(axis=1)], axis=0):
         alike = np.flatnonzero((is_blank == blanks).all(axis=1))

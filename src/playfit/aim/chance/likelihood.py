@@ -25,6 +25,8 @@ from playfit.aim.chance.design import Design
 from playfit.arrays import Floats
 
 FLUKE = 0.003  # the chance of a make that the ridge does not explain
+NOISE = 0.18  # the usual variance of shots about their aim, in a game that can be won
+_SPOILED_NOISE = 6.0  # tuned: what a number's variance gains if something surely kept the shot out
 RELATIVE_ERROR = 0.2  # the shape need fit a far miss only to this share of it
 _WILD_SHARE = 0.04  # of numbers, thrown off by a bounce or misread
 _WILD_IF_SPOILED = 0.5  # and of those of shots that something kept out
@@ -55,8 +57,7 @@ class Sites:
     """What each shot adds to its cavity.
 
     Attributes:
-        precisions: Each site's precision, with a row for each axis.
-        shifts: That times the site's mean.
+        parameters: Each site's precision, and then its shift, each with a row for each axis.
         aimed: The chance that each shot would be on target, judged without it.
         on_target: The same, given also its reading. A shot thrown off its path counts as on target.
         log_likelihoods: Of all that was seen of each shot.
@@ -66,8 +67,7 @@ class Sites:
         noise_information: The Fisher information of those.
     """
 
-    precisions: Floats
-    shifts: Floats
+    parameters: Floats
     on_target: Floats
     log_likelihoods: Floats
     surprises: Floats
@@ -77,7 +77,7 @@ class Sites:
         self._design = design
         self._cavity = cavity
         self._heights = heights
-        self._weigh_outcomes(word_sign * design.readings.words)
+        self._weigh_outcomes(word_sign * design.words)
         if design.has_numbers:
             self._weigh_numbers()
         self.on_target = np.maximum(self.on_target, design.shots.blocked)
@@ -103,7 +103,7 @@ class Sites:
         self.scatter_scores = bend * scatter / 2
         # A miss may widen the true posterior. Its site may not, which keeps the fit stable.
         curvature = np.minimum(slope**2 - bend, 1 / (variance + scatter / 2))
-        self.precisions, self.shifts = self._site(slope, curvature)
+        self.parameters = self._site(slope, curvature)
 
         chances = FLUKE + self._heights * self.aimed
         # Each axis's likelihood holds the outcome, which must count once.
@@ -115,17 +115,14 @@ class Sites:
 
     def _weigh_numbers(self) -> None:
         """A number is a mixture over where the shot landed, and over whether it is wild."""
-        readings = self._design.readings
-        target = self._design.target
+        design = self._design
         mean, variance, _, noise = self._cavity
-        is_number = ~np.isnan(readings.numbers)
+        is_number = design.is_number
         is_read = is_number.any(axis=0)
-        numbers = np.where(is_number, readings.numbers, 0)
-        landings = numbers[None]
-        if target.is_unsigned:
-            numbers = target.likely_distances(numbers, np.linalg.norm(mean, axis=0))
-            landings = _around(mean, numbers[0])
-        total = variance + noise + (RELATIVE_ERROR * numbers) ** 2
+        numbers = np.where(is_number, design.numbers, 0)
+        landings = _around(mean, numbers[0]) if design.scale.is_unsigned else numbers[None]
+        spoiled = ~design.shots.made * (1 - self._heights)
+        total = variance + noise + (RELATIVE_ERROR * numbers) ** 2 + _SPOILED_NOISE * spoiled**2
         residuals = is_number * (landings - mean)
         squares = np.minimum(residuals**2 / total, 200)
         deviances = is_number * (squares + np.log(2 * np.pi * total))
@@ -134,24 +131,21 @@ class Sites:
         shares = (densities / densities.sum(axis=0))[:, None]
         residual = (shares * residuals).sum(axis=0)
         ambiguity = (shares * residuals**2).sum(axis=0) - residual**2
-        precisions, shifts = self._site(residual / total, (1 - ambiguity / total) / total)
+        site = self._site(residual / total, (1 - ambiguity / total) / total)
 
         # A wild number may be off by about its own size, and by a few half-widths at least.
         wild_scale = 2 + 2 * np.sqrt(total) + np.abs(numbers)
         wild_spread = wild_scale**2 + residual**2
         wild = np.where(is_number, wild_scale / (np.pi * wild_spread), 1).prod(axis=0)
-        spoiled = ~self._design.shots.made * (1 - self._heights)
         wild_share = _WILD_SHARE + _WILD_IF_SPOILED * spoiled
         density = (1 - wild_share) * usual + wild_share * wild
         trust = is_number * (1 - wild_share) * usual / density
         # A number holds all that the outcome could say. A wild one keeps a slight pull, so that a
         # fit that has gone wrong can come back.
         pull = is_number * 2 / wild_spread
-        self.precisions = trust * precisions + (1 - trust) * (self.precisions + pull)
-        self.shifts = trust * shifts + (1 - trust) * (self.shifts + pull * (mean + residual))
+        wild_site = self.parameters + np.array([pull, pull * (mean + residual)])
+        self.parameters = trust * site + (1 - trust) * wild_site
         self.log_likelihoods += np.log(density)
-        if len(mean) > len(numbers):  # the density along a radius, as with one axis
-            self.log_likelihoods += is_read * np.log(np.pi * np.maximum(numbers[0], 0.3))
         self.surprises = np.where(is_read, np.log(wild / density), self.surprises)
         # A reading places a shot to within about 0.15 of a half-width.
         is_inside = np.where(is_number, ndtr((1 - np.abs(numbers)) / 0.15), 1).prod(axis=0)
@@ -164,10 +158,10 @@ class Sites:
     def _of_outcome(self, chances: Floats) -> Floats:
         return np.where(self._design.shots.made, chances, 1 - self._design.is_judged * chances)
 
-    def _site(self, slope: Floats, curvature: Floats) -> tuple[Floats, Floats]:
+    def _site(self, slope: Floats, curvature: Floats) -> Floats:
         curvature = np.maximum(curvature, 0)
         gain = 1 / np.maximum(1 - curvature * self._cavity.variance, 1e-12)
-        return gain * curvature, gain * (slope + curvature * self._cavity.mean)
+        return gain * np.array([curvature, slope + curvature * self._cavity.mean])
 
 
 def _around(mean: Floats, distances: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
     chance(x) = FLUKE + aimed(x) * height(x) * check(x) * support(x)
 
-aimed     The chance of being on target, P(|g(x) + scatter| < 1), averaged over the rival ridges.
+aimed     The chance of being on target, P(|g(x) + scatter| < 1), by the best of the rival ridges.
           Until there are enough makes or readings to fit a ridge, `sampling` stands in.
 height    The chance that such a shot is logged as a make (`height`).
 check     How shots nearby really did, against what was expected of them (`nearby`).
@@ -13,29 +13,29 @@ the height some sds kinder than expected, and with most of the miss distance's v
 an upper confidence bound. Less variance is left when the player is stuck, or for a bolder bound.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
-from playfit.aim.chance.basis import WALK, Basis
+from playfit.aim.chance.basis import Basis
 from playfit.aim.chance.design import Design
 from playfit.aim.chance.height import Height, height_of, logits_so_far
 from playfit.aim.chance.likelihood import FLUKE, Cavity, Sites, inside
 from playfit.aim.chance.nearby import Nearby, places_of
-from playfit.aim.chance.readings import Target
+from playfit.aim.chance.readings import MissScale
 from playfit.aim.chance.ridge import Hypothesis, Ridge
 from playfit.aim.chance.rivals import ALARM, cusum, fit_rivals, is_searching
 from playfit.aim.chance.sampling import USUAL_HEIGHT, Particles
 from playfit.aim.chance.shots import Columns, Shots
-from playfit.arrays import Floats, row_dots
+from playfit.arrays import Floats, batches, row_dots
+from playfit.threads import one_thread
 
-_OPENING_MAKES = 14  # tuned: with outcomes alone, a Gaussian is a fair summary from here
-_NEGLIGIBLE = 0.02  # a rival with less weight than this is left out of predictions, for speed
+_CELLS_EACH = 512  # about the working numbers that one prediction takes
 _HEIGHT_OPTIMISM = 2.0  # tuned: sds of the height's logit, in a promise
-_VARIANCE_LEFT = 0.15  # tuned: the share of the miss distance's variance that a promise keeps
+_VARIANCE_LEFT = 0.01  # tuned: the share of the miss distance's variance that a promise keeps
 
 
 class Estimate(NamedTuple):
@@ -48,45 +48,45 @@ class Estimate(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rival:
-    """A ridge as it stands now, without the drift that led to it. Arrays begin with the axes.
+class Leader:
+    """The best ridge as it stands now, without its past drift. Arrays begin with the axes.
 
     Attributes:
-        score: As in `Ridge`.
         mean: The posterior mean of the shape's weights.
         covariance: Their covariance.
+        walk: The variance that the drift adds at each shot.
     """
 
     hypothesis: Hypothesis
-    score: float
     mean: Floats
     covariance: Floats
+    walk: Floats
 
     @classmethod
-    def of(cls, ridge: Ridge) -> "Rival":
+    def of(cls, ridge: Ridge) -> "Leader":
         size = ridge.design.features.shape[1]
-        roots = ridge.roots[:, :, :size]
-        return cls(
-            ridge.hypothesis, ridge.score, ridge.mean[:, :size], roots.swapaxes(1, 2) @ roots
-        )
+        factors = ridge.posterior.factors[:, :, :size]
+        covariance = factors.swapaxes(1, 2) @ factors
+        mean = ridge.posterior.mean[:, :size].copy()
+        mean[:, ridge.design.basis.plane] += ridge.hypothesis.slopes
+        return cls(ridge.hypothesis, mean, covariance, ridge.posterior.priors[:, size])
 
     def at(self, plane: Floats, features: Floats) -> Cavity:
         variance = np.maximum(row_dots(features @ self.covariance, features), 0)
         return Cavity(self.mean @ features.T, variance, *self.hypothesis.spreads(plane))
 
-    def after(self, shot: Design, height: Floats) -> tuple["Rival", Sites]:
+    def after(self, shot: Design, height: Floats) -> tuple["Leader", Sites]:
         """A Kalman step: take in the shot's site, and let the game drift by one shot."""
         cavity = self.at(shot.plane, shot.features)
         sites = Sites(shot, cavity, height, self.hypothesis.word_sign)
         moved = self.covariance @ shot.features[0]
-        gain = moved / (1 + sites.precisions * cavity.variance)
-        mean = self.mean + gain * (sites.shifts - sites.precisions * cavity.mean)
-        covariance = self.covariance - moved[:, :, None] * (gain * sites.precisions)[:, None]
-        constant = -shot.own.shape[1]  # with a guess, that of the guess's error
-        covariance[:, constant, constant] += self.hypothesis.variances[:, WALK]
-        return Rival(
-            self.hypothesis, self.score + sites.log_likelihoods[0], mean, covariance
-        ), sites
+        precisions, shifts = sites.parameters
+        gain = moved / (1 + precisions * cavity.variance)
+        mean = self.mean + gain * (shifts - precisions * cavity.mean)
+        covariance = self.covariance - moved[:, :, None] * (gain * precisions)[:, None]
+        constant = -shot.shape.shape[1]  # with a guess, that of the guess's error
+        covariance[:, constant, constant] += self.walk
+        return replace(self, mean=mean, covariance=covariance), sites
 
 
 @dataclass(frozen=True)
@@ -96,13 +96,15 @@ class Model:
     Attributes:
         design: The shots of the latest full fit. Kalman steps may have added a few.
         rivals: Best first. There are none while particles drawn with `seed` stand in.
+        leader: The best of them.
         alarm: The best rival's CUSUM.
     """
 
     design: Design
     count: int
     height: Height
-    rivals: list[Rival]
+    rivals: list[Hypothesis]
+    leader: Leader | None
     nearby: Nearby
     alarm: float
     seed: int
@@ -118,88 +120,94 @@ class Model:
         drifts: bool = True,
     ) -> "Model":
         """`before` is a fit to the first of these shots, to go on from."""
-        design = Design(Basis(columns, shots), Target(shots), shots, drifts=drifts)
+        basis = Basis(columns, shots)
+        design = Design(basis, MissScale(shots, basis.coordinates), shots, drifts=drifts)
         height = before.height if before else None
-        ridges = []
-        aimed = on_target = (shots.blocked | shots.made).astype(float)
+        rivals = []
+        leader = None
+        aimed = on_target = (shots.blocked | shots.made | (design.numbers[0] ** 2 < 1)) * 1.0
         alarm = 0
-        # A few readings place the ridge, unless plain misses far outnumber them.
-        is_read_enough = design.is_read.sum() > min(7, design.is_plain_miss.sum() / 4)
-        if shots.made.sum() >= _OPENING_MAKES or is_read_enough:
-            earlier = (
-                before.rivals if before and design.target.is_like(before.design.target) else []
-            )
+        if not design.is_opening:
+            earlier = before.rivals if before and design.scale.is_like(before.design.scale) else []
             heights = height_of(logits_so_far(design, height))
-            ridges = fit_rivals(design, heights, [rival.hypothesis for rival in earlier])
+            ridges = fit_rivals(design, heights, earlier)
+            rivals = [ridge.hypothesis for ridge in ridges]
+            leader = Leader.of(ridges[0])
             aimed = ridges[0].sites.aimed
             on_target = ridges[0].sites.on_target
             alarm = cusum(ridges[0])[-1]
         height = Height(design, on_target, height)
         nearby = Nearby.of(design, aimed * height_of(height.logits), on_target)
-        return cls(design, len(shots), height, list(map(Rival.of, ridges)), nearby, alarm, seed)
+        return cls(design, len(shots), height, rivals, leader, nearby, alarm, seed)
 
     def stepped(self, shot: Shots) -> "Model | None":
         """After one more shot, by a Kalman step, or None if the shot calls for a full fit."""
         basis = self.design.basis
         is_familiar = basis.coordinates.support(shot.points)[0] > 0.5
-        if not (self.rivals and is_familiar) or self.is_searching:
+        if not (self.leader and is_familiar) or self.is_searching:
             return None
-        design = Design(basis, self.design.target, shot, drifts=True)
-        height = height_of(self.height.at(design.own)[0])
-        steps = [rival.after(design, height) for rival in self.rivals]
-        sites = steps[0][1]
+        design = Design(basis, self.design.scale, shot, drifts=True)
+        height = height_of(self.height.at(design.shape)[0])
+        leader, sites = self.leader.after(design, height)
         alarm = max(0, self.alarm + sites.surprises[0])
         if alarm > max(ALARM, self.alarm):
             return None
-        rivals = sorted((rival for rival, _ in steps), key=lambda rival: -rival.score)
         nearby = self.nearby.followed_by(Nearby.of(design, sites.aimed * height, sites.on_target))
-        return replace(self, count=self.count + 1, rivals=rivals, nearby=nearby, alarm=alarm)
+        return replace(self, count=self.count + 1, leader=leader, nearby=nearby, alarm=alarm)
 
     @property
     def is_searching(self) -> bool:
         """Whether the game seems to have changed, with few makes since."""
-        return bool(self.rivals) and is_searching(self.design, self.rivals[0].hypothesis)
+        return bool(self.rivals) and is_searching(self.design, self.rivals[0])
 
     def misses(self, points: Floats) -> Floats:
-        """The best rival's mean miss distances, with a row for each point."""
-        return np.asarray(self.design.basis.features(points)[1] @ self.rivals[0].mean.T)
+        """The best rival's mean miss distances, along a last axis in place of the points' own."""
+        assert self.leader
+        features = self.design.basis.features(points.reshape(-1, points.shape[-1]))[1]
+        return np.reshape(features @ self.leader.mean.T, (*points.shape[:-1], -1))
 
-    def places(self, points: Floats) -> Floats:
-        return places_of(self.design.basis, self.design.basis.features(points)[0], points)
+    def chances(self, points: Floats) -> Floats:
+        return in_batches(lambda batch: self.predict(batch).chance, points)
 
     def predict(self, points: Floats, optimism: float = 1.0) -> Estimate:
         """The promise has a miss distance that is `optimism` sds kinder than expected."""
         basis = self.design.basis
-        own, features = basis.features(points)
-        of_expected, of_on_target, is_clear = self.nearby.check(places_of(basis, own, points))
-        logit, logit_variance = self.height.at(own)
+        shape, features = basis.features(points)
+        of_expected, of_on_target, is_clear = self.nearby.check(
+            places_of(basis.coordinates, points)
+        )
+        logit, logit_variance = self.height.at(shape)
         height = height_of(logit)
         support = basis.coordinates.support(points)
-        if not self.rivals:
+        if not self.leader:
             aimed = self._particles.chances(features)
             promise = aimed * np.minimum(height / USUAL_HEIGHT, 1) * is_clear
             return Estimate(FLUKE + promise * support, promise, support)
 
-        weights = self._weights
-        plane = own[:, : 1 + basis.width]
-        cavities = [rival.at(plane, features) for rival in self.rivals[: len(weights)]]
+        cavity = self.leader.at(shape[:, basis.plane], features)
+        mean, variance, scatter, _ = cavity
         left = _VARIANCE_LEFT * (1 - self.nearby.stuck) / optimism**4
-        aimed = hoped = np.zeros(len(points))
-        for weight, (mean, variance, scatter, _) in zip(weights, cavities, strict=True):
-            nearest = np.maximum(np.abs(mean) - optimism * np.sqrt(variance), 0)
-            aimed = aimed + weight * inside(mean, scatter + variance)
-            hoped = hoped + weight * inside(nearest, scatter + left * variance)
+        optimism += self.nearby.stuck
+        nearest = np.maximum(np.abs(mean) - optimism * np.sqrt(variance), 0)
+        aimed = inside(mean, scatter + variance)
+        hoped = inside(nearest, scatter + left * variance)
         highest = height_of(logit + _HEIGHT_OPTIMISM * np.sqrt(logit_variance))
         chance = FLUKE + aimed * height * of_expected * is_clear * support
-        return Estimate(chance, hoped * highest * of_on_target * is_clear, support, cavities[0])
+        return Estimate(chance, hoped * highest * of_on_target * is_clear, support, cavity)
 
     @cached_property
     def _particles(self) -> Particles:
-        return Particles(self.design, np.random.default_rng([self.seed, self.count]))
+        return Particles(
+            self.design,
+            Hypothesis.blank(self.design),
+            np.random.default_rng([self.seed, self.count]),
+        )
 
-    @cached_property
-    def _weights(self) -> Floats:
-        """The weights of the best rivals. Scores are tempered, since shots share their errors."""
-        weights = softmax([rival.score / 2 for rival in self.rivals])
-        weights = weights[weights > _NEGLIGIBLE]
-        return np.asarray(weights / weights.sum())
+
+@one_thread()
+def in_batches(estimate: Callable[[Floats], Floats], points: Floats) -> Floats:
+    """An estimate for each of any number of points."""
+    estimates = np.empty(len(points))
+    for rows in batches(len(points), _CELLS_EACH):
+        estimates[rows] = estimate(points[rows])
+    return estimates

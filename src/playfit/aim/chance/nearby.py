@@ -12,10 +12,11 @@ such miss multiplies the odds of that by _SPOT_MISS.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from playfit.aim.chance.basis import Basis
+from playfit.aim.chance.coordinates import Coordinates
 from playfit.aim.chance.design import Design
 from playfit.arrays import Floats
 
@@ -27,7 +28,7 @@ _PRIOR_TRIES = 2.5  # k'
 _SPOT_SHARPNESS = 50  # a spot's squared radius is this many times smaller
 _SPOT_ODDS = 0.02
 _SPOT_MISS = 5.0
-_STUCK = (14, 26)  # misses on a known side, among the latest 26 shots
+_STUCK = (7, 16)  # misses on a known side, since the latest make
 _MOST_SHOTS = 500  # the latest, which bounds the time
 
 
@@ -50,11 +51,11 @@ class Nearby:
         is_known = shots.scored | shots.blocked
         on_target = np.maximum(on_target * is_known, shots.made)
         unexplained = np.where(design.is_plain_miss, 1, on_target * ~shots.made)
-        is_sided = design.is_read & ~shots.made & (not design.target.is_unsigned)
+        is_sided = design.is_read & ~shots.made & (not design.scale.is_unsigned)
         tallies = np.column_stack(
             [shots.made, expected * is_known, on_target, unexplained, is_sided]
         )
-        places = places_of(design.basis, design.own, shots.points)
+        places = places_of(design.basis.coordinates, shots.points)
         return cls(places[-_MOST_SHOTS:], tallies[-_MOST_SHOTS:])
 
     def followed_by(self, later: "Nearby") -> "Nearby":
@@ -62,20 +63,22 @@ class Nearby:
             np.vstack([self.places, later.places]), np.vstack([self.tallies, later.tallies])
         )
 
-    @property
+    @cached_property
     def stuck(self) -> float:
         """From 0 while some of the latest shots go in, to 1 once hardly any has for a long time."""
-        misses = self.tallies[-_STUCK[1] :, 4].sum()
-        return float(np.interp(misses, _STUCK, [0, 1]))
+        return float(np.interp(self.tallies[self._since_make, 4].sum(), _STUCK, [0, 1]))
+
+    @cached_property
+    def _since_make(self) -> slice:
+        return slice(np.flatnonzero(np.append(1, self.tallies[:, 0]))[-1], None)
 
     def check(self, places: Floats) -> tuple[Floats, Floats, Floats]:
         """At each place: the share of expected, the share on target, and that the spot is clear."""
         weights = nearness(places, self.places)
         makes, expected, on_target = (weights @ self.tallies[:, :3]).T
         on_target += self.stuck * (weights.sum(axis=1) - on_target)
-        since_make = np.flatnonzero(np.append(1, self.tallies[:, 0]))[-1]
-        at_spot = weights[:, since_make:].astype(float) ** _SPOT_SHARPNESS
-        misses = np.minimum(at_spot @ self.tallies[since_make:, 3], 20)
+        at_spot = weights[:, self._since_make].astype(float) ** _SPOT_SHARPNESS
+        misses = np.minimum(at_spot @ self.tallies[self._since_make, 3], 20)
         return (
             np.minimum((makes + _PRIOR_MAKES) / (expected + _PRIOR_MAKES), 1),
             (makes + _PRIOR_TRIES) / (on_target + _PRIOR_TRIES),
@@ -83,13 +86,11 @@ class Nearby:
         )
 
 
-def places_of(basis: Basis, own: Floats, points: Floats) -> Floats:
+def places_of(coordinates: Coordinates, points: Floats) -> Floats:
     """Points in units such that shots weigh exp(-distance^2). Another name is far away."""
-    coordinates = basis.coordinates
     control_radius = _CONTROL_RADIUS * min(2, coordinates.is_control.sum())
-    radii = np.where(coordinates.is_control, control_radius, _INPUT_RADIUS)
-    scaled = own[:, 1 : 1 + basis.width] / (2**0.5 * radii)
-    return np.concatenate([scaled, 2 * coordinates.indicators(points)], axis=1)
+    radii = 2**0.5 * np.where(coordinates.is_control, control_radius, _INPUT_RADIUS)
+    return np.hstack([coordinates.scaled(points) / radii, 2 * coordinates.indicators(points)])
 
 
 def nearness(these: Floats, those: Floats) -> Floats:
@@ -97,4 +98,4 @@ def nearness(these: Floats, those: Floats) -> Floats:
     exponents = 2 * these @ those.T
     exponents -= (those**2).sum(axis=1)
     exponents -= (these**2).sum(axis=1)[:, None]
-    return np.asarray(np.exp(exponents.astype(np.float32).clip(-20, 0)))
+    return np.asarray(np.exp(exponents.clip(-20, 0), dtype=np.float32))

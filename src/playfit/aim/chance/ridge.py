@@ -1,40 +1,28 @@
 """One account of the game: a Gaussian posterior over the weights of the miss distance.
 
-The sites of `likelihood` are refined all at once, in sweeps of expectation propagation. Each sweep
-also takes part of a Fisher step on the logs of the variances: those of the groups of weights, by
-MacKay's score, and those of the shots.
-
-References: Minka, Expectation propagation for approximate Bayesian inference (2001); MacKay,
-Bayesian interpolation (1992).
+The sites of `likelihood` are refined all at once, in sweeps of expectation propagation (Minka,
+2001). Each sweep also takes part of a Fisher step on the prior's scales, and on the logs of the
+shots' scatter and of the numbers' noise.
 """
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtri
 
-from playfit.aim.chance.basis import STRAIGHT, TREND, WALK
+from playfit.aim.chance.basis import STEP
 from playfit.aim.chance.design import Design
-from playfit.aim.chance.likelihood import Cavity, Sites
-from playfit.arrays import Floats, diagonal, row_dots
+from playfit.aim.chance.likelihood import NOISE, Cavity, Sites
+from playfit.aim.chance.regression import Regression, fisher_step
+from playfit.arrays import Bools, Floats
 
-# Tuned: the prior sd of a weight in each group of `basis`, with outcomes alone and with numbers.
-# The order is straight, quadratic, cubic, wave, name, guess, trend, walk and step.
-OUTCOME_SDS = np.array([4.0, 0.35, 0.02, 0.2, 2.5, 1.5, 0.5, 0.01, 1.8])
-_NUMBER_SDS = np.array([4.0, 0.45, 0.09, 0.04, 4.5, 1.2, 0.2, 0.025, 1.8])
-SCATTER = 0.25  # the variance of shots about their aim
-NOISE = 0.15  # and of numbers, in a game that can be won
-STEEP = 6.0  # a plane steeper than this scales up the whole shape's prior
-_USUAL_SLOPE = 5.0  # tuned: the length of the slopes' prior mean
-# Tuned: the prior precision of a log variance. Outcomes alone say too little to move one far.
-_FIRM = 2.5
-_LOOSE = 0.2
-_NOISE_TILT = 0.5  # the prior sd of the slope of the noise's log
-# Tuned: everything moves at once in a sweep, so full steps would overshoot.
-_DAMPING = 0.7
-_SCORING_STEP = 0.6
-_CHANGE_COST = 1.3  # tuned: times the log of the number of shots, as in Schwarz's criterion
+_SCATTER_VARIANCE = 0.4  # tuned: the prior variance of the log of the scatter
+_NOISE_VARIANCE = 0.3  # tuned: and of the log of the noise, and of its slopes
+_MOST_SCATTER = 2.0  # numbers that are noisier than this are poorly read, if a game can be won
+_DAMPING = 0.7  # tuned: everything moves at once in a sweep, so full steps would overshoot
+# Tuned, for each miss before the first make after a change. A ridge that is free to move explains
+# any run of misses, so without this cost a bot would never go back after some bad luck.
+_PROBE_COST = 0.5
 
 
 @dataclass(frozen=True)
@@ -42,26 +30,35 @@ class Hypothesis:
     """All that one fit hands on to the next. Arrays have a row for each axis.
 
     Attributes:
-        precisions: Each shot's site's precision.
-        shifts: That precision times the site's mean.
-        variances: The prior variance of each group of weights.
-        slopes: The slopes found so far, which point their prior mean. `g` and `-g` give the same
-            outcomes, and with a mean of zero a Gaussian would settle between them.
-        scatter: The variance of shots about their miss distance, as their outcomes show it.
-        noise: Weights of the log variance of numbers about it, on the plane. The scatter varies
-            in step, so numbers show which settings are steadiest.
+        sites: The natural parameters of each shot's site, along an extra first axis: its
+            precision, and that times its mean.
+        scales: Those of the prior.
+        noise: Weights on the plane, of the log of the numbers' variance over its usual size.
+        scatter: The log of the shots' own variance over that, as their outcomes show it. The two
+            vary in step, so numbers show which settings are steadiest.
+        slopes: The prior mean of the plane's weights. Makes alone fit a flat game best, in which
+            everything scores, so a start drawn at random keeps its controls' slopes.
         word_sign: -1 if "long" goes with a negative number, and otherwise 1.
         changes: The position of the first shot after each change of the game.
     """
 
-    precisions: Floats
-    shifts: Floats
-    variances: Floats
-    slopes: Floats
-    scatter: Floats
+    sites: Floats
+    scales: Floats
     noise: Floats
+    scatter: Floats
+    slopes: Floats
     word_sign: float = 1.0
     changes: tuple[int, ...] = ()
+
+    @classmethod
+    def blank(cls, design: Design) -> "Hypothesis":
+        """With no sites, and a prior that is as steep as the numbers are large."""
+        axes = design.scale.dimensions
+        scales = np.zeros((axes, len(design.with_drift(())[1].loadings)))
+        farthest = np.abs(design.numbers).max(axis=1, where=design.is_number, initial=8)
+        scales[:, STEP + 1] = np.minimum(np.log(farthest / 8), 3)
+        noise = np.zeros((axes, design.plane.shape[1]))
+        return cls(np.zeros((2, axes, len(design))), scales, noise, noise[:, :1], noise)
 
     @property
     def last_change(self) -> int:
@@ -69,57 +66,56 @@ class Hypothesis:
 
     def extended(self, count: int) -> "Hypothesis":
         """With empty sites for new shots, up to this many in all."""
-        padding = (0, 0), (0, 0), (0, count - self.shifts.shape[1])
-        precisions, shifts = np.pad([self.precisions, self.shifts], padding)
-        return replace(self, precisions=precisions, shifts=shifts)
+        sites = np.zeros((*self.sites.shape[:2], count))
+        sites[..., : self.sites.shape[2]] = self.sites
+        return replace(self, sites=sites)
+
+    def with_sites(self, rows: Bools, precisions: Floats, means: Floats) -> "Hypothesis":
+        """With these sites for some shots."""
+        return replace(self, sites=np.where(rows, [precisions, precisions * means], self.sites))
 
     def spreads(self, plane: Floats) -> tuple[Floats, Floats]:
         """The scatter and the noise at each point."""
-        noise = np.exp(self.noise @ plane.T)
-        return self.scatter * noise / np.exp(self.noise[:, :1]), noise
+        noise = NOISE * np.exp(self.noise @ plane.T)
+        return np.exp(self.scatter) * np.minimum(noise, _MOST_SCATTER), noise
 
 
 class Ridge:
     """The posterior that follows from a hypothesis. Arrays have a row for each axis.
 
     Attributes:
-        features: The shape's and then the drift's, with a row for each shot.
-        mean: The weights' posterior mean.
-        roots: For each axis, a matrix R such that their covariance is R' R.
+        posterior: Over the shape's weights and then the drift's.
         cavity: What the other shots say of each shot.
     """
 
     def __init__(self, design: Design, hypothesis: Hypothesis, heights: Floats) -> None:
         self.design = design
         self.hypothesis = hypothesis
-        self.heights = heights
-        self.features, self._shares = design.with_drift(hypothesis.changes)
-        self._priors = hypothesis.variances @ self._shares
-        self._prior_mean = np.zeros_like(self._priors)
-        lengths = np.linalg.norm(hypothesis.slopes, axis=1, keepdims=True)
-        self._prior_mean[:, design.slopes] = _USUAL_SLOPE * hypothesis.slopes / (lengths + 1e-9)
+        self._heights = heights
+        features, self._prior = design.with_drift(hypothesis.changes)
+        priors = self._prior.variances(hypothesis.scales)
+        precisions, shifts = hypothesis.sites
+        expected = hypothesis.slopes @ features.T[design.basis.plane]
+        shifts = shifts - precisions * expected
+        self.posterior = Regression(features, precisions, shifts, priors)
 
-        precision = (self.features.T * hypothesis.precisions[:, None]) @ self.features
-        diagonal(precision)[:] += 1 / self._priors
-        shift = hypothesis.shifts @ self.features + self._prior_mean / self._priors
-        self.roots = np.array([inverse_root(each) for each in precision])
-        self.mean = (self.roots.swapaxes(1, 2) @ (self.roots @ shift[..., None]))[..., 0]
-
-        variance = variances(self.roots, self.features)
-        others = np.maximum(1 - hypothesis.precisions * variance, 1e-9)
-        mean = (self.mean @ self.features.T - variance * hypothesis.shifts) / others
-        scatter, noise = hypothesis.spreads(design.plane)
-        walked = hypothesis.variances[:, WALK, None] * design.unresolved
-        self.cavity = Cavity(mean, variance / others, scatter + walked, noise + walked)
+        variance = self.posterior.variances(features)
+        others = np.maximum(1 - precisions * variance, 1e-9)
+        mean = expected + (self.posterior.mean @ features.T - variance * shifts) / others
+        self.cavity = Cavity(mean, variance / others, *hypothesis.spreads(design.plane))
 
     @cached_property
     def sites(self) -> Sites:
-        return Sites(self.design, self.cavity, self.heights, self.hypothesis.word_sign)
+        return Sites(self.design, self.cavity, self._heights, self.hypothesis.word_sign)
 
     @cached_property
     def score(self) -> float:
-        """The leave-one-out log likelihood, less a cost for each change of the game."""
-        cost = _CHANGE_COST * np.log(len(self.design)) * len(self.hypothesis.changes)
+        """The leave-one-out log likelihood, less a cost for each change, as in Schwarz (1978)."""
+        made = np.append(self.design.shots.made, True)
+        cost = sum(
+            np.log(len(made)) + _PROBE_COST * made[change:].argmax()
+            for change in self.hypothesis.changes
+        )
         return float(self.sites.log_likelihoods.sum() - cost)
 
     def improved(self, sweeps: int) -> "Ridge":
@@ -128,76 +124,24 @@ class Ridge:
         old = self.hypothesis
         new = replace(
             old,
-            precisions=old.precisions + _DAMPING * (self.sites.precisions - old.precisions),
-            shifts=old.shifts + _DAMPING * (self.sites.shifts - old.shifts),
-            variances=self._next_variances(),
-            slopes=self.mean[:, self.design.slopes],
-            scatter=self._next_scatter(),
+            sites=old.sites + _DAMPING * (self.sites.parameters - old.sites),
+            scales=self._prior.improved(old.scales, self.posterior),
             noise=self._next_noise() if self.design.has_numbers else old.noise,
+            scatter=self._next_scatter(),
         )
-        return Ridge(self.design, new, self.heights).improved(sweeps - 1)
-
-    def _next_variances(self) -> Floats:
-        members = self._shares.T > 0
-        determined = np.maximum(1 - (self.roots**2).sum(axis=1) / self._priors, 0) @ members
-        sizes = ((self.mean - self._prior_mean) ** 2 / self._priors) @ members
-        prior_precision = np.full(len(OUTCOME_SDS), _LOOSE if self.design.is_read.any() else _FIRM)
-        # The slopes' prior mean follows them, and would soon leave them nothing to vary by.
-        prior_precision[STRAIGHT] = _FIRM
-        steepness = np.linalg.norm(self.mean[:, self.design.slopes], axis=1)
-        usual = usual_variances(self.design, steepness)
-        score = (sizes - determined) / 2
-        return scoring_step(
-            self.hypothesis.variances, usual, score, determined / 2, prior_precision
-        )
+        return Ridge(self.design, new, self._heights).improved(sweeps - 1)
 
     def _next_scatter(self) -> Floats:
-        noise = np.exp(self.hypothesis.noise[:, :1])
-        usual = np.minimum(noise, 2) if self.design.has_numbers else SCATTER
+        scatter = self.hypothesis.scatter
         scores = self.sites.scatter_scores
         score, information = np.sum([scores, scores**2], axis=2, keepdims=True)
-        return scoring_step(self.hypothesis.scatter, usual, score, information, _FIRM)
+        step = (score * _SCATTER_VARIANCE - scatter) / (information * _SCATTER_VARIANCE + 1)
+        return fisher_step(scatter, step)
 
     def _next_noise(self) -> Floats:
         noise = self.hypothesis.noise
         plane = self.design.plane
-        prior_precision = np.append(_FIRM, np.full(self.design.basis.width, _NOISE_TILT**-2))
-        gradient = self.sites.noise_scores @ plane - noise * prior_precision
-        gradient[:, 0] += np.log(NOISE) * _FIRM
-        information = (plane.T * self.sites.noise_information[:, None]) @ plane + np.diag(
-            prior_precision
-        )
-        step = _SCORING_STEP * np.linalg.solve(information, gradient[..., None])[..., 0]
-        return np.asarray(noise + step.clip(-1, 1))
-
-
-def usual_variances(design: Design, steepness: Floats) -> Floats:
-    """The centre of the prior of each group's variance, given the length of the slopes."""
-    sds = _NUMBER_SDS if design.has_numbers else OUTCOME_SDS
-    # A smaller target makes the whole shape steeper, in half-widths, and not the plane alone.
-    is_scaled = (np.arange(len(sds)) < TREND) & design.is_read.any()
-    return np.asarray((sds * np.maximum(1, is_scaled * steepness[:, None] / STEEP)) ** 2)
-
-
-def scoring_step(
-    variance: Floats,
-    usual: Floats | float,
-    score: Floats,
-    information: Floats,
-    prior_precision: Floats | float,
-) -> Floats:
-    """Part of a Fisher step on a log variance, whose prior about `usual` has this precision."""
-    step = (score - prior_precision * np.log(variance / usual)) / (information + prior_precision)
-    return np.asarray(variance * np.exp((_SCORING_STEP * step).clip(-1, 1)))
-
-
-def inverse_root(precision: Floats) -> Floats:
-    """The inverse of a precision matrix's Cholesky factor."""
-    diagonal(precision)[:] *= 1 + 1e-12  # or rounding could leave it not quite positive
-    return np.asarray(dtrtri(dpotrf(precision, lower=True)[0], lower=True)[0])
-
-
-def variances(roots: Floats, features: Floats) -> Floats:
-    """The variance of each row of features, under weights whose covariance is R' R."""
-    whitened = features @ roots.swapaxes(-1, -2)
-    return row_dots(whitened, whitened)
+        information = self.sites.noise_information
+        shifts = self.sites.noise_scores + information * (noise @ plane.T)
+        fit = Regression(plane, information, shifts, np.full_like(noise, _NOISE_VARIANCE))
+        return fisher_step(noise, fit.mean - noise)

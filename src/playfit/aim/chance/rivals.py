@@ -15,14 +15,15 @@ import numpy as np
 from playfit.aim.chance.basis import STEP
 from playfit.aim.chance.design import Design
 from playfit.aim.chance.ridge import Hypothesis, Ridge
-from playfit.aim.chance.starts import fresh_start, restart
+from playfit.aim.chance.sampling import Particles, with_rough_sites
 from playfit.arrays import Floats
 
 ALARM = 3.0  # two sure shots missed, or one wild number; it only starts a rival, so it can be low
 _MOST_CHANGES = 5  # held at once, as each adds weights
-_SEARCH_MAKES = 8  # after a change, the search goes on until there are this many
+_SEARCH_MAKES = 8  # at first and after a change, the search goes on until there are this many
 _HOPELESS = 12.0  # a rival this far behind in log likelihood has no weight
-_SAME_RIDGE = 0.15  # tuned: rivals that differ by less than this at the shots are one
+_SAME_RIDGE = 0.3  # and rivals that differ by less than this are taken to be the same
+_FAR = 3.0  # half-widths
 # Fresh starts join in while there are few shots, and after a long block of new ones.
 _FEW_SHOTS = 32
 _LONG_BLOCK = 16
@@ -31,26 +32,39 @@ _MANY_SHOTS = 1024
 
 def fit_rivals(design: Design, heights: Floats, earlier: list[Hypothesis]) -> list[Ridge]:
     """The ridges worth keeping, best first, going on from those fitted to earlier shots."""
-    rng = np.random.default_rng(len(design))  # part of the fit, and so not the user's seed
-    effort = 1 if design.is_sided else 2
-    ridges = []
-    starts = 4 * effort - 2
-    if earlier:
-        known = earlier[0].shifts.shape[1]
-        is_long_block = len(design) - known >= _LONG_BLOCK
-        ridges = [Ridge(design, each.extended(len(design)), heights) for each in earlier]
-        moved = _moved(ridges[0], known) if design.ages.any() else None
-        if moved:
-            ridges += [restart(design, moved, heights, rng) for _ in range(effort)]
-        ridges = [ridge.improved(4 if is_long_block else 2) for ridge in ridges]
-        has_few = (design.is_read.sum() or len(design)) < _FEW_SHOTS  # readings, or else shots
-        is_unsettled = has_few or (is_long_block and known < _MANY_SHOTS)
-        starts = effort if is_unsettled else 0
-    if design.is_sided and design.shots.made.sum() < _SEARCH_MAKES < len(design):
-        starts = 3  # something may be in the way, so try every kind of start
-    fresh = [fresh_start(design, heights, rng, number).improved(4) for number in range(starts)]
-    ridges += [ridge.improved(3) for ridge in _leaders(fresh, 2 * effort)]
-    return _leaders(ridges, 2 * effort)
+    known = earlier[0].sites.shape[2] if earlier else 0
+    is_long_block = not earlier or len(design) - known >= _LONG_BLOCK
+    ridges = [Ridge(design, each.extended(len(design)), heights) for each in earlier]
+    moved = _moved(ridges[0], known) if ridges and design.ages.any() else None
+    if moved:
+        ridges += [Ridge(design, each, heights) for each in _starts(design, moved, 2)]
+    ridges = [ridge.improved(4 if is_long_block else 2) for ridge in ridges]
+
+    is_unsettled = design.is_read.sum() < _FEW_SHOTS or design.shots.made.sum() < _SEARCH_MAKES
+    if (is_long_block and known < _MANY_SHOTS) or (design.is_sided and is_unsettled):
+        starts = _starts(design, Hypothesis.blank(design), 3 if earlier else 6)
+        if design.is_sided and earlier and not is_long_block:
+            starts = [starts[len(design) % len(starts)]]
+        fresh = [Ridge(design, each, heights).improved(4) for each in starts]
+        ridges += [ridge.improved(2) for ridge in _leaders(fresh)]
+    return _leaders(ridges)
+
+
+def _starts(design: Design, hypothesis: Hypothesis, count: int) -> list[Hypothesis]:
+    """Ways to begin a fit of the shots since the hypothesis's latest change."""
+    if not design.is_sided:
+        rng = np.random.default_rng(len(design))  # part of the fit, and so not the user's seed
+        return Particles(design, hypothesis, rng).starts(count)
+    starts = [with_rough_sites(design, hypothesis)]
+    if hypothesis.changes:
+        return starts
+    # A wall throws shots off to one side, so the far numbers on each are left out in turn.
+    for is_far in (design.numbers < -_FAR, design.numbers > _FAR):
+        if is_far.any():
+            starts.append(replace(starts[0], sites=starts[0].sites * ~is_far))
+    if design.has_numbers and design.words.any():
+        starts.append(with_rough_sites(design, replace(hypothesis, word_sign=-1)))
+    return starts
 
 
 def is_searching(design: Design, hypothesis: Hypothesis) -> bool:
@@ -79,27 +93,22 @@ def _moved(leader: Ridge, known: int) -> Hypothesis | None:
     if rising[peak] < ALARM + np.log(max(1, (len(design) - known) / 5)):
         return None
     onset = int(np.flatnonzero(sums[: peak + 1] == 0)[-1])
-    residuals = np.nan_to_num(np.abs(design.readings.numbers - leader.cavity.mean))
-    size = np.median(residuals[:, onset : peak + 1], axis=1)
-    variances = old.variances.copy()
-    variances[:, STEP] = np.maximum(variances[:, STEP], size**2)
-    return replace(old, variances=variances, changes=(*old.changes, onset)[-_MOST_CHANGES:])
+    if design.shots.made[:onset].sum() < _SEARCH_MAKES:
+        return None  # the game was never known
+    scales = old.scales.copy()
+    scales[:, STEP] = np.log(np.fmax(np.abs(design.numbers - leader.cavity.mean)[:, peak] / 2, 1))
+    return replace(old, scales=scales, changes=(*old.changes, onset)[-_MOST_CHANGES:])
 
 
-def _leaders(ridges: list[Ridge], count: int) -> list[Ridge]:
-    """The best that differ, best first: `count` of them, and any with another number of changes."""
+def _leaders(ridges: list[Ridge]) -> list[Ridge]:
+    """The best that differ, best first: a few of them, and any with another number of changes."""
     kept: list[Ridge] = []
     for ridge in sorted(ridges, key=lambda ridge: -ridge.score):
         if kept and ridge.score < kept[0].score - _HOPELESS:
             break
         changes = len(ridge.hypothesis.changes)
         alike = [other for other in kept if len(other.hypothesis.changes) == changes]
-        is_new = all(_gap(ridge, other) > _SAME_RIDGE for other in alike)
-        if not alike or (is_new and len(kept) < count):
+        is_new = all(other.score - ridge.score > _SAME_RIDGE for other in alike)
+        if not alike or (is_new and len(kept) < (2 if ridge.design.is_sided else 4)):
             kept.append(ridge)
     return kept
-
-
-def _gap(one: Ridge, other: Ridge) -> float:
-    these, those = (np.linalg.norm(each.cavity.mean, axis=0).clip(0, 2) for each in (one, other))
-    return float(np.sqrt(np.mean((these - those) ** 2)))

@@ -1,18 +1,21 @@
-"""Drawing whole ridges that agree with the shots, while there are only a few makes.
+"""Drawing whole ridges that agree with shots whose side is not known.
 
-A make says that the miss distance is near zero, which is nearly Gaussian. A miss says only that
-it is not, which cuts a slot out of the posterior. After a handful of makes the slots are most of
-what is known, and a sample keeps them where a Gaussian would smooth them over.
+A make says that the miss distance is near zero, which is nearly Gaussian. A plain miss says only
+that it is not, which cuts a slot out of the posterior, and a distance leaves a ring. A sample keeps
+such shapes where a Gaussian would smooth them over.
 
-Weights are drawn from the Gaussian given the makes, and the misses are tempered in by sequential
-Monte Carlo, with preconditioned Crank-Nicolson moves (Cotter, Roberts, Stuart and White, 2013).
-Here the game is steady, and the scatter and the height are not learned, so the likelihood is fixed:
+1. Several kinds of game are drawn from the prior's scales, and then weights from the Gaussian that
+   the makes and the signed readings give under each kind.
+2. Each draw is bent to fit the distances by alternating projections (Gerchberg and Saxton, 1972).
+3. The plain misses are tempered in by sequential Monte Carlo, with preconditioned Crank-Nicolson
+   moves (Cotter, Roberts, Stuart and White, 2013).
 
-    P(logged make | g) = FLUKE + USUAL_HEIGHT exp(-0.55 g^2 - 0.1 g^4),
+The scatter and the height are not learned here. A cheap stand-in serves for `likelihood`:
 
-a cheap stand-in for that of `likelihood` at the usual scatter.
+    P(logged make | g) = FLUKE + USUAL_HEIGHT exp(-0.55 g^2 - 0.1 g^4).
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,93 +23,146 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from playfit.aim.chance.design import Design
-from playfit.aim.chance.likelihood import FLUKE
-from playfit.aim.chance.ridge import OUTCOME_SDS, inverse_root
-from playfit.arrays import Floats
+from playfit.aim.chance.likelihood import FLUKE, NOISE, RELATIVE_ERROR
+from playfit.aim.chance.regression import Regression
+from playfit.aim.chance.ridge import Hypothesis
+from playfit.aim.chance.shots import thinned
+from playfit.arrays import Floats, row_dots
 
 USUAL_HEIGHT = 0.85
-MAKE_VARIANCE = 0.45  # of a make's miss distance: 1/3 for the target, and some scatter
-# Tuned. Kinds of game: prior odds, and the sizes of the plane and the curves beside OUTCOME_SDS.
-_KINDS = (
-    (4, 0.9, 0.6),  # gentle
-    (3, 1.6, 1.2),  # a thin ridge
-    (1, 3.0, 2.1),  # a very thin one
-    (2, 1.0, 2.8),  # a winding one
-)
+_MAKE_VARIANCE = 0.45  # of a make's miss distance: 1/3 for the target, and some scatter
 _MOST_TUNED = 4
+_USUAL_SLOPE = 5.0  # tuned: half-widths for each scaled unit of the controls
 # The effort: as much as takes a few milliseconds.
-_DRAWS = 400  # of each kind
+_KINDS = 24
+_DRAWS = 1200
 _MOST_MISSES = 150
+_PROJECTIONS = 10
 _STAGES = 3
 _MOVES = 2
 _KEPT = 0.9  # how much of a draw a move keeps
+_TEMPER = 0.5  # tuned: the projections flatter each draw, so its log odds count for this share
+
+Singles = NDArray[Any]  # single precision is enough here, and twice as fast
+
+
+def with_rough_sites(design: Design, hypothesis: Hypothesis) -> Hypothesis:
+    """With first sites for the makes and the readings since the latest change."""
+    made = design.shots.made
+    numbers = np.nan_to_num(design.numbers)
+    read = 1 / (1.25 * NOISE + (RELATIVE_ERROR * numbers) ** 2)
+    precisions = np.where(design.is_number, read, made / _MAKE_VARIANCE + np.abs(design.words) / 4)
+    # A word stands for a third of a half-width on a make, and for two on a miss.
+    words = np.where(made, 0.3, 2) * design.words * hypothesis.word_sign
+    is_new = np.arange(len(design)) >= hypothesis.last_change
+    means = numbers * (not design.scale.is_unsigned) + words
+    return hypothesis.with_sites(is_new, precisions, means)
 
 
 class Particles:
-    """Draws under several priors, each weighed by how well it foresaw the shots."""
+    """Draws from the posterior, which keep the hypothesis's sites before its latest change."""
 
-    def __init__(self, design: Design, rng: np.random.Generator) -> None:
-        basis = design.basis
-        misses = design.features[design.is_judged & ~design.shots.made][-_MOST_MISSES:]
-        makes = design.features[design.shots.made]
-        draws = []
-        log_odds = []
-        for odds, plane, curves in _KINDS:
-            sizes = np.array([plane, curves, curves, curves, plane, plane])
-            prior = 1 / ((OUTCOME_SDS[basis.groups] * sizes[basis.groups]) ** 2 * basis.shares)
-            root = inverse_root(makes.T @ makes / MAKE_VARIANCE + np.diag(prior))
-            normals, log_evidence = _avoiding(root @ misses.T, rng)
-            draws.append(normals @ root)
-            log_odds.append(np.log(odds) + np.log(prior**0.5 * np.diag(root)).sum() + log_evidence)
-        self._weights = np.concatenate(draws, dtype=np.float32)
-        # Makes that open a log were tuned until they went in, so their likelihood is a density
-        # over the controls, which grows with the slope. Otherwise a flat game would explain them.
-        tuned = np.append(design.shots.made[:_MOST_TUNED], False).argmin()
-        slopes = self._weights[:, design.slopes] ** 2 @ basis.coordinates.is_control + 1e-6
-        log_shares = np.repeat(log_odds, _DRAWS) + (tuned > 2) * tuned * np.log(slopes) / 2
-        self._shares = softmax(log_shares).astype(np.float32)
+    def __init__(self, design: Design, hypothesis: Hypothesis, rng: np.random.Generator) -> None:
+        self._design = design
+        self._rough = rough = with_rough_sites(design, hypothesis)
+        self._features, prior = design.with_drift(hypothesis.changes)
+        self._is_new = np.arange(len(design)) >= hypothesis.last_change
+        axes = design.scale.dimensions
+        count = _KINDS // axes
+        spread = 0.3 if hypothesis.changes else 1
+        self._scales = rough.scales + spread * rng.standard_normal((count, 1, len(prior.loadings)))
+        precisions, shifts = rough.sites
+        fits = Regression(self._features, precisions, shifts, prior.variances(self._scales))
+        shape = (count, axes, _DRAWS // _KINDS, self._features.shape[1])
+        noise = rng.standard_normal(shape, np.float32) @ fits.factors.astype(np.float32)
+        centres, log_odds = self._fitting_distances(fits, noise)
+        log_odds += fits.log_evidence().sum(axis=1, keepdims=True)
+        centres, noise = (
+            each.swapaxes(0, 1).reshape(axes, -1, shape[3]) for each in (centres, noise)
+        )
+        self._weights, origins = self._avoiding_misses(centres, noise, log_odds, rng)
+        self._kinds = origins // shape[2]
 
     def chances(self, features: Floats) -> Floats:
         """The draws disagree enough that following their mean explores unaided."""
-        distances = self._weights @ features.T.astype(np.float32)
-        return np.asarray(self._shares @ make_chance(distances), dtype=np.float64)
+        misses = self._weights[:, ::2, : features.shape[1]] @ features.T.astype(np.float32)
+        return np.asarray(_make_chance(misses).mean(axis=0), dtype=np.float64)
+
+    def starts(self, count: int) -> list[Hypothesis]:
+        """For some of the draws, the sites that put every shot on the side where it has it."""
+        design = self._design
+        is_control = np.append(False, design.basis.coordinates.is_control)
+        starts = []
+        for draw in thinned(len(self._kinds), count):
+            misses = self._weights[:, draw] @ self._features.T
+            is_outside = self._is_new & design.is_plain_miss & (np.abs(misses).max(axis=0) > 1)
+            is_distance = self._is_new & design.is_read & design.scale.is_unsigned
+            start = self._rough.with_sites(is_outside, 0.5 / (1 + misses**2), misses)
+            start = start.with_sites(is_distance, start.sites[0], misses)
+            slopes = self._weights[:, draw, design.basis.plane] * is_control
+            slopes *= _USUAL_SLOPE / (1e-9 + np.linalg.norm(slopes, axis=1, keepdims=True))
+            starts.append(replace(start, scales=self._scales[self._kinds[draw]], slopes=slopes))
+        return starts
+
+    def _fitting_distances(self, fits: Regression, noise: Singles) -> tuple[Singles, Floats]:
+        """For each draw, the mean that best suits its noise to the distances, and its log odds."""
+        design = self._design
+        rows = self._is_new & design.is_read & design.scale.is_unsigned
+        precisions = self._rough.sites[0, 0, rows]
+        distances = design.numbers[0, rows].astype(np.float32)
+        whitened = self._features[rows] @ fits.factors.swapaxes(2, 3)
+        gains = (precisions[:, None] * whitened @ fits.factors).astype(np.float32)
+        features = self._features[rows].T.astype(np.float32)
+        mean = centres = fits.mean[:, :, None].astype(np.float32)
+        for _ in range(_PROJECTIONS if rows.any() else 1):
+            misses = (centres + noise) @ features
+            lengths = np.sqrt((misses**2).sum(axis=1, keepdims=True)) + 1e-9
+            landings = misses * distances / lengths
+            centres = mean + landings @ gains
+        agreement = row_dots(precisions * landings, (centres + mean) @ features - landings)
+        return centres, _TEMPER * agreement.sum(axis=1) / 2
+
+    def _avoiding_misses(
+        self, centres: Singles, pool: Singles, log_odds: Floats, rng: np.random.Generator
+    ) -> tuple[Singles, NDArray[Any]]:
+        """Weights given the plain misses, and the draw that each descends from."""
+        design = self._design
+        misses = self._features[self._is_new & design.is_plain_miss][-_MOST_MISSES:]
+        misses = misses.T.astype(np.float32)
+        # Makes that open a log were tuned until they went in, so their likelihood is a density
+        # over the controls, which grows with the slope. Otherwise a flat game would explain them.
+        tuned = np.append(design.shots.made[:_MOST_TUNED], False).argmin()
+        controls = 1 + np.flatnonzero(design.basis.coordinates.is_control)
+
+        def agreement(weights: Singles) -> Any:
+            slopes = (weights[..., controls] ** 2).sum(axis=(0, 2)) + 1e-6
+            avoided = np.log(1 - _make_chance(weights @ misses)).sum(axis=1)
+            return (avoided + (tuned > 2) * tuned * np.log(slopes) / 2) / _STAGES
+
+        count = log_odds.size
+        each = log_odds.shape[1]
+        origins = np.arange(count)
+        noise = pool
+        scores = agreement(centres + noise)
+        for stage in range(1, _STAGES + 1):
+            totals = np.cumsum(softmax(scores + (stage == 1) * log_odds.ravel()))
+            survivors = np.searchsorted(totals, totals[-1] * (np.arange(count) + 0.5) / count)
+            origins = origins[survivors]
+            scores = scores[survivors]
+            noise = noise[:, survivors]
+            centres = centres[:, survivors]
+            for _ in range(_MOVES):
+                nudges = pool[:, origins // each * each + rng.integers(each, size=count)]
+                nudges *= rng.choice([-1, 1]) * (1 - _KEPT**2) ** 0.5
+                moved = _KEPT * noise + nudges
+                moved_scores = agreement(centres + moved)
+                is_taken = rng.exponential(size=count) > (scores - moved_scores) * stage
+                noise[:, is_taken] = moved[:, is_taken]
+                scores[is_taken] = moved_scores[is_taken]
+        return centres + noise, origins
 
 
-def _avoiding(effects: Floats, rng: np.random.Generator) -> tuple[NDArray[Any], float]:
-    """Standard normal draws given some misses, and the log of the chance of those misses.
-
-    `effects` turns a draw into the miss distances of those shots.
-    """
-    # The misses see only a few directions, and only those need moving.
-    sizes, directions = np.linalg.eigh(effects @ effects.T)
-    is_seen = sizes > 0.25
-    seen_effects = (directions[:, is_seen].T @ effects).astype(np.float32)
-
-    def agreement(draws: NDArray[Any]) -> Any:
-        return np.log(1 - make_chance(draws @ seen_effects)).sum(axis=1) / _STAGES
-
-    normals = rng.standard_normal((_DRAWS, len(sizes)), np.float32)
-    draws = normals[:, is_seen]
-    scores = agreement(draws)
-    log_evidence = 0.0
-    for stage in range(1, _STAGES + 1):
-        totals = np.cumsum(np.exp(scores - scores.max()))
-        log_evidence += scores.max() + np.log(totals[-1] / _DRAWS)
-        survivors = np.searchsorted(totals, totals[-1] * (np.arange(_DRAWS) + 0.5) / _DRAWS)
-        draws = draws[survivors]
-        scores = scores[survivors]
-        for _ in range(_MOVES):
-            nudges = rng.standard_normal(draws.shape, np.float32)
-            moved = _KEPT * draws + (1 - _KEPT**2) ** 0.5 * nudges
-            moved_scores = agreement(moved)
-            is_taken = rng.exponential(size=_DRAWS) > (scores - moved_scores) * stage
-            draws[is_taken] = moved[is_taken]
-            scores[is_taken] = moved_scores[is_taken]
-    normals[:, is_seen] = draws
-    return normals @ directions.T, log_evidence
-
-
-def make_chance(distances: NDArray[Any]) -> NDArray[Any]:
-    """The chance of a logged make at these miss distances, at the usual scatter and height."""
-    squares = np.minimum(distances * distances, 16)  # underflow is slow
+def _make_chance(misses: Singles) -> Singles:
+    """The chance of a logged make at these miss distances, which have the axes first."""
+    squares = np.minimum((misses * misses).sum(axis=0), 16)  # underflow is slow
     return np.asarray(FLUKE + USUAL_HEIGHT * np.exp(squares * (-0.55 - 0.1 * squares)))

@@ -1,6 +1,8 @@
 """Shots as the model takes them: rows of numbers, and what is known of each column."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,24 +19,27 @@ class Columns:
     """What is known of the inputs and then the controls, before any shot.
 
     Attributes:
-        inputs: How many of the columns are inputs.
+        is_control: Whether each column is a control, and not an input.
         bounds: A row of lows and a row of highs, NaN where they are not known.
         periods: The period of each column that wraps around, and 0 for the others.
         names: For each column that holds names, the codes of any that were listed for it.
+        guess: Gives the point that the user would fire, for each row that begins with the inputs.
     """
 
-    inputs: int
+    is_control: Bools
     bounds: Floats
     periods: Floats
     names: dict[int, Floats]
+    guess: Callable[[Floats], Floats] | None = None
 
     @classmethod
     def plain(cls, inputs: int, width: int) -> "Columns":
-        """Ordinary numbers, with no bounds."""
-        return cls(inputs, np.full((2, width), np.nan), np.zeros(width), {})
+        """So many inputs and then the controls, all ordinary numbers with no bounds."""
+        return cls(np.arange(width) >= inputs, np.full((2, width), np.nan), np.zeros(width), {})
 
-    def __len__(self) -> int:
-        return len(self.periods)
+    @cached_property
+    def is_named(self) -> Bools:
+        return np.isin(range(len(self.periods)), list(self.names))
 
 
 @dataclass(frozen=True)
@@ -42,8 +47,8 @@ class Shots:
     """Shots in the order that they were fired.
 
     Attributes:
-        points: A row for each shot: its inputs, its controls, and then the controls that the
-            user's guess gave, if there is a guess. NaN is a control that was not logged.
+        points: A row for each shot: its inputs and then its controls, with NaN for a control that
+            was not logged.
         made: Whether each was logged as a make.
         scored: Whether it is known if the shot went in.
         miss: Two columns of signed readings of how far off each shot was, in any units. NaN is no

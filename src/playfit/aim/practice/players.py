@@ -54,35 +54,15 @@ class Oracle:
 
 
 class AimerPlayer:
-    """What an `Aimer` with no log does.
+    """What an `Aimer` with no log does."""
 
-    Args:
-        is_free: Search the box around the court's options, as with `ranges`, and not the options.
-        is_obedient: Hold whenever `fire` is false.
-
-    Attributes:
-        stated: The chance that it gave each shot that it fired.
-    """
-
-    def __init__(
-        self, court: Court, seed: int, *, is_free: bool = False, is_obedient: bool = False
-    ) -> None:
-        self._is_free = is_free
-        self._is_obedient = is_obedient
+    def __init__(self, court: Court, seed: int) -> None:
         inputs = len(court.inputs)
-        columns = Columns.plain(inputs, inputs + len(court.controls))
-        if is_free:
-            columns.bounds[:, inputs:] = court.options.min(axis=0), court.options.max(axis=0)
-        self._learner = Learner(columns, seed=seed)
-        self.stated: list[float] = []
+        self._learner = Learner(Columns.plain(inputs, inputs + len(court.controls)), seed)
 
-    def choose(self, turn: Turn) -> Floats | None:
-        options = None if self._is_free else turn.options
-        choice = self._learner.choose(turn.situation, options, explore=True, min_probability=0.5)
-        if self._is_obedient and choice.chance < 0.5 and not choice.probe:
-            return None
-        self.stated.append(choice.chance)
-        return choice.setting
+    def choose(self, turn: Turn) -> Floats:
+        points, _ = self._learner.choose(turn.situation[None], turn.options, True, 0.5)
+        return points[0, len(turn.situation) :]
 
     def learn(self, turn: Turn, setting: Floats, made: bool, miss: Floats) -> None:
         point = np.concatenate([turn.situation, setting])
