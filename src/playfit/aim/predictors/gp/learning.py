@@ -165,7 +165,7 @@ def _best_kernel(best: Iterate, ends: dict[Kernel, Floats]) -> Iterate:
             to_beat = best.value + _HANDICAP[leader.name] - _HANDICAP[kernel.name]
             if start.value > to_beat + _HOPELESS * max(len(sample) / _FIRST_SAMPLE, 1):
                 break
-            end = descend(start, _tolerance(sample), rival=to_beat + 1)
+            end = descend(start, _tolerance(sample))
             ends[kernel] = end.vector
             if not end.value < to_beat:
                 break

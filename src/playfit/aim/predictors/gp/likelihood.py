@@ -88,13 +88,5 @@ def solve_right(rows: Floats, factor: Floats) -> Floats:
 
 
 def invert(factor: Floats) -> Floats:
-    """L^-1, for a lower triangular L. At middling sizes, it is quicker to go by halves."""
-    if not 64 < len(factor) < 512:
-        return np.asarray(lapack.dtrtri(factor, lower=True)[0])
-    half = len(factor) // 2
-    inverse = np.zeros_like(factor)
-    inverse[:half, :half] = first = invert(factor[:half, :half])
-    inverse[half:, half:] = second = invert(factor[half:, half:])
-    corner = blas.dtrmm(-1.0, second, factor[half:, :half], lower=True)
-    inverse[half:, :half] = blas.dtrmm(1.0, first, corner, side=1, lower=True)
-    return inverse
+    """L^-1, for a lower triangular L."""
+    return np.asarray(lapack.dtrtri(factor, lower=True)[0])

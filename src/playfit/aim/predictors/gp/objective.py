@@ -176,8 +176,8 @@ class Iterate:
         )
 
 
-def descend(current: Iterate, tolerance: float, rival: float = np.inf) -> Iterate:
-    """Step until a step promises less than `tolerance`, or too little to get below `rival`."""
+def descend(current: Iterate, tolerance: float) -> Iterate:
+    """Step until a step promises less than `tolerance`."""
     space = current.objective.space
     if (space.low == space.high).all():
         return current
@@ -189,9 +189,7 @@ def descend(current: Iterate, tolerance: float, rival: float = np.inf) -> Iterat
         held_high = (vector >= space.high) & (gradient <= 0)
         step = _newton_step(gradient, hessian, held_low | held_high, radius)
         promise = -(gradient + 0.5 * hessian @ step) @ step
-        is_settled = promise < tolerance or radius < _SHORTEST_STEP
-        is_beaten = current.value - 4 * promise > rival
-        if is_settled or is_beaten:
+        if promise < tolerance or radius < _SHORTEST_STEP:
             return current
         trial = Iterate(current.objective, space.clip(vector + step))
         gain = current.value - trial.value
