@@ -162,6 +162,15 @@ def test_a_typo_that_leaves_a_table_in_order_is_named_and_not_fired_on(row, slip
     assert lookup_table(log_of(typed, ["rpm"]), keep_outliers=True).fire.all()
 
 
+@pytest.mark.parametrize(("row", "slip"), [(0, 0.6), (11, 1.2), (11, 2), (11, 1)])
+def test_an_end_row_is_named_if_it_leaves_the_tables_curve(row, slip):
+    distance = np.arange(1, 13) / 2
+    frame = pl.DataFrame({"distance": distance, "rpm": 2000 + 400 * distance + 10 * distance**2})
+    frame[row, "rpm"] *= slip
+    notes = lookup_table(log_of(frame, ["rpm"])).notes
+    assert any(f"leaves its curve at row {row + 1} (" in note for note in notes) == (slip != 1)
+
+
 def test_a_long_noisy_sweep_is_smoothed_and_a_long_smooth_table_is_not():
     distance = np.linspace(2, 7, 35)
     line = 2000 + 330 * distance

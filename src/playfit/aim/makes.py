@@ -112,6 +112,11 @@ class TargetFit:
                 f"The table changes abruptly at {described(makes, suspects)}, so it holds fire "
                 f"there. Check for a typo, or give {argument('keep_outliers', True)}."
             )
+        # An end row may be a shot of its own, such as a close one, so it is named but still fired.
+        strays = np.setdiff1d(np.intersect1d(self.model.outliers_, rows), suspects)
+        if len(strays):
+            where = described(makes, strays)
+            self.notes.append(f"The table leaves its curve at {where}. Check for a typo.")
         self.notes.append(f"{makes.target} is a tuned table, so answers pass through its rows.")
         self._robust = False
         self._keep(np.isin(range(len(makes)), rows))
