@@ -298,7 +298,7 @@ def test_it_says_which_direction_and_which_branch_it_keeps_to(open_page, tmp_pat
     page = log_playground(read_shots(frame, inputs=["distance"], target="angle"))
     (tmp_path / "log.html").write_text(page, encoding="utf-8")
     notes = open_page(tmp_path / "log.html").text("#log-notes")
-    assert "direction up" in notes and "branch with 41 of the 81" in notes
+    assert "direction up" in notes and "band with 41 of the 81" in notes
 
 
 def test_the_neighbours_are_marked_from_the_start_and_their_weights_add_up(open_page, playground):

@@ -105,7 +105,7 @@ def test_the_page_shows_the_librarys_numbers(open_page, report, games, tracking)
     record = tracking.backtest()
     assert page.texts("#record dd")[0].startswith(f"{record.grades.brier:.4f}")
     assert record.grades.verdict in page.texts("#record li")
-    assert page.locator("#calibration .bin").count() == record.grades.games // 25
+    assert page.locator("#calibration .bin").count() == record.grades.games // 40
 
 
 def test_a_card_opens_its_game_and_back_returns_to_the_card(open_page, report, tracking):
@@ -443,7 +443,7 @@ def test_title_games_get_cards_though_no_pairings_are_listed(open_report, data, 
     assert page.text("h1") == "Conference title games, 2024"
     assert page.locator("#games article").count() == page.locator("#odds .race").count() == 9
     assert "follow from the standings" in page.text("#games")
-    assert page.texts("[data-game='2024_15_Georgia_Texas'] b") == ["Georgia", "v Texas"]
+    assert page.texts("[data-game='2024_15_Georgia_Texas'] b") == ["Georgia", "vs Texas"]
     assert page.texts("[data-game='2024_15_UNLV_Boise State'] b") == ["UNLV", "at Boise State"]
     assert page.texts(".race:has(h4:text-is('SEC')) [data-team]") == ["Texas", "Georgia"]
     assert "Most at stake" not in page.texts("#headlines dt")
