@@ -107,13 +107,13 @@ def print_record(record: Backtest, by: str, style: Format) -> None:
             f"The calibration slope is {grades.calibration:.2f}. Below 1, the chances are too sure."
         )
     print_lines(f"The 80% intervals held {grades.coverage:.1%} of margins.")
-    for table, print_section in (
+    for section, print_section in (
         (record.prices(), _print_prices),
         (record.openers(), _print_openers),
         (record.comparison(), _print_gaps),
     ):
-        if len(table):
-            print_section(table)
+        if len(section):
+            print_section(section)
 
 
 def _print_prices(prices: pl.DataFrame) -> None:

@@ -177,7 +177,7 @@ def _summary(games: "Games") -> list[str]:
     home = games.matchup.home
     away = games.matchup.away
     edge = games.matchup.home_edge
-    venue = f"{away} at {home} (home edge {edge:.1f})" if edge else f"{home} v {away} (neutral)"
+    venue = f"{away} at {home} (home edge {edge:.1f})" if edge else f"{home} vs {away} (neutral)"
     scores = games.likeliest_scores().rows()
     tie = f", tie {games.tie_probability:.1%}" if games.rules.overtime.allows_ties else ""
     mean_home = (games.mean_total + games.home_margin) / 2

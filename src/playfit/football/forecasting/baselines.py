@@ -36,6 +36,7 @@ def six_week_ratings(games: pl.DataFrame, inputs: Inputs) -> pl.DataFrame:
     time = team_games.select(_TIME).to_series().to_numpy()
     drive_rows = inputs.drives["row"].to_numpy()
     times_with_drives = time[np.unique(drive_rows)]  # one for each offense in each game, in order
+    # A game's home team has row 2 x game of `team_games`.
     weeks_before = time[2 * games["game"], None] - 1 - np.arange(WINDOW)
     games = games.filter(np.isin(weeks_before, times_with_drives).sum(axis=1) == WINDOW)
     home_rows = 2 * games["game"]

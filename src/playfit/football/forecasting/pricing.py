@@ -129,14 +129,12 @@ class Forecast(Tabular):
     Attributes:
         week: The season and the first week.
         frame: As `to_frame`.
-        distributions: Our own chance of each margin and total, for each row of `frame`.
         ratings: The teams' latest ratings, to save or to simulate with.
         notes: What was assumed, such as the starting quarterbacks.
     """
 
     week: Week
     frame: pl.DataFrame
-    distributions: ScoreDistributions
     ratings: Ratings
     notes: tuple[str, ...]
 
@@ -153,7 +151,6 @@ class Forecast(Tabular):
         return cls(
             Week(*games["season", "week"].row(0)),
             priced.select(forecast_columns(games)),
-            distributions(games, league),
             ratings,
             notes + note_on_assumed(starters),
         )

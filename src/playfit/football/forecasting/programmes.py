@@ -34,12 +34,11 @@ class Programmes:
         # Conferences are numbered. An independent is a conference of one.
         alone = pl.col("conference").str.contains("(?i)indep").fill_null(True)
         key = pl.struct("tier", pl.when(~alone).then("conference"), pl.when(alone).then("number"))
-        members = fixtures.members.select(
+        self._members = fixtures.members.select(
             "season", "number", "tier", conference=key.rank("dense") - 1
         )
-        self._seasons, self._teams, tiers, self._conferences = members.to_numpy().T
-        _, first_members = np.unique(self._conferences, return_index=True)
-        self._tier_of = tiers[first_members]
+        conferences = self._members.unique("conference").sort("conference")
+        self._tier_of = conferences["tier"].to_numpy()
         self._last_conference = np.zeros(fixtures.team_count, int)  # when the team last played
         self._past = np.zeros((2, fixtures.team_count))
         self._past_weight = np.zeros(fixtures.team_count)
@@ -47,9 +46,9 @@ class Programmes:
     def open(self, season: int, playing: Bools) -> tuple[Floats, Floats]:
         """Every team's level, and the covariance of the errors that `playing` teams share."""
         stack = self._settings.stack
-        is_member = self._seasons == season
-        self._conference = conferences = self._last_conference.copy()
-        conferences[self._teams[is_member]] = self._conferences[is_member]
+        members = self._members.filter(season=season)
+        self._current_conference = conferences = self._last_conference.copy()
+        conferences[members["number"]] = members["conference"]
         tiers = self._tier_of[conferences]
         has_played = self._past_weight > 0
         past = self._past[:, has_played]
@@ -86,7 +85,7 @@ class Programmes:
 
     def close(self, played: Bools, ratings: Floats) -> None:
         """Add a season, given which teams played in it and every team's final rating."""
-        self._last_conference[played] = self._conference[played]
+        self._last_conference[played] = self._current_conference[played]
         self._past_weight = _FADE * self._past_weight + played
         self._past[:, played] += (ratings - self._past)[:, played] / self._past_weight[played]
 

@@ -112,6 +112,7 @@ class Pricer:
         quotes = self._on(quantity)
         lines = np.array([quote.line for quote in quotes])
         chances = np.array([quote.chance_above for quote in quotes])
+        # The matchup is copied once for each quote, and each copy is moved to its quote's price.
         copies = self._given.only(np.zeros(len(quotes), np.int64))
         copies = varying_about_line(copies, quantity is Quantity.MARGIN)
         implied = at_prices(copies, {quantity: (lines, chances)})

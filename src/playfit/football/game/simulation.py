@@ -115,16 +115,16 @@ class Games(Tabular):
 
     @property
     def away_win_probability(self) -> float:
-        return self._counted(self._margins.below(0))
+        return self._without_rounding(self._margins.below(0))
 
     @property
     def home_margin(self) -> float:
         """The mean of home points minus away points."""
-        return self._counted(self._margins.mean)
+        return self._without_rounding(self._margins.mean)
 
     @property
     def mean_total(self) -> float:
-        return self._counted(self._totals.mean)
+        return self._without_rounding(self._totals.mean)
 
     @property
     def home_moneyline(self) -> float:
@@ -148,24 +148,24 @@ class Games(Tabular):
 
     def cover_probability(self, line: float) -> float:
         """The chance that the home margin is more than `line`, which has `spread`'s sign."""
-        return self._counted(self._margins.above(_checked(line)))
+        return self._without_rounding(self._margins.above(_checked(line)))
 
     def push_probability(self, line: float) -> float:
         """The chance that the home margin is exactly `line`."""
-        return self._counted(self._margins.exactly(_checked(line)))
+        return self._without_rounding(self._margins.exactly(_checked(line)))
 
     def over_probability(self, line: float) -> float:
         """The chance that the total is more than `line`."""
-        return self._counted(self._totals.above(_checked(line)))
+        return self._without_rounding(self._totals.above(_checked(line)))
 
     def under_probability(self, line: float) -> float:
         """The chance that the total is less than `line`."""
-        return self._counted(self._totals.below(_checked(line)))
+        return self._without_rounding(self._totals.below(_checked(line)))
 
     def team_total(self, team: str) -> float:
         """The fair line on one team's points, to the half point."""
         whose = {self.matchup.home: Quantity.HOME_POINTS, self.matchup.away: Quantity.AWAY_POINTS}
-        return float(self._counted_points(whose[find_team(team, whose)]).fair_line.item())
+        return float(self._distribution(whose[find_team(team, whose)]).fair_line.item())
 
     def price(
         self,
@@ -247,7 +247,10 @@ class Games(Tabular):
         return [parse_bet(market, quote, self.matchup.home, self.matchup.away) for quote in quotes]
 
     def _price(self, bet: Bet, pricer: Pricer) -> dict[str, object]:
-        ours = [self._counted(chance) for chance in bet.chances(self._counted_points(bet.quantity))]
+        ours = [
+            self._without_rounding(chance)
+            for chance in bet.chances(self._distribution(bet.quantity))
+        ]
         basis, points = pricer.distribution(bet.quantity)
         win, push, loss = ours if basis == "forecast" else bet.chances(points)
         sides = ("away", "home") if bet.quantity is Quantity.MARGIN else ("under", "over")
@@ -280,17 +283,17 @@ class Games(Tabular):
 
     @cached_property
     def _margins(self) -> Distribution:
-        return self._counted_points(Quantity.MARGIN)
+        return self._distribution(Quantity.MARGIN)
 
     @cached_property
     def _totals(self) -> Distribution:
-        return self._counted_points(Quantity.TOTAL)
+        return self._distribution(Quantity.TOTAL)
 
-    def _counted(self, mean: ArrayLike) -> float:
-        """A mean over the games as a whole count gives it, free of rounding error."""
+    def _without_rounding(self, mean: ArrayLike) -> float:
+        """A mean over the games, put back to a whole number divided by the number of games."""
         return round(float(np.sum(mean)) * len(self)) / len(self)
 
-    def _counted_points(self, quantity: Quantity) -> Distribution:
+    def _distribution(self, quantity: Quantity) -> Distribution:
         home, away = np.indices(self._counts.shape)
         points = quantity.of(home - away, home + away)
         counts = np.bincount((points - points.min()).ravel(), self._counts.ravel())

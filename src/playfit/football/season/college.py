@@ -157,8 +157,8 @@ class CollegePrizes(Prizes):
     def _wins_to_spare(self, outcomes: Outcomes) -> Ints:
         """Half wins beyond a bowl's needs. One win over an FCS team counts, and none below."""
         against_fcs = half_wins_in(outcomes, self._against_fcs).clip(max=WIN)
-        counted = half_wins_in(outcomes, self._against_fbs) + against_fcs
-        return np.asarray(counted - self._bowl_needs.astype(np.int16))
+        half_wins = half_wins_in(outcomes, self._against_fbs) + against_fcs
+        return np.asarray(half_wins - self._bowl_needs.astype(np.int16))
 
 
 class CollegePlayoffPrizes(CollegePrizes):

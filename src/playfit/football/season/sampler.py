@@ -134,6 +134,7 @@ class GameSampler:
         margins = edges(errors, self.games)
         margins += self.margins[:, None]
         luck = random.integers(_LUCK_DRAWS, size=margins.shape, dtype=np.uint16).astype(np.intp)
+        # An outcome counts half wins: one for reaching a tie, and one more for a win.
         outcomes: Outcomes = (margins > self._needed_to_win.take(luck)).view(np.int8)
         outcomes += margins > self._needed_to_tie.take(luck)
         for game, outcome in settled.items():

@@ -1,6 +1,6 @@
 """Playing out the rest of a season many times."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,7 @@ from playfit.football.data.schedule_reader import ScheduleLike, read_schedule
 from playfit.football.data.teams import TEAMS
 from playfit.football.forecasting.forecast import track
 from playfit.football.forecasting.outlook import Outlook
-from playfit.football.forecasting.overrides import Timed
+from playfit.football.forecasting.overrides import Adjustments, StarterChoices
 from playfit.football.game.seeds import DEFAULT_SEED, generator
 from playfit.football.season.college import CollegePlayoffPrizes, CollegePrizes, has_playoff
 from playfit.football.season.committee import FITTED, CommitteeWeights
@@ -52,8 +52,8 @@ def simulate_season(
     rankings: Source | None = None,
     past_lines: bool = False,
     market: bool = False,
-    adjust: Mapping[str, Timed[float]] | None = None,
-    quarterbacks: Mapping[str, Timed[str]] | None = None,
+    adjust: Adjustments = None,
+    quarterbacks: StarterChoices = None,
     division: str | None = None,
     conference: str | None = None,
     seed: int | None = DEFAULT_SEED,

@@ -25,14 +25,14 @@ _OUTCOMES_BY_INITIAL = {"l": LOSS, "t": TIE, "=": TIE}  # Every other verb is a 
 _VERBS = {WIN: "beats", TIE: "ties", LOSS: "loses to"}
 
 
-Games = dict[int, int]
+OpenGames = dict[int, int]
 """Some of a team's open games, each with 1 if it is at home or -1 if it is away."""
 
 
 class FixedRecord(NamedTuple):
     """A team has these `outcomes` in these `games`, in any order."""
 
-    games: Games
+    games: OpenGames
     outcomes: list[int]
 
 
@@ -75,7 +75,9 @@ class FixedResults:
             except InputError as problem:
                 raise InputError(f"Cannot suppose {text!r}. {problem}") from None
 
-    def _fix_record(self, team: str, left: Games, wins: str, losses: str, ties: str | None) -> str:
+    def _fix_record(
+        self, team: str, left: OpenGames, wins: str, losses: str, ties: str | None
+    ) -> str:
         """Fix a team's record over the first of its games `left`, and say what was fixed."""
         outcomes = [WIN] * int(wins) + [LOSS] * int(losses) + [TIE] * int(ties or 0)
         if not 0 < len(outcomes) <= len(left):
@@ -92,7 +94,7 @@ class FixedResults:
     def _fix_result(
         self,
         team: str,
-        left: Games,
+        left: OpenGames,
         verb: str,
         week: str | None,
         opponent: str | None = None,
@@ -131,7 +133,7 @@ class FixedResults:
         home, away, _ = self._open[game]
         return f"{_VERBS[outcome]} {away if team == home else home} in week {weeks[game]}"
 
-    def _add(self, games: Games, outcomes: list[int]) -> None:
+    def _add(self, games: OpenGames, outcomes: list[int]) -> None:
         """Give a team these outcomes in these games, in any order."""
         league = self._season.league
         if TIE in outcomes and not league.overtime(self._season.year).allows_ties:

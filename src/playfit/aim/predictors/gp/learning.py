@@ -153,11 +153,12 @@ def _best_kernel(best: Iterate, ends: dict[Kernel, Floats]) -> Iterate:
 
     `ends` keeps where each kernel's search last ended, as a start for it on the next sample.
     """
+    _, space, sample, *_ = best.objective
     order = list(KERNELS.values())
     at = order.index(best.objective.kernel)
     for kernels in order[:at][::-1], order[at + 1 :]:
         for kernel in kernels:
-            leader, space, sample, *_ = best.objective
+            leader = best.objective.kernel
             vectors = [space.clip(_converted(best.vector, leader, kernel))]
             if kernel in ends:
                 vectors.append(ends[kernel])

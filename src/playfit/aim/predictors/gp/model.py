@@ -152,6 +152,7 @@ class GaussianProcess(Predictor):
             space = SearchSpace(evidence, fixed)
             kernel = KERNELS.get(self.kernel, KERNELS["rbf"])
             nominal = space.hyperparameters(kernel, space.at(1.0, 0.1))
+            # The signal's sd is as given, or else in the nominal ratio to a noise that is given.
             by_noise = fixed.noise_sd and fixed.noise_sd / nominal.ratio**0.5
             signal_sd = fixed.signal_sd or by_noise or spans(places.means) / evidence.shots
             return self._condition(nominal, places, mean), float(signal_sd) ** 2
@@ -163,15 +164,16 @@ class GaussianProcess(Predictor):
         if not best.converged:
             message = "The Gaussian process was still improving at its limit of steps."
             warnings.warn(f"{message} It may fit badly.", PlayfitWarning, stacklevel=5)
-        is_of_all = best.posterior.terms.shots == places.shots and len(places) <= _SPARSE_PLACES
-        if is_of_all and best.objective.layout is None:
+        has_every_shot = best.posterior.terms.shots == places.shots
+        if has_every_shot and len(places) <= _SPARSE_PLACES and best.objective.layout is None:
             return best.posterior, variance
         return self._condition(best.hyperparameters, places, mean), variance
 
     @one_thread()
     def _extend(self, inputs: Floats, targets: Floats, added: int) -> None:
         posterior = self._posterior
-        is_outlier = was_outlier = np.append(self._is_outlier, np.zeros(added, dtype=bool))
+        was_outlier = np.append(self._is_outlier, np.zeros(added, dtype=bool))
+        is_outlier = was_outlier
         if self._is_robust:
             expected, sd = self.predict(inputs[-added:], True, include_noise=True)
             if (abs(targets[-added:] - expected) > WILD * sd).any():

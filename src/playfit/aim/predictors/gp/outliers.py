@@ -139,9 +139,10 @@ class _Residuals:
         """The shots aside that are still wild, and that no neighbour agrees with."""
         is_kept = self._is_kept
         rows = np.flatnonzero(~is_kept & self._is_large & (self._abs_z > self._wild))
-        # Where most rows hold one value, and that is 0 or the rest vary, it may be the wrong one.
-        is_suspicious = len(set(self._targets[rows])) > 2 or not self._targets[is_kept].any()
-        is_stuck = self.pilot is None and is_suspicious
+        # There is no pilot fit where the kept shots all have one target. If that is 0, or the wild
+        # shots vary, the log may have been stuck on it, and the wild shots are then the good ones.
+        wild_ones_vary = len(set(self._targets[rows])) > 2
+        is_stuck = self.pilot is None and (wild_ones_vary or not self._targets[is_kept].any())
         if is_stuck or not len(rows):
             return rows[:0]
         inputs = self._inputs
