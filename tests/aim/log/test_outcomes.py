@@ -60,6 +60,7 @@ def test_an_unread_column_of_two_values_is_asked_about_and_then_read(header, mak
         {"landed": ["good", "far", "near", "good", "far", "far"]},
         {"off by": [0.0, 1.5, -2.25, 0, 7, 3]},
         {"score": [9, 4, 7, 10, 1, 2]},
+        {"so far": [41, 41, 42, 43, 43, 44]},
         {"shots made": [1, 1, 1, 2, 3, 4]},
         {"call": ["hit", "left", "right", "hit", "long", "short"]},
     ],

@@ -142,6 +142,12 @@ def test_one_rows_conference_never_moves_a_team(data, conference):
             members(slipped, 2)
 
 
+def test_a_curly_apostrophe_makes_no_second_team(data):
+    games = pl.read_csv(data / "college" / "games-2019.csv")
+    curly = games.with_columns(pl.col("away_team").str.replace("'", "\u2019"))
+    assert len(football.read_schedule(curly).teams()) == len(football.read_schedule(games).teams())
+
+
 def test_a_guest_two_letters_from_a_team_is_no_typo(data):
     games = pl.read_csv(data / "college" / "games-2018.csv")
     teams = football.read_schedule(games.drop("home_conference", "away_conference")).teams()

@@ -94,6 +94,16 @@ def test_all_of_a_tables_problems_are_told_in_one_run(season):
         assert each in str(refusal.value)
 
 
+def test_a_forfeit_entered_ahead_is_no_second_game_of_its_week(season):
+    schedule = football.read_schedule(scored(season, 230, 2, 0))
+    assert schedule.next_week().week == 12 and "forfeited" in schedule.notes[0]
+
+
+def test_a_lost_row_of_the_nfls_season_is_pointed_out(season):
+    notes = football.read_schedule(season[:-1]).notes
+    assert "has only 15 regular games in 2020" in notes[0]
+
+
 def test_a_status_is_believed(season):
     status = pl.when(pl.col("home_score").is_not_null()).then(pl.lit("Final/OT"))
     games = season.with_columns(status=status.otherwise(pl.lit("Scheduled")))
@@ -350,7 +360,7 @@ HOME, AWAY = map(pl.col, SCORES)
         (HOME, HOME, "week 9 have the same margin"),
         (24, 17, "week 9 have the same result"),
         (HOME, 17, "week 9 have the same away_score"),
-        (HOME.shift(30), AWAY.shift(30), "repeat those of earlier rows"),
+        (HOME.shift(30), AWAY.shift(30), "repeat earlier rows"),
     ],
 )
 def test_scores_that_were_filled_down_or_pasted_are_refused(season, home, away, message):

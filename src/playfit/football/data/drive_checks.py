@@ -6,7 +6,7 @@ from playfit.football.data.expressions import GAME_ID, WEEK
 from playfit.football.data.findings import FILE, Findings, column_option
 from playfit.football.data.leagues import GENERAL, NFL, League
 from playfit.football.data.name_checks import check_names
-from playfit.football.data.surprise import repeated, too_common
+from playfit.football.data.surprise import check_copies, too_common
 from playfit.football.data.teams import MOST_FRANCHISES, PAIR
 
 _FEWEST_DRIVES = 5  # of a whole team game; real ones have 6 to 18
@@ -16,22 +16,28 @@ _LONGEST_RUN = 10  # drives; college's overtimes often repeat a shorter run
 
 
 def check_drives(drives: pl.DataFrame, league: League, findings: Findings) -> None:
-    """Tell of values that were filled down, exchanged with their neighbours, or pasted again."""
+    """Tell of values that were filled down, pasted again, exchanged or mirrored."""
+    values = drives.head(2_000).select("change", "^(start|end)_points$")
+    varied = [each.name for each in values if each.n_unique() >= _FEWEST_VALUES]
+    if "change" in varied:
+        shares = dict.fromkeys(varied, _COMMONEST_SHARE)
+        check_copies(drives, shares, _LONGEST_RUN, league, findings)
     report = findings.note if league == GENERAL else findings.refuse
-    weeks = drives["season", "week"]
-    for values in drives.select("^(start_points|end_points|change)$"):
-        if values.head(2_000).n_unique() < _FEWEST_VALUES:
-            continue
-        problem = f"too many drives of week $week have the same {values.name}. Check them."
-        report(drives, too_common(values, _COMMONEST_SHARE, weeks), problem)
-        if values.name == "start_points":
-            problem = (
-                "many drives start at a touchdown's 7 points, as if start and end were swapped."
-            )
-            report(drives, (values == 7) & too_common(values, 0.02, weeks), problem)
-        if values.name == "change":
-            problem = "the drives down to here repeat earlier rows, in order. Remove the copies."
-            report(drives, repeated(values, _LONGEST_RUN, drives["season"]), problem)
+    if "start_points" in varied:
+        is_seven = drives["start_points"] == 7
+        report(
+            drives,
+            is_seven & too_common(is_seven, 0.02, drives["season", "week"]),
+            "many drives start at a touchdown's 7 points, as if start and end were swapped.",
+        )
+    if "start" in drives:
+        is_short = drives["start"] < 50  # as one real drive in nine is
+        report(
+            drives,
+            is_short & too_common(is_short, 0.25, drives[FILE, "season"]),
+            "too many drives start in the opponent's half, so the yard lines look mirrored. "
+            "Give the yards to the goal that the offense attacks.",
+        )
 
 
 def check_team_games(
@@ -48,17 +54,6 @@ def check_team_games(
         "the week or the teams are not those of the other drives of $game_id. Correct them.",
     )
     games = games.filter(pl.col("drives") >= _FEWEST_DRIVES)
-
-    # One real drive in nine starts in the opponent's half.
-    is_mirrored = pl.col("short_field") >= 0.8
-    are_many = is_mirrored.sum() >= pl.max_horizontal(2, pl.len() / 4)
-    findings.refuse(
-        games,
-        is_mirrored
-        & (are_many.over(FILE, "season", "week") | are_many.over("season", "home_team")),
-        "nearly all of $home_team's drives against $away_team start in the opponent's half, so "
-        "the yard lines look mirrored. Give the yards to the goal that the offense attacks.",
-    )
 
     # A team with several opponents in a week is the sign of seasons run together. But a simulation
     # whose drives pair teams at random has no games to check.

@@ -20,7 +20,7 @@ from playfit.football.data.drive_games import placed_by
 from playfit.football.data.drives import Drives
 from playfit.football.data.expressions import ALWAYS, NO_TEXT, PLAYOFF
 from playfit.football.data.findings import FILE, Findings
-from playfit.football.data.layouts import CONFERENCES, DEFENSE, OFFENSE, Sources
+from playfit.football.data.layouts import CONFERENCES, DEFENSE, OFFENSE, Sources, phrases
 from playfit.football.data.leagues import League, league_named
 from playfit.football.data.members import league_of, members_of, with_divisions, with_one_name_each
 from playfit.football.data.repeats import in_one_file_each, with_games, without_repeated_games
@@ -38,30 +38,17 @@ _MOST_POINTS = {"start_points": 10, "end_points": 10, "change": 20}
 
 DrivesLike = Drives | Sources
 
-_POINTS = ("xpts", "ep", "xp", "expected points", "exp points", "exp pts", "points", "pts", "value")
+_POINTS = "xpts, ep, xp, expected points, exp points, exp pts, points, pts, value"
 
 
-def _points_at(*moments: str) -> tuple[str, ...]:
-    forms = (
-        "{moment} {points}",
-        "{points} {moment}",
-        "{points} at {moment}",
-        "drive {moment} {points}",
-        "{points} at the {moment}",
-    )
-    names = (
-        form.format(moment=moment, points=points)
-        for points in _POINTS
-        for moment in moments
-        for form in forms
-    )
-    return (*names, *moments)
+def _points_at(name: str, moments: str) -> Column:
+    moment_first = phrases(", drive", moments, _POINTS)
+    moment_last = phrases(_POINTS, ", at, at the", moments)
+    return Column(name, aliases=moment_first + moment_last + phrases(moments))
 
 
-_START = Column(
-    "start_points", aliases=_points_at("start", "starting", "before", "begin", "initial")
-)
-_END = Column("end_points", aliases=_points_at("end", "ending", "after", "final"))
+_START = _points_at("start_points", "start, starting, before, begin, initial")
+_END = _points_at("end_points", "end, ending, after, final")
 _CHANGE = Column("change", aliases=("ep change", "drive epa"))
 COLUMNS = (*field_position.COLUMNS, _START, _END, _CHANGE, *plays.COLUMNS)
 
@@ -166,7 +153,7 @@ def _read_table(table: Table, league: League | None, findings: Findings) -> pl.D
         if name in drives:
             problem = f"{name} is ${name}, which is past the limit of any drive. Correct it."
             drives = findings.refuse(drives, far_outside(drives[name], -limit, limit), problem)
-    return drives.select(pl.selectors.by_name(*_HANDED_ON, require_all=False))
+    return drives.select(_HANDED_ON.intersection(drives.columns))
 
 
 def _read_expected_points(table: Table, findings: Findings) -> pl.DataFrame:
@@ -177,7 +164,7 @@ def _read_expected_points(table: Table, findings: Findings) -> pl.DataFrame:
     drives = with_games(read_rows(table, columns, findings, by_order=True))
     drives = without_repeated_games(drives, [column.name for column in points], findings)
     change = pl.col(_END.name) - pl.col(_START.name) if has_ends else "change"
-    return drives.with_columns(change=change, start=pl.lit(None, pl.Float64))
+    return drives.with_columns(change=change)
 
 
 def _has_unread_column(findings: Findings) -> bool:
@@ -192,7 +179,6 @@ def _team_games(drives: pl.DataFrame) -> pl.DataFrame:
         drives.group_by("team_game", maintain_order=True)
         .agg(
             pl.first(*WHEN, FILE, ROW),
-            short_field=(pl.col("start") < 50).mean(),
             home_team=pl.first("offense"),
             away_team=pl.first("defense"),
             home_conference=pl.first("offense_conference"),

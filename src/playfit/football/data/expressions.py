@@ -16,6 +16,7 @@ PLAYED = pl.col("home_score").is_not_null()
 CANCELLED = pl.col("marked_cancelled")
 MARGIN = pl.col("home_score") - pl.col("away_score")
 POINTS = pl.col("home_score") + pl.col("away_score")
+IS_FORFEIT = POINTS.is_between(1, 2)  # It is recorded as 1-0 or 2-0.
 PERIOD = pl.struct("season", "week").rle_id()
 """A count of the weeks, for games that are in order."""
 

@@ -8,7 +8,7 @@ from typing import SupportsInt
 import polars as pl
 
 from playfit.errors import InputError, argument, counted, listing
-from playfit.football.data.expressions import blanked
+from playfit.football.data.expressions import NO_TEXT, blanked
 from playfit.football.data.layouts import with_layouts
 from playfit.football.data.words import Vocabulary, Words
 from playfit.io.tables import ROW, Column, Table, name_key
@@ -20,7 +20,8 @@ Condition = pl.Expr | pl.Series
 Notes = tuple[str, ...]
 
 _PROBLEMS_TOLD = 10
-_TYPES = {"text": pl.String, "number": pl.Float64, "flag": pl.Boolean}
+_BLANKS = {"text": NO_TEXT, "number": pl.lit(None, pl.Float64), "flag": pl.lit(None, pl.Boolean)}
+_NO_INTEGER = pl.lit(None, pl.Int64)
 
 
 def column_option(role: str, header: str = "HEADER") -> str:
@@ -56,12 +57,13 @@ class Findings:
     ) -> pl.DataFrame:
         """These columns of a table, with `FILE` and `ROW`. Those that it lacks are blank."""
         rows = table.read(columns, by_order=by_order, on_typo=self.add)
-        blanks = [
-            pl.Series(column.name, dtype=_TYPES.get(column.kind, pl.Int64)).clear(len(rows))
+        present = set(rows.columns)
+        blanks = {
+            column.name: _BLANKS.get(column.kind, _NO_INTEGER)
             for column in columns
-            if not table.has(column) and column.name not in rows
-        ]
-        return rows.hstack(blanks).with_columns(_file=self.tables.index(table))
+            if column.name not in present
+        }
+        return rows.with_columns(**blanks, _file=self.tables.index(table))
 
     def from_each(
         self, tables: Iterable[Table], read: Callable[[Table, "Findings"], pl.DataFrame]

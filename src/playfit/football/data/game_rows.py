@@ -17,7 +17,7 @@ from playfit.football.data.expressions import (
     involves,
 )
 from playfit.football.data.findings import FILE, Findings
-from playfit.football.data.layouts import AWAY_TEAM, HOME_TEAM, detail, optional
+from playfit.football.data.layouts import AWAY_TEAM, HOME_TEAM, detail, optional, phrases
 from playfit.football.data.line_rows import BOOKMAKER, LINE_COLUMNS, standard_lines, unread_lines
 from playfit.football.data.results import RESTATEMENTS, WINNER, check_restatements
 from playfit.football.data.schedule import LINES, ODDS
@@ -30,9 +30,9 @@ MAX_GAMES = 200_000
 _SCORE_REMARKS = r"tbd|tba|ppd\.?|postponed|cancell?ed|rain(ed)? ?out|([ (]+\d?)?OT\)?"
 
 
-def _score(*owners: str) -> Column:
-    forms = ("{}_score", "{}_points", "{}_pts", "score_{}", "{}_team_score", "pts_{}", "pts{}")
-    name, *aliases = (form.format(owner) for owner in owners for form in forms)
+def _score(owners: str) -> Column:
+    name, *aliases = phrases(owners, "_score, points, pts, team score")
+    aliases += phrases("score, pts", owners)
     return Column(name, aliases=tuple(aliases), blanks=True, remarks=_SCORE_REMARKS)
 
 
@@ -47,14 +47,14 @@ def _of_team(venue: str) -> list[Column]:
 
 
 _LOSER = Column("loser", "text", blanks=True)
-RESULT_COLUMNS = (_score("home"), _score("away", "visitor", "road"), _LOSER)
+RESULT_COLUMNS = (_score("home"), _score("away, visitor, road"), _LOSER)
 """A table that has any of these lists games."""
 
 _BY_VENUE = (HOME_TEAM, AWAY_TEAM, *RESULT_COLUMNS[:2])
 _BY_RESULT = (
     _LOSER,
-    _score("winner", "w"),
-    _score("loser", "l"),
+    _score("winner, w"),
+    _score("loser, l"),
     Column("winner_venue", "text", aliases=("at", "game_location"), blanks=True),
 )
 _DETAILS = (

@@ -6,6 +6,7 @@ To read another site's games, lines or drives, add a `Layout` to `LAYOUTS`.
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 from playfit.io.cells import Kind
 from playfit.io.tables import Column, Source, Table, name_key
@@ -149,18 +150,20 @@ AWAY_TEAM = Column(
 )
 
 
-def _names_for(*words: str) -> tuple[str, ...]:
-    return tuple(word + ending for ending in ("", " team", " team name", " name") for word in words)
+def phrases(*parts: str) -> tuple[str, ...]:
+    """Every header that takes one word from each of these lists, which have commas between."""
+    return tuple(map("".join, product(*(part.split(",") for part in parts))))
 
 
+_TEAM = ", team, team name, name"
 OFFENSE = Column(
     "offense",
     "text",
-    aliases=(*_names_for("offense", "offence", "off", "offensive"), "posteam", "team"),
+    aliases=(*phrases("offense, offence, off, offensive", _TEAM), "posteam", "team"),
 )
 DEFENSE = Column(
     "defense",
     "text",
-    aliases=(*_names_for("defense", "defence", "def", "defensive", "def pos"), "opponent", "opp"),
+    aliases=(*phrases("defense, defence, def, defensive, def pos", _TEAM), "opponent", "opp"),
 )
 CONFERENCES = (optional("offense_conference", "text"), optional("defense_conference", "text"))

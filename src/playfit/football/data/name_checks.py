@@ -1,7 +1,6 @@
 """Looking for one team under two names."""
 
 from os.path import commonprefix
-from typing import Any
 
 import polars as pl
 
@@ -29,9 +28,9 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
     if league == NFL and set(NFL_TEAMS).issuperset(keys.values()):
         return
     teams = (
-        rows_by_team(games, "conference", "division", "playoff", "week", FILE, ROW)
+        rows_by_team(games, "conference", "division", "playoff", FILE, ROW)
         .group_by("season", "team", maintain_order=True)
-        .agg("week", pl.first("conference", "division", FILE, ROW), games=(~PLAYOFF).sum())
+        .agg(pl.first("conference", "division", FILE, ROW), games=(~PLAYOFF).sum())
         .with_columns(key=pl.col("team").replace(keys))
     )
     # Byes and storms leave a real team two games behind at most. A list of some teams' games has
@@ -45,12 +44,7 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
         is_odd |= ~is_franchise & (pl.len().over("season") > len(NFL_TEAMS))
     is_top = pl.col("division").eq_missing(pl.lit(league.top_division, pl.String))
     is_established = _GAMES.max().over("season") < 4 * _GAMES
-    teams = teams.with_columns(
-        odd=is_odd & is_top,
-        franchise=is_franchise,
-        initial=pl.col("team").str.head(1),
-        is_short=usual.over("season", "division") > _GAMES,
-    )
+    teams = teams.with_columns(odd=is_odd & is_top, franchise=is_franchise)
     established = teams.filter(is_established, is_top)
     if teams["season"].n_unique() > 1:
         _check_new_names(established, league, findings)
@@ -58,36 +52,27 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
     is_guest = ~is_established & pl.col("conference").is_null()
     was_cut_short = (SEASON == SHORT_COLLEGE_SEASON) & (league == COLLEGE)
     suspects = teams.filter(pl.col("odd") | is_guest, MODERN, ~was_cut_short)
-    by_initial = established.rows_by_key(("season", "initial"), named=True)
-    for at, suspect in enumerate(suspects.iter_rows(named=True)):
-        name = suspect["team"]
-        others = by_initial.get((suspect["season"], name[0]), [])
-        misspelt = [other["team"] for other in others if _is_misspelt(name, other["team"])]
-        meant = misspelt + [other["team"] for other in others if _fills_gaps(suspect, other)]
-        if name_key(name) in findings.words or not (meant or suspect["odd"]):
+    for suspect in suspects.iter_slices(1):
+        name, season, conference, odd = suspect["team", "season", "conference", "odd"].row(0)
+        if name_key(name) in findings.words:
             continue
+        others = established["team"].filter(established["season"] == season)
+        meant = next((team for team in others if _is_misspelt(name, team)), None)
         remark = (
             "'$team' plays only $games of the games of $season. If it has two names, give "
-            f"{word_option(name, [*meant, 'OTHER_NAME'][0])}."
+            f"{word_option(name, meant or 'OTHER_NAME')}."
         )
-        if misspelt or league == NFL or (league == COLLEGE and suspect["conference"]):
+        if meant or (conference and league == COLLEGE) or (odd and league == NFL):
             vouch = word_option(name, name)
-            findings.refuse(suspects[at], ALWAYS, f"{remark} If the name is right, give {vouch}.")
-        elif meant or league != COLLEGE:
-            findings.note(suspects[at], ALWAYS, remark)
-
-
-def _fills_gaps(suspect: dict[str, Any], other: dict[str, Any]) -> bool:
-    """Whether a name could be short or long for a team's, and has just the weeks that it lacks."""
-    name = suspect["team"]
-    is_like = name.isupper() or name.startswith(other["team"]) or other["team"].startswith(name)
-    return bool(is_like and other["is_short"]) and set(suspect["week"]).isdisjoint(other["week"])
+            findings.refuse(suspect, ALWAYS, f"{remark} If the name is right, give {vouch}.")
+        elif odd and league != COLLEGE:
+            findings.note(suspect, ALWAYS, remark)
 
 
 def _is_misspelt(name: str, team: str) -> bool:
     """Whether the name is the team's but for punctuation, or one letter, or two swapped."""
-    # Team 1 and Team 2 are one letter apart on purpose.
-    if team == name or name[-1].isdigit():
+    # A Team and B Team, or Team 1 and Team 2, are one letter apart on purpose.
+    if team[0] != name[0] or team == name or name[-1].isdigit():
         return False
     if name_key(name) == name_key(team):
         return True

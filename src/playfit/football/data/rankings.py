@@ -1,5 +1,7 @@
 """Reading the College Football Playoff committee's rankings."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from playfit.errors import InputError
@@ -12,7 +14,7 @@ from playfit.io.tables import Column, Table, open_tables
 _COLUMNS = (
     Column("rank", "text", aliases=("rk", "ranking", "cfp rank"), blanks=True),
     Column("team", "text", aliases=("school",), blanks=True),
-    optional(SEASON_COLUMN.name, SEASON_COLUMN.kind, *SEASON_COLUMN.aliases),
+    replace(SEASON_COLUMN, blanks=True),
     optional("week", "week", "wk"),
     optional("final", "flag", "is_final"),
     optional("poll", "text"),

@@ -2,16 +2,23 @@
 
 import polars as pl
 
-from playfit.football.data.expressions import MARGIN, PLAYED, POINTS, SEASON, SPREAD, WEEK
+from playfit.football.data.expressions import (
+    IS_FORFEIT,
+    MARGIN,
+    PLAYED,
+    POINTS,
+    SEASON,
+    SPREAD,
+    WEEK,
+)
 from playfit.football.data.findings import FILE, Findings, column_option, word_option
 from playfit.football.data.layouts import detail
 from playfit.football.data.leagues import COLLEGE, GENERAL, NFL, League, since
 from playfit.football.data.surprise import (
     COMMONEST_SHARE,
     MODERN,
+    check_copies,
     far_outside,
-    repeated,
-    too_common,
 )
 from playfit.football.data.teams import SCORES, home_or_away
 from playfit.io import cells
@@ -20,11 +27,13 @@ from playfit.io.tables import ROW, Table
 MAX_POINTS = 500
 
 _FIRST_WITHOUT_NIL_NIL = {NFL: 1944, COLLEGE: 1996}  # after the last 0-0; the first with overtime
-_IS_FORFEIT = POINTS.is_between(1, 2)  # It is recorded as 1-0 or 2-0.
 _IS_RESULT = POINTS > 2
 _FEWEST_SCORES = 13  # different ones; with fewer they were made up, or are a sport's few goals
 _LONGEST_RUN = 5  # results; two games share one about once in 1,000, so chance repeats no such run
-_COMMONEST_RESULT = 0.04  # as a share of games; the NFL's is 20-17, at under 0.02
+# The NFL's commonest result is 20-17, at under 0.02 of games.
+_SHARES = {"result": 0.04} | dict.fromkeys(
+    (*SCORES, "margin", "margin_over_the_spread"), COMMONEST_SHARE
+)
 
 _MARGINS = (MARGIN, -MARGIN, MARGIN.abs())
 
@@ -78,25 +87,13 @@ def check_copied_scores(games: pl.DataFrame, league: League, findings: Findings)
         return
     games = games[FILE, ROW, "season", "week", "spread_line", *SCORES]
     games = games.filter(MODERN, _IS_RESULT).sort(FILE, ROW)
-    if games.is_empty():
-        return
-    result = 1000 * POINTS + MARGIN  # both scores as one number
-    facts = games.select(
-        result.alias("result"), *SCORES, margin=MARGIN, margin_over_the_spread=MARGIN - SPREAD
+    games = games.with_columns(
+        result=1000 * POINTS + MARGIN,  # both scores as one number
+        margin=MARGIN,
+        margin_over_the_spread=MARGIN - SPREAD,
     )
-    report = findings.note if league == GENERAL else findings.refuse
-    for fact in facts:
-        share = _COMMONEST_RESULT if fact.name == "result" else COMMONEST_SHARE
-        is_alike = too_common(fact, share, games["season", "week"])
-        if is_alike.any():
-            problem = (
-                f"too many games of week $week have the same {fact.name}, as if a column had been "
-                "filled down or pasted over another. Check them."
-            )
-            report(games, is_alike, problem)
-            return
-    problem = "the scores down to here repeat those of earlier rows, in order. Check for copies."
-    report(games, repeated(facts["result"], _LONGEST_RUN, games["season"]), problem)
+    if len(games):
+        check_copies(games, _SHARES, _LONGEST_RUN, league, findings)
 
 
 def with_sound_scores(games: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:
@@ -150,7 +147,7 @@ def with_early_results_moved(
     weeks = (
         games.filter(in_latest, minor=False, marked_cancelled=False)
         .group_by("week")
-        .agg(share=(PLAYED & ~_IS_FORFEIT).mean(), waiting=~PLAYED.all())
+        .agg(share=(PLAYED & ~IS_FORFEIT).mean(), waiting=~PLAYED.all())
     )
     # After the last week that is mostly played comes a first one that has not begun.
     share = pl.col("share")
@@ -159,12 +156,12 @@ def with_early_results_moved(
     if coming is None:
         return games
     reached = weeks.filter(WEEK.lt(coming))["week"].max() or coming
-    is_ahead = WEEK.gt(coming) | (_IS_FORFEIT & WEEK.gt(reached))
+    is_ahead = WEEK.gt(coming) | (IS_FORFEIT & WEEK.gt(reached))
     is_early = in_latest & PLAYED & is_ahead
     if league != GENERAL:
         games = findings.refuse(
             games,
-            is_early & ~pl.col("minor") & ~_IS_FORFEIT,
+            is_early & ~pl.col("minor") & ~IS_FORFEIT,
             "$away_team at $home_team has a score in week $week, though earlier weeks are still "
             "to be played. Move the score to its own row, or correct its week or its date.",
         )

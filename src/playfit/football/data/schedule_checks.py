@@ -3,7 +3,15 @@
 import polars as pl
 
 from playfit.errors import argument
-from playfit.football.data.expressions import ALWAYS, CANCELLED, DAY, PLAYOFF, SEASON, WEEK
+from playfit.football.data.expressions import (
+    ALWAYS,
+    CANCELLED,
+    DAY,
+    IS_FORFEIT,
+    PLAYOFF,
+    SEASON,
+    WEEK,
+)
 from playfit.football.data.findings import FILE, Findings, word_option
 from playfit.football.data.leagues import COLLEGE, GENERAL, LAST_NFL_WEEK, NFL, League, since
 from playfit.football.data.members import rows_by_team
@@ -63,7 +71,8 @@ def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> Non
     day = DAY.to_physical()
     kickoff = day * 10_000 + pl.col("gametime").str.replace(":", "").cast(pl.Int64)
     moment = {NFL: WEEK, COLLEGE: day, GENERAL: kickoff}[league]
-    games = games.with_columns(moment=moment, stands=~(_LOST | CANCELLED))
+    takes_time = ~(_LOST | CANCELLED | IS_FORFEIT.fill_null(False))
+    games = games.with_columns(moment=moment, stands=takes_time)
     teams = rows_by_team(games, "moment", "stands", "week", "playoff", FILE, ROW)
     # With a key for the team's season in front, one sorted list of moments serves for them all.
     keys = (teams["season", "team"].hash_rows() // 4).cast(pl.Int64)

@@ -4,11 +4,14 @@ A value may be too large, it may come too often, or a run of values may come twi
 holds a fourth test, of values that do not fit the other columns of their rows.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 
 from playfit.arrays import Ints
-from playfit.football.data.leagues import since
+from playfit.football.data.findings import Findings
+from playfit.football.data.leagues import GENERAL, League, since
 
 MODERN = since(1970)
 """Before 1970 clubs came and went within a season, and a college once won by 222 points."""
@@ -59,12 +62,34 @@ def _times_seen(keys: pl.Series) -> Ints:
     return counts[places]
 
 
-def repeated(values: pl.Series, length: int, seasons: pl.Series) -> pl.Series:
-    """The rows that end a run of values which their season has had before, as if pasted again."""
+def check_copies(
+    rows: pl.DataFrame, shares: Mapping[str, float], run: int, league: League, findings: Findings
+) -> None:
+    """Tell of a column that was filled down or pasted over, or else of rows that were pasted again.
+
+    Args:
+        rows: Games or drives, in the order of their files.
+        shares: For each column to check, the largest share of real rows that have one value.
+        run: So many rows do not repeat an earlier run of the first such column by chance.
+        league: A general league gets only a note.
+        findings: Where problems and notes go.
+    """
+    report = findings.note if league == GENERAL else findings.refuse
+    for name, share in shares.items():
+        is_alike = too_common(rows[name], share, rows["season", "week"])
+        if is_alike.any():
+            problem = (
+                f"too many rows of week $week have the same {name}, as if a column had been "
+                "filled down or pasted over another. Check them."
+            )
+            report(rows, is_alike, problem)
+            return
+    values = rows[next(iter(shares))]
     # No two different runs have the same sum under these weights, which are powers of e^0.1.
-    weights = np.exp(np.arange(length) / 10)
-    runs = seasons * np.pi + pl.Series(np.convolve(values, weights)[: len(values)])
+    weights = np.exp(np.arange(run) / 10)
+    runs = rows["season"] * np.pi + pl.Series(np.convolve(values, weights)[: len(rows)])
     # A sorted table repeats single values, and made-up drives may take turns between two.
     is_repeat = ~runs.is_first_distinct() & (values != values.shift(2))
     # A table that is half copies was made so on purpose.
-    return is_repeat & (is_repeat.sum() < 0.4 * len(values))
+    if is_repeat.sum() < 0.4 * len(rows):
+        report(rows, is_repeat, "the rows down to here repeat earlier rows. Remove the copies.")

@@ -123,11 +123,13 @@ _TODAYS_COLLEGE = synonyms(_COLLEGE_NAMES.upper())
 MOST_FRANCHISES = 24
 """This many are the NFL, whatever stands beside them. Baseball shares 18 codes with it."""
 
+_TYPOGRAPHY = str.maketrans("\u2018\u2019\u02bb\u2013", "'''-", "\u200b")  # as in Hawai'i
+
 
 @lru_cache(8 * MAX_TEAMS)
 def plain(name: str) -> str:
     """A name without the differences of case, spacing and encoding that people don't mean."""
-    visible = unicodedata.normalize("NFKC", name).replace("\u200b", "")
+    visible = unicodedata.normalize("NFKC", name).translate(_TYPOGRAPHY)
     spaced = " ".join(visible.upper().split()).rstrip(".")
     return spaced + "ATE" if spaced.endswith(" ST") else spaced  # as in Ohio St.
 
