@@ -56,7 +56,7 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
         name, season, conference, odd = suspect["team", "season", "conference", "odd"].row(0)
         if name_key(name) in findings.words:
             continue
-        others = established["team"].filter(established["season"] == season)
+        others = established["team"].filter(established["season"] == season).to_list()
         meant = next((team for team in others if _is_misspelt(name, team)), None)
         remark = (
             "'$team' plays only $games of the games of $season. If it has two names, give "

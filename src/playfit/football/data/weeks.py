@@ -146,11 +146,11 @@ def _in_weeks_of_dates(
     # A mistyped week makes a week of one game, which is out of turn.
     out_of_turn = ((WEEK.diff() < 0) | (WEEK.diff(-1) > 0)).over("season")
     middles = middles.sort("moment", "week").remove(out_of_turn, len=1)
+    choices = middles.clear(1).vstack(middles).rechunk()  # A game before them all finds the blank.
 
     def week_at(days_ahead: int) -> pl.Series:
         """The season's last week whose middle game is at most this many days after each game."""
-        places = middles["moment"].search_sorted(games["moment"] + days_ahead, "right")
-        found = middles.clear(1).vstack(middles)[places]  # A game before them all finds the blank.
+        found = choices[middles["moment"].search_sorted(games["moment"] + days_ahead, "right")]
         return found["week"].set(found["season"].ne_missing(games["season"]), None)
 
     earliest = week_at(0)
