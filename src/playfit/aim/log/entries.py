@@ -35,6 +35,7 @@ from playfit.io import cells
 from playfit.io.tables import Column, name_key
 
 Cell = int | float | str | None
+Row = dict[str, Cell]
 
 OWN_PREFIXES = ("playfit_", "_row")  # of the names that the log and its reader use themselves
 
@@ -51,10 +52,10 @@ class Entry:
         extras: Whatever else the bot gave.
     """
 
-    values: dict[str, Cell]
+    values: Row
     miss: MissCells
     score: float | None
-    rules: dict[str, Cell]
+    rules: Row
     extras: dict[str, Any]
 
     @classmethod
@@ -108,7 +109,7 @@ class Entry:
             notes=(),
         )
 
-    def extra_cells(self) -> dict[str, Cell]:
+    def extra_cells(self) -> Row:
         """The extras that have a value, each under a name that can have a column to itself."""
         taken = {name.strip().lower() for name in (*self.values, *self.rules)}
         found = {}
@@ -157,9 +158,9 @@ def _take(extras: dict[Any, Any], name: str) -> Any:
     return extras.pop(found[0]) if found else None
 
 
-def _take_rules(extras: dict[Any, Any], layout: LogLayout, made: bool | None) -> dict[str, Cell]:
+def _take_rules(extras: dict[Any, Any], layout: LogLayout, made: bool | None) -> Row:
     """Remove the values that the rules look at, and return them with the outcome."""
-    rules: dict[str, Cell] = {}
+    rules: Row = {}
     for rule in layout.rules:
         if rule.name != MADE.name:  # beside `made`, a `hit` or a `result` is just an extra
             given = [_rule_cell(rule, _take(extras, key)) for key in rule.keys]

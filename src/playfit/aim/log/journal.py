@@ -24,8 +24,8 @@ import numpy as np
 
 from playfit.aim.log import schema
 from playfit.aim.log.columns import read_log
-from playfit.aim.log.entries import Cell, Entry
-from playfit.aim.log.layout import CLEAN, DIRECTION, LogLayout, without
+from playfit.aim.log.entries import Cell, Entry, Row
+from playfit.aim.log.layout import CLEAN, DIRECTION, LogLayout, Names, without
 from playfit.aim.log.misses import MissCells
 from playfit.aim.log.parts import missing_from, read_parts
 from playfit.aim.log.shots import MAX_DIRECTIONS, ShotLog
@@ -238,9 +238,7 @@ class Journal:
                 headers[column.name] = matches[0]
         return headers
 
-    def _rows(
-        self, own: str, columns: list[str], entries: Sequence[Entry]
-    ) -> list[dict[str, Cell]]:
+    def _rows(self, own: str, columns: list[str], entries: Sequence[Entry]) -> list[Row]:
         """Each shot's cells, under the headers of playfit's table, which has these columns."""
         database = self._database
         headers = self._headers(columns)
@@ -251,7 +249,7 @@ class Journal:
             after = database.value(f"SELECT {place} FROM {quoted(self._table)}")
         rows = []
         for entry in entries:
-            row: dict[str, Cell] = {"session_started": self._started, "fired_at": _now()}
+            row: Row = {"session_started": self._started, "fired_at": _now()}
             # A column that is read is set even where it is blank, or a DEFAULT would fill it in.
             read = {
                 headers.get(name, name): cell
@@ -337,7 +335,7 @@ def write_log(
 
 
 @lru_cache(64)
-def _insert_statement(on_conflict: str, table: str, columns: tuple[str, ...]) -> str:
+def _insert_statement(on_conflict: str, table: str, columns: Names) -> str:
     names = ", ".join(map(quoted, columns))
     marks = ", ".join("?" * len(columns))
     return f"INSERT OR {on_conflict} INTO {quoted(table)} ({names}) VALUES ({marks})"

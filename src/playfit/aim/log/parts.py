@@ -16,6 +16,7 @@ from playfit.aim.log.layout import (
     OUTCOME,
     SCORE,
     LogLayout,
+    Names,
 )
 from playfit.aim.log.sqlite import Database, quoted
 from playfit.io import cells
@@ -43,7 +44,7 @@ class Part:
     is_own: bool = False
 
 
-def missing_from(parts: Sequence[Part], names: Iterable[str]) -> tuple[str, ...]:
+def missing_from(parts: Sequence[Part], names: Iterable[str]) -> Names:
     """Those of these variables for which no part has a column."""
     return tuple(
         name for name in names if not any(part.table.has(Column(name.strip())) for part in parts)

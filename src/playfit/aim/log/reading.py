@@ -15,9 +15,11 @@ from playfit.aim.log.sqlite import open_database
 from playfit.aim.log.texts import find_header
 from playfit.arrays import Floats
 from playfit.errors import InputError, PlayfitWarning, argument, listing
-from playfit.io.tables import Source, name_key, open_table
+from playfit.io.tables import Roles, Source, name_key, open_table
 
 LogSource = Source | sqlite3.Connection
+Headers = Sequence[str] | Roles
+"""Names for all the columns in order, or the header for any of our names."""
 
 # The headers of AdvantageScope's and DataLogTool's other layout.
 _LIST_EXPORTS = ({"timestamp", "key", "value"}, {"timestamp", "name", "value"})
@@ -53,7 +55,7 @@ def fetch_makes(
     inputs: Sequence[str] | None = None,
     target: str | None = None,
     table: str | None = None,
-    columns: Sequence[str] | Mapping[str, str] | None = None,
+    columns: Headers | None = None,
     sheet: str | None = None,
     outcome: str | None = None,
     shot: str | None = None,
@@ -96,7 +98,7 @@ def read_shots(
     target: str | Sequence[str] | None = None,
     controls: Sequence[str] | None = (),
     table: str | None = None,
-    columns: Sequence[str] | Mapping[str, str] | None = None,
+    columns: Headers | None = None,
     sheet: str | None = None,
     outcome: str | None = None,
     miss: str | Sequence[str] | None = None,

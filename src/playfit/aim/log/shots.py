@@ -13,12 +13,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from playfit.aim.log.layout import DIRECTION, EXPERIMENT, LogLayout
+from playfit.aim.log.layout import DIRECTION, EXPERIMENT, LogLayout, Names
 from playfit.arrays import Bools, Floats, Ints
 from playfit.errors import InputError, argument, counted, listing
 from playfit.io.tables import Column
 
-Levels = Mapping[str, tuple[str, ...]]
+Levels = Mapping[str, Names]
 
 MAX_DIRECTIONS = 8
 
@@ -84,9 +84,9 @@ class ShotLog:
     """
 
     name: str
-    inputs: tuple[str, ...]
-    targets: tuple[str, ...]
-    controls: tuple[str, ...]
+    inputs: Names
+    targets: Names
+    controls: Names
     rows: Ints
     points: Floats
     levels: Levels
@@ -154,7 +154,7 @@ class ShotLog:
         return self.targets[0]
 
     @property
-    def names(self) -> tuple[str, ...]:
+    def names(self) -> Names:
         """The names of the columns of `points`."""
         return (*self.inputs, self.target, *self.controls)
 
