@@ -391,3 +391,29 @@ def test_a_college_game_may_be_listed_again_with_other_details(data):
     games = pl.read_csv(data / "college" / "games-2019.csv")
     again = edited(games[300], 0, game_id=1, neutral_site=True)
     assert len(football.read_schedule(games.vstack(again.cast(games.schema)))) == len(games)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ({"PtsW": "3"}, "the winner has fewer points"),
+        ({"Loser/tie": None}, "a team is blank"),
+        ({"Loser/tie": "BYE"}, "has a score, but not two teams"),
+    ],
+)
+def test_a_row_by_winner_and_loser_must_be_a_game(data, cells, message):
+    games = pl.read_csv(data / "layouts" / "pro-football-reference-2021.csv", infer_schema=False)
+    with pytest.raises(InputError, match=f"row 1: .*{message}"):
+        football.read_schedule(edited(games, 0, **cells))
+
+
+def test_a_favourite_must_be_one_of_the_games_teams(data):
+    games = pl.read_csv(data / "layouts" / "spreadspoke-2016-2021.csv", infer_schema=False)
+    with pytest.raises(InputError, match="row 1: the favourite 'KC' is neither"):
+        football.read_schedule(edited(games, 0, team_favorite_id="KC"))
+
+
+def test_a_game_whose_date_cannot_be_read_goes_by_its_week(season):
+    games = edited(season.cast({"gameday": pl.String}), 200, gameday="TBD")
+    assert outline(games) == outline(season)
+    assert "the date 'TBD' cannot be read" in football.read_schedule(games).notes[0]

@@ -62,7 +62,7 @@ def download_college_schedule(
         schedule = replace(schedule, rankings=read_rankings(lists) if lists else None)
     except InputError as error:  # playoff odds can do without them, and nothing else needs them
         downloads.notes.append(f"Went on without the committee's rankings. {error}")
-    return replace(schedule, notes=(*downloads.all_notes(), *schedule.notes))
+    return replace(schedule, notes=downloads.all_notes() + schedule.notes)
 
 
 def download_college_drives(
@@ -78,7 +78,7 @@ def download_college_drives(
         _tables(downloads, "games", seasons, progress), words=reading.get("words")
     )
     drives = read_drives(_tables(downloads, "drives", seasons, progress), schedule=games, **reading)
-    return replace(drives, notes=(*downloads.all_notes(), *drives.notes))
+    return replace(drives, notes=downloads.all_notes() + drives.notes)
 
 
 def _tables(

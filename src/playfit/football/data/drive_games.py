@@ -36,17 +36,15 @@ def find_games(drives: Drives, schedule: Schedule) -> tuple[pl.DataFrame, Notes]
     offenses = frame[firsts].select("season", "week", "game_id", team=team, opponent=opponent)
     offenses, notes = _dated(offenses, drives, listed)
 
-    ways = [["season", "game_id", "team"], ["season", *_PAIRING]]
+    # A match by a later way replaces one by an earlier way.
+    ways = [["season", *_PAIRING], ["season", "game_id", "team"]]
     if drives.undated:
-        ways.append(["game_id", "team", "opponent"])
-    matches = pl.repeat(None, len(offenses), dtype=pl.UInt32, eager=True)
-    for columns in ways:
-        if matches.has_nulls():
-            candidates = listed.select(*columns, "index").unique(columns, keep="first")
-            found = offenses.join(candidates, columns, "left", maintain_order="left")
-            matches = matches.fill_null(found["index"])
+        ways.insert(0, ["game_id", "team", "opponent"])
+    offenses = offenses.with_columns(index=pl.lit(None, pl.UInt32))
+    for way in ways:
+        offenses = offenses.update(listed.select(*way, "index").unique(way, keep="first"), way)
     games = listed.select("season", "week", "playoff", "game_id", offense_is_home="hosts")
-    return games[team_games.replace_strict(team_games[firsts], matches)], notes
+    return games[team_games.replace_strict(team_games[firsts], offenses["index"])], notes
 
 
 def placed_by(drives: Drives, schedule: Schedule) -> Drives:

@@ -83,8 +83,8 @@ def read_drives(
         progress: Told how many sources are done, and of how many.
     """
     games = None if schedule is None else read_schedule(schedule, league=league)
-    league = league if games is None else games.league
-    named = None if league is None else league_named(league)
+    league = games.league if games else league
+    named = league_named(league) if league else None
     if isinstance(source, Drives) and not more:
         drives = replace(source, league=named) if named and named != source.league else source
     else:

@@ -51,7 +51,7 @@ def download_schedule(last_season: int | None = None, **reading: Any) -> Schedul
             )
         games = games.filter(last_season >= pl.col("season"))
     schedule = read_schedule(games, **reading)
-    return replace(schedule, notes=(*downloads.all_notes(), *schedule.notes))
+    return replace(schedule, notes=downloads.all_notes() + schedule.notes)
 
 
 def download_drives(
@@ -67,7 +67,7 @@ def download_drives(
         raise InputError(
             f"nflverse has no play-by-play for {listing(seasons)} yet. Choose earlier seasons."
         )
-    return replace(drives, notes=(*notes, *drives.notes))
+    return replace(drives, notes=notes + drives.notes)
 
 
 def download_plays(
