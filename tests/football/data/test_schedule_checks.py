@@ -417,3 +417,8 @@ def test_a_game_whose_date_cannot_be_read_goes_by_its_week(season):
     games = edited(season.cast({"gameday": pl.String}), 200, gameday="TBD")
     assert outline(games) == outline(season)
     assert "the date 'TBD' cannot be read" in football.read_schedule(games).notes[0]
+
+
+def test_a_table_with_only_a_header_is_named(season):
+    with pytest.raises(InputError, match=r"^The frame has no games to read"):
+        football.read_schedule(season.clear())

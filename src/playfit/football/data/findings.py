@@ -169,7 +169,8 @@ class Findings:
         """Stop where the rows that were refused or left out were all that there was."""
         if rows.is_empty():
             self.stop()
-            raise InputError(" ".join([*self.all_notes(), "That leaves no games."]))
+            problem = f"{self.tables[0].name} has no games to read. Give a row for each game."
+            raise InputError(" ".join([*self.all_notes(), problem]))
 
     def all_notes(self) -> Notes:
         """The notes, with those that most need checking first, and routine cleaning in one line."""

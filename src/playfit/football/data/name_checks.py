@@ -52,11 +52,12 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
     is_guest = ~is_established & pl.col("conference").is_null()
     was_cut_short = (SEASON == SHORT_COLLEGE_SEASON) & (league == COLLEGE)
     suspects = teams.filter(pl.col("odd") | is_guest, MODERN, ~was_cut_short)
-    for suspect in suspects.iter_slices(1):
-        name, season, conference, odd = suspect["team", "season", "conference", "odd"].row(0)
+    teams_of = dict(established.group_by("season").agg("team").rows())
+    for at, suspect in enumerate(suspects["team", "season", "conference", "odd"].rows()):
+        name, season, conference, odd = suspect
         if name_key(name) in findings.words:
             continue
-        others = established["team"].filter(established["season"] == season).to_list()
+        others = teams_of.get(season, [])
         meant = next((team for team in others if _is_misspelt(name, team)), None)
         remark = (
             "'$team' plays only $games of the games of $season. If it has two names, give "
@@ -64,9 +65,9 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
         )
         if meant or (conference and league == COLLEGE) or (odd and league == NFL):
             vouch = word_option(name, name)
-            findings.refuse(suspect, ALWAYS, f"{remark} If the name is right, give {vouch}.")
+            findings.refuse(suspects[at], ALWAYS, f"{remark} If the name is right, give {vouch}.")
         elif odd and league != COLLEGE:
-            findings.note(suspect, ALWAYS, remark)
+            findings.note(suspects[at], ALWAYS, remark)
 
 
 def _is_misspelt(name: str, team: str) -> bool:
