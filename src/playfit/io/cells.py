@@ -7,7 +7,7 @@ import datetime
 import math
 import re
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 from typing import Literal, cast
 
 import polars as pl
@@ -29,7 +29,8 @@ _EXPECTED: dict[Kind, str] = {
 }
 
 _BLANKS = r"|na|n/a|#n/a|<na>|nan|null|none|\\n|-|\u2014"
-_UNTIDY = rf'(?i)^[\s"\x00]|[\s"\x00]$|^({_BLANKS})$'
+_UNTIDY = re.compile(rf'(?i)^[\s"\x00]|[\s"\x00]$|^({_BLANKS})$')
+_FEW_VALUES = 100  # Python searches so many in the time that polars takes to start.
 _TRUE = "1 1.0 1,0 1.00 true t yes y wahr vrai verdadero"
 _FALSE = "0 0.0 0,0 0.00 false f no n falsch faux falso"
 _MADE = "hit made make scored score success in goal good w win won"
@@ -41,6 +42,7 @@ _FLAGS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), Fals
 _OUTCOMES = _FLAGS | dict.fromkeys(_MADE.split(), True) | dict.fromkeys(_MISSED.split(), False)
 _ISO_DAY = r"^(\d{4}-\d\d-\d\d)(?:$|[T ])"
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
+_BRACKETED = r"^\(\s*([\d.,]+)\s*\)$"
 _MINUS = "[\u2212\u2012\u2013\u2014]"
 
 
@@ -49,15 +51,24 @@ def looks_numeric(cell: str) -> bool:
     return re.fullmatch(rf"\s*([-+]|{_MINUS})?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*", cell) is not None
 
 
+def blank_column(name: str, height: int, dtype: type[pl.DataType]) -> pl.Series:
+    return _one_blank(dtype).new_from_index(0, height).alias(name)
+
+
+@cache
+def _one_blank(dtype: type[pl.DataType]) -> pl.Series:
+    return pl.Series([None], dtype=dtype)
+
+
 def mapped(
     cells: pl.Series, read: Callable[[str], object], dtype: type[pl.DataType] = pl.String
 ) -> pl.Series:
     """What `read` makes of each cell of text. It is called once for each different one."""
     if not cells.count():
-        return pl.Series(cells.name, [None], dtype).new_from_index(0, len(cells))
-    values = cells.unique().drop_nulls()
-    meanings = pl.Series(cells.name, list(map(read, values)), dtype)
-    return meanings.gather(cells.cast(pl.Enum(values)).to_physical())
+        return blank_column(cells.name, len(cells), dtype)
+    values = cells.drop_nulls().unique()
+    meanings = pl.Series(cells.name, list(map(read, values.to_list())), dtype)
+    return meanings[cells.cast(pl.Enum(values)).to_physical()]
 
 
 def tidy(cells: pl.Series) -> pl.Series:
@@ -72,9 +83,13 @@ def tidy(cells: pl.Series) -> pl.Series:
     elif cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Duration):
         cells = pl.Series("cells", list(map(str, cells.to_list())))
     cells = cells.cast(pl.String)
+    if not cells.count():
+        return cells
     # Real columns repeat a few values many times, so look at each value once.
-    values = cells.unique()
-    untidy = values.filter(values.str.contains(_UNTIDY))
+    values = cells.drop_nulls().unique()
+    if len(values) < _FEW_VALUES and not any(map(_UNTIDY.search, values.to_list())):
+        return cells
+    untidy = values.filter(values.str.contains(_UNTIDY.pattern))
     if untidy.is_empty():
         return cells
     stripped = untidy.str.strip_chars("\0").str.strip_chars()
@@ -97,6 +112,17 @@ def cast_if_plain(cells: pl.Series) -> pl.Series:
     grouped = _grouped(".") + "$"
     may_be_grouped = re.match(grouped, pointed[0]) and pointed.str.contains(grouped).all()
     return cells if may_be_grouped else numbers
+
+
+def unbracketed(cells: pl.Series) -> pl.Series:
+    """Tidied text with (3.5) as -3.5, if that is how the column writes its negative numbers.
+
+    It is so only if it also has bare numbers, and none with a minus sign.
+    """
+    cells = cells.str.replace(rf"^\(\s*((?:[-+]|{_MINUS})[\d.,]+)\s*\)$", "${1}")
+    has_bare = cells.str.contains(r"^\+?[\d.,]+$").any()
+    has_minus = cells.str.contains(f"^(-|{_MINUS})").any()
+    return cells.str.replace(_BRACKETED, "-${1}") if has_bare and not has_minus else cells
 
 
 def decimal_mark(columns: Iterable[pl.Series], separator: str = "") -> DecimalMark | None:
@@ -144,6 +170,9 @@ def explain(cell: object, kind: Kind) -> tuple[str, str]:
             f"holds {text!r}, whose {text[-4]!r} could mark decimals or thousands",
             f"Write such numbers as {re.sub('[.,]', '', text)}, or as {text}0.",
         )
+    if kind == "number" and re.fullmatch(_BRACKETED, text):
+        problem = f"holds {text!r}, whose brackets may or may not stand for a minus sign"
+        return problem, "Write such numbers without brackets."
     found = "is blank or NaN" if cell is None else f"holds {text!r}"
     remedy = "Correct it or remove the row."
     if kind == "outcome":
@@ -201,6 +230,8 @@ def _first_year(season: str) -> str:
 def _dates(cells: pl.Series) -> pl.Series:
     """Days as written, in any time zone. 10/03/2021 is read as the rest of its column is."""
     text = cells.cast(pl.String)
+    if not text.count():
+        return blank_column(cells.name, len(cells), pl.Date)
     days = text.str.extract(_ISO_DAY).str.to_date("%Y-%m-%d", strict=False)
     if days.count() == text.count():
         return days

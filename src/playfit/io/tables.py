@@ -62,6 +62,7 @@ class Column:
         lenient: Whether we can do without it. A cell that cannot be read is then null, with a note,
             and of two columns with its name the first is read.
         verbatim: Whether words such as "none" and "NA" are text here, and not blanks.
+        signed: Whether negative numbers are usual here, so that brackets may stand for a minus.
     """
 
     name: str
@@ -74,6 +75,7 @@ class Column:
     remarks: str = ""
     lenient: bool = False
     verbatim: bool = False
+    signed: bool = False
 
     def __post_init__(self) -> None:
         if re.fullmatch(r"\*|\^.*\$", self.name):  # polars would take it for a pattern
@@ -428,6 +430,8 @@ def _tidy(written: pl.Series, column: Column) -> pl.Series:
     if column.remarks and written.dtype == pl.String:
         written = written.str.replace(rf"(?i)({column.remarks})\s*$", "")
     tidied = cells.tidy(written)
+    if column.signed and tidied.dtype == pl.String:
+        tidied = cells.unbracketed(tidied)
     if not (column.keeps_na and tidied.has_nulls() and written.dtype == pl.String):
         return tidied
     words = written.str.strip_chars()

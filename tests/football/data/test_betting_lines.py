@@ -145,3 +145,20 @@ def test_odds_that_do_not_add_up_with_their_opposite_are_left_out(season):
 def test_spreads_that_are_all_positive_are_refused(season):
     with pytest.raises(InputError, match=r"in 2020 the spreads all favour one side"):
         spreads(season.with_columns(SPREAD.abs()))
+
+
+def _with_home_spreads(*spreads):
+    games = {"week": 1, "home": list("ABC"), "away": list("DEF"), "home_spread": spreads}
+    return football.read_schedule(pl.DataFrame(games | {"home_score": None, "away_score": None}))
+
+
+@pytest.mark.parametrize("spreads", [("(3.5)", "7", "(1)"), ("(-3.5)", "(+7)", "-1")])
+def test_brackets_are_read_where_their_meaning_is_plain(spreads):
+    assert _with_home_spreads(*spreads).frame["spread_line"].to_list() == [3.5, -7, 1]
+
+
+@pytest.mark.parametrize("spreads", [("(3.5)", "7", "-1"), ("(3.5)", "(7)", "(1)")])
+def test_brackets_in_doubt_are_named_as_the_cause(spreads):
+    schedule = _with_home_spreads(*spreads)
+    assert schedule.frame["spread_line"][0] is None
+    assert "brackets may or may not stand for a minus sign" in " ".join(schedule.notes)

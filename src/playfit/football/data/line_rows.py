@@ -18,7 +18,7 @@ def _line(name: str, *aliases: str, even: float = 0) -> Column:
     """A column of lines, in which a word may stand for an `even` bet, or for none on offer."""
     words = ("pk", "pick", "pickem", "pick'em", "pick 'em", "even", "ev")
     meanings = tuple((word, even) for word in words)
-    return replace(detail(name, "number", *aliases), words=meanings, remarks="off|nl")
+    return replace(detail(name, "number", *aliases), words=meanings, remarks="off|nl", signed=True)
 
 
 _SPREADS = (
