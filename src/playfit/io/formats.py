@@ -144,7 +144,7 @@ def _from_pandas(column: Any) -> pl.Series:
 
 
 def _collect(frame: pl.LazyFrame, positions: Sequence[int]) -> list[pl.Series]:
-    return frame.select(pl.nth(positions)).head(MAX_ROWS + 1).collect().get_columns()
+    return frame.select(pl.nth(positions)).head(MAX_ROWS + 1).collect().rechunk().get_columns()
 
 
 def _json_records(path: Path) -> list[Record]:

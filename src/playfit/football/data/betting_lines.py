@@ -5,7 +5,7 @@ import polars as pl
 from playfit.errors import listing
 from playfit.football.data.calendar_columns import WHEN
 from playfit.football.data.expressions import DAY, GAME_TYPE, PLAYOFF, SPREAD, WEEK, blanked
-from playfit.football.data.findings import FILE, Condition, Findings
+from playfit.football.data.findings import FILE, Findings
 from playfit.football.data.leagues import League
 from playfit.football.data.schedule import LINES, ODDS
 from playfit.football.data.surprise import COMMONEST_SHARE, far_outside, too_common
@@ -31,11 +31,10 @@ def only_posted(rows: pl.DataFrame, league: League, findings: Findings) -> pl.Da
     believed unless a bookmaker has far more zeros in a season or a week than chance would give, or
     far more of any one spread or total in a week.
     """
-    seasons = rows[FILE, "bookmaker", "season"]
     weeks = rows[FILE, "bookmaker", "season", "week"]
     spreads = (-league.widest_spread, league.widest_spread)
     limits = {"spread_line": spreads, "opening_spread": spreads, "total_line": league.total_lines}
-    false_lines: dict[tuple[str, ...], Condition] = {}
+    how = "taken as not posted"
     for name, (low, high) in limits.items():
         lines = rows[name]
         if not lines.count():
@@ -46,18 +45,17 @@ def only_posted(rows: pl.DataFrame, league: League, findings: Findings) -> pl.Da
         if name == "total_line":
             is_false |= lines < 2
         elif (lines == 0).sum() > 1:
-            in_season = too_common(lines, _EVEN_SHARE, seasons)
+            in_season = too_common(lines, _EVEN_SHARE, weeks.drop("week"))
             is_false |= (lines == 0) & (in_season | too_common(lines, _EVEN_SHARE, weeks))
-        false_lines[name,] = is_false
+        rows = findings.blank(rows, is_false, [name], "value", f"of {name} {how}")
     for bets in _OPPOSITE_BETS:
-        if bets[0] in rows and rows[bets].count().max_horizontal()[0]:
+        if bets[0] in rows and any(map(pl.Series.count, rows[bets])):
             odds = pl.col(bets)
             # The chances of a bet and its opposite sum to 1 and the bookmaker's margin.
             chances = 0.5 - odds.sign() * (0.5 - 100 / (odds.abs() + 100))
             adds_up = pl.sum_horizontal(chances, ignore_nulls=False).is_between(0.95, 1.25)
-            false_lines[bets] = ~adds_up | pl.any_horizontal(odds.abs() < 100)
-    for names, where in false_lines.items():
-        rows = findings.blank(rows, where, names, "value", f"of {names[0]} taken as not posted")
+            is_false_pair = ~adds_up | pl.any_horizontal(odds.abs() < 100)
+            rows = findings.blank(rows, is_false_pair, bets, "value", f"of {bets[0]} {how}")
     return rows
 
 
@@ -66,6 +64,8 @@ def in_step_with_moneylines(games: pl.DataFrame, findings: Findings) -> pl.DataF
 
     A spread that its file states twice is kept. CollegeFootballData swaps some bowls' moneylines.
     """
+    if not games["home_moneyline"].count():
+        return games
     home_logit, away_logit = (
         -odds.sign() * (odds.abs() / 100).log() for odds in map(pl.col, _MONEYLINES)
     )
@@ -99,7 +99,7 @@ def with_lines(games: pl.DataFrame, lines: pl.DataFrame, findings: Findings) -> 
     # At a neutral site, a bookmaker may list the other team at home.
     swapped = pl.when("swapped")
     spreads = pl.col("spread_line", "opening_spread")
-    quotes = lines.join(placed, "line", maintain_order="left").with_columns(
+    quotes = placed.with_columns(
         spreads * swapped.then(-1).otherwise(1) + 0,  # Adding 0 turns -0 into 0.
         home_moneyline=swapped.then("away_moneyline").otherwise("home_moneyline"),
         away_moneyline=swapped.then("home_moneyline").otherwise("away_moneyline"),
@@ -142,14 +142,14 @@ def _check_books_agree(quotes: pl.DataFrame, findings: Findings) -> None:
 def _games_of(
     lines: pl.DataFrame, games: pl.DataFrame, keys: dict[str, str], findings: Findings
 ) -> pl.DataFrame:
-    """Each `line` that has a `game`, and whether its home and away teams are `swapped`.
+    """The lines that have a `game`, and whether their home and away teams are `swapped`.
 
     `keys` has only the names of the schedule's teams.
     """
     # Sites spell colleges their own way, so beside an id an unknown name contradicts nothing.
-    identity = (*WHEN, pl.col(TEAMS).replace_strict(keys, default=None))
-    asked = lines.select("line", FILE, ROW, *identity, playoff=GAME_TYPE != "REG")
-    listed = games.select("game", "listed_week", *identity, "playoff")
+    teams = pl.col(TEAMS).replace_strict(keys, default=None)
+    asked = lines.with_columns(teams, playoff=GAME_TYPE != "REG")
+    listed = games.select("game", "listed_week", *WHEN, teams, "playoff")
 
     def agree(name: str, other: str = "") -> pl.Expr:
         return pl.col(name) == pl.col(f"{other or name}_right")
@@ -175,7 +175,7 @@ def _games_of(
         pl.col("line").is_duplicated(),
         "this line fits several games. Give the lines a season and a week, or a date.",
     )
-    return placed.select("line", "game", swapped=swapped)
+    return placed.with_columns(swapped=swapped)
 
 
 def _weeks_apart() -> pl.Expr:

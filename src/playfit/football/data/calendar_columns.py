@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import permutations
 
 import polars as pl
 
@@ -70,7 +71,7 @@ def read_rows(
         is_unread = days.is_null() & weeks.is_not_null() & DAY.is_not_null()
         findings.note(rows, is_unread, "went by the week, as the date '$gameday' cannot be read.")
     with_rounds = rows.with_columns(week=pl.when(weeks.is_null()).then("week"))
-    rows = rows.drop(_TYPE_COLUMNS).with_columns(
+    rows = rows.with_columns(
         # pandas writes whole numbers as 401.0 where a column has blanks.
         GAME_ID.str.strip_suffix(".0"),
         written_day="gameday",
@@ -97,8 +98,8 @@ def _game_types(rows: pl.DataFrame, findings: Findings) -> pl.Expr:
     }
     # A false flag contradicts nothing, since a bowl is no playoff game. Nor does a round, since
     # some sources call title games and the lower divisions' playoffs regular.
-    for one in sorted(said.keys() & {"game_type", "season_type", "stage"}):
-        for other in sorted(said.keys() - {"round", "week", one}):
+    for one, other in permutations(said, 2):
+        if one in {"game_type", "season_type", "stage"} and other not in {"round", "week"}:
             findings.refuse(
                 rows,
                 (said[one] == "REG") & ~said[other].is_in(["REG", "CON", "SPRING"]),

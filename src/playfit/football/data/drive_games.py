@@ -65,10 +65,10 @@ def placed_by(drives: Drives, schedule: Schedule) -> Drives:
         count = counted(len(lost), "game")
         notes += (f"Left out the drives of {count} that the schedule lacks: {listing(lost, 4)}.",)
 
-    teams = frame.unpivot(["offense", "defense"], index="season").unique(["season", "value"])
     key = ["season", "team"]
+    teams = frame.unpivot(["offense", "defense"], index="season", value_name="team")[key].unique()
     members = (
-        teams.select("season", team=pl.col("value").cast(pl.String))
+        teams.cast({"team": pl.String})
         .join(drives.members, key, "left")
         .update(schedule.members.drop_nulls("division"), on=key)
         .with_columns(pl.col("top").fill_null(True))

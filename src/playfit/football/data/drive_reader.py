@@ -8,6 +8,7 @@ one game. It is written as a game that the offense hosts, so that a schedule's r
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 import polars as pl
@@ -97,11 +98,7 @@ def read_drives(
 
 
 def _read(findings: Findings, named: League | None, progress: Progress) -> Drives:
-    def read(table: Table, findings: Findings) -> pl.DataFrame:
-        progress(findings.tables.index(table), len(findings.tables))
-        return _read_table(table, named, findings)
-
-    drives = findings.from_each(findings.tables, read)
+    drives = findings.from_each(findings.tables, partial(_read_table, named, progress))
     drives = drives.with_columns(team_game=drives[FILE, "game", "offense", "defense"].hash_rows())
     games = _team_games(drives)
     tells_playoffs = games["game_type"].count() > 0
@@ -137,8 +134,11 @@ def _read(findings: Findings, named: League | None, progress: Progress) -> Drive
     return Drives(frame, members_of(games, league), undated, findings.all_notes(), league, unplaced)
 
 
-def _read_table(table: Table, league: League | None, findings: Findings) -> pl.DataFrame:
+def _read_table(
+    league: League | None, progress: Progress, table: Table, findings: Findings
+) -> pl.DataFrame:
     """A row for each drive, with its `game`, its `change` and any yard line of its `start`."""
+    progress(findings.tables.index(table), len(findings.tables))
     has_points = table.has(_START, _END) or table.has(_CHANGE)
     if plays.matches(table):
         drives = plays.read(table, findings)
@@ -146,9 +146,7 @@ def _read_table(table: Table, league: League | None, findings: Findings) -> pl.D
         drives = field_position.read(table, league, findings)
     else:
         drives = _read_expected_points(table, findings)
-    if drives.is_empty():
-        findings.stop()
-        raise InputError(f"{table.name} has no drives. Give a table with a row for each drive.")
+    findings.stop_if_empty(drives, "drive")
     for name, limit in _MOST_POINTS.items():
         if name in drives:
             problem = f"{name} is ${name}, which is past the limit of any drive. Correct it."
@@ -163,8 +161,9 @@ def _read_expected_points(table: Table, findings: Findings) -> pl.DataFrame:
     columns = [OFFENSE, DEFENSE, *calendar_of(table, GAME_ID_COLUMN), *points, *CONFERENCES]
     drives = with_games(read_rows(table, columns, findings, by_order=True))
     drives = without_repeated_games(drives, [column.name for column in points], findings)
-    change = pl.col(_END.name) - pl.col(_START.name) if has_ends else "change"
-    return drives.with_columns(change=change)
+    return (
+        drives.with_columns(change=drives[_END.name] - drives[_START.name]) if has_ends else drives
+    )
 
 
 def _has_unread_column(findings: Findings) -> bool:

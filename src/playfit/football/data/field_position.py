@@ -229,9 +229,7 @@ def _clock_seconds(drives: pl.DataFrame, findings: Findings) -> pl.Series:
     clock = re.compile(rf"(?:^|\s){hours}(\d?\d):(\d\d)(?::00)?(?:\.0+)?$")
 
     def seconds_of(cell: str) -> int | None:
-        found = clock.search(cell)
-        if found:
-            return 60 * int(found[1]) + int(found[2])
+        cell = clock.sub(r"minutes \1 seconds \2", cell)
         # CollegeFootballData writes {'minutes': 13, 'seconds': 16}, but omits a part that is 0.
         parts = dict(re.findall(r"(minutes|seconds)\W+(\d{1,4})", cell))
         total = 60 * int(parts.get("minutes", 0)) + int(parts.get("seconds", 0))

@@ -8,9 +8,10 @@ from typing import SupportsInt
 import polars as pl
 
 from playfit.errors import InputError, argument, counted, listing
-from playfit.football.data.expressions import NO_TEXT, blanked
+from playfit.football.data.expressions import blanked
 from playfit.football.data.layouts import with_layouts
 from playfit.football.data.words import Vocabulary, Words
+from playfit.io.cells import blank_column
 from playfit.io.tables import ROW, Column, Table, name_key
 
 FILE = "_file"
@@ -20,8 +21,7 @@ Condition = pl.Expr | pl.Series
 Notes = tuple[str, ...]
 
 _PROBLEMS_TOLD = 10
-_BLANKS = {"text": NO_TEXT, "number": pl.lit(None, pl.Float64), "flag": pl.lit(None, pl.Boolean)}
-_NO_INTEGER = pl.lit(None, pl.Int64)
+_TYPES = {"text": pl.String, "number": pl.Float64, "flag": pl.Boolean}
 
 
 def column_option(role: str, header: str = "HEADER") -> str:
@@ -57,13 +57,13 @@ class Findings:
     ) -> pl.DataFrame:
         """These columns of a table, with `FILE` and `ROW`. Those that it lacks are blank."""
         rows = table.read(columns, by_order=by_order, on_typo=self.add)
-        present = set(rows.columns)
-        blanks = {
-            column.name: _BLANKS.get(column.kind, _NO_INTEGER)
+        present = rows.columns
+        blanks = [
+            blank_column(column.name, len(rows), _TYPES.get(column.kind, pl.Int64))
             for column in columns
             if column.name not in present
-        }
-        return rows.with_columns(**blanks, _file=self.tables.index(table))
+        ]
+        return rows.hstack(blanks).with_columns(_file=self.tables.index(table))
 
     def from_each(
         self, tables: Iterable[Table], read: Callable[[Table, "Findings"], pl.DataFrame]
@@ -165,11 +165,11 @@ class Findings:
         if told:
             raise InputError("\n".join(told))
 
-    def stop_if_empty(self, rows: pl.DataFrame) -> None:
+    def stop_if_empty(self, rows: pl.DataFrame, noun: str = "game") -> None:
         """Stop where the rows that were refused or left out were all that there was."""
         if rows.is_empty():
             self.stop()
-            problem = f"{self.tables[0].name} has no games to read. Give a row for each game."
+            problem = f"{self.tables[0].name} has no {noun}s to read. Give a row for each {noun}."
             raise InputError(" ".join([*self.all_notes(), problem]))
 
     def all_notes(self) -> Notes:
@@ -181,8 +181,10 @@ class Findings:
 
 
 def _count(rows: pl.DataFrame, where: Condition) -> int:
+    if rows.is_empty():
+        return 0
     holds = where if isinstance(where, pl.Series) else rows.select(where).to_series()
-    return int(holds.sum()) if len(rows) else 0
+    return int(holds.sum())
 
 
 def _shown(cell: object) -> str:

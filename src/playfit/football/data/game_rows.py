@@ -22,6 +22,7 @@ from playfit.football.data.line_rows import BOOKMAKER, LINE_COLUMNS, standard_li
 from playfit.football.data.results import RESTATEMENTS, WINNER, check_restatements
 from playfit.football.data.schedule import LINES, ODDS
 from playfit.football.data.teams import SCORES, TEAMS, team_names
+from playfit.football.data.weeks import BRACKET_ROUNDS
 from playfit.io.tables import ROW, Column, Table
 
 MAX_GAMES = 200_000
@@ -86,9 +87,9 @@ _OPTIONAL = (
 COLUMNS = (*CALENDAR, *_BY_VENUE, *_BY_RESULT, *_OPTIONAL)
 
 KEPT = (
-    *("game_id", "season", "week", "game_type", *TEAMS, *SCORES, "gameday", *LINES),
+    *("game_id", "season", "week", "game_type", "playoff", *TEAMS, *SCORES, "gameday", *LINES),
     *(column.name for column in _DETAILS),
-    *("marked_cancelled", "marked_postponed"),
+    *("marked_cancelled", "marked_postponed", "playoff_round"),
 )
 """The columns of `read_games` that a schedule keeps."""
 
@@ -113,7 +114,7 @@ def read_games(table: Table, findings: Findings) -> pl.DataFrame:
     rows = _with_remarks_read(_between_teams(rows, findings), findings)
     check_restatements(rows, table, findings)
     table.notes.extend(unread_lines(table).values())
-    rows = standard_lines(rows, findings).select(*KEPT, *_HANDED_ON)
+    rows = standard_lines(rows, findings)[*KEPT, *_HANDED_ON]
     # A table with a row for each bookmaker is read again, as lines.
     return blanked(rows, ALWAYS, *LINES) if table.has(BOOKMAKER) else rows
 
@@ -126,7 +127,7 @@ def _by_venue(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
         "the winner has fewer points than the loser. Correct them.",
     )
     teams = pl.col("winner", "loser")
-    is_heading = pl.all_horizontal(teams.is_null(), pl.col("^.*er_score$").is_null())
+    is_heading = pl.all_horizontal(pl.col("^(winner|loser)(_score)?$").is_null())
     rows = rows.remove(is_heading)  # such as "Playoffs"
     rows = findings.refuse(rows, pl.any_horizontal(teams.is_null()), "a team is blank. Fill it in.")
     venues = findings.meanings(rows, "winner_venue", words.VENUES)
@@ -178,4 +179,5 @@ def _with_remarks_read(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
         marked_cancelled=statuses.eq_missing("cancelled") | rows["cancelled"].eq_missing(True),
         marked_postponed=statuses.eq_missing("postponed"),
     )
+    rows = rows.with_columns(playoff_round=pl.when(GAME_TYPE.is_in(BRACKET_ROUNDS)).then(GAME_TYPE))
     return blanked(rows, ~pl.col("completed") | (statuses != "played"), *SCORES)

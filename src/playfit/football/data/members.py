@@ -42,18 +42,17 @@ _WHOLE_DIVISION = 100  # teams; fewer are a list of some teams' games
 def rows_by_team(games: pl.DataFrame, *columns: str) -> pl.DataFrame:
     """Two rows a game, with `season`, `team` and `columns`: the game's, or else that team's."""
     names = ("season", *columns, "team")
-
-    def rows_of(venue: str) -> pl.DataFrame:
-        own = {name: games[name if name in games else f"{venue}_{name}"] for name in names}
-        return pl.DataFrame(own)
-
-    return rows_of("home").vstack(rows_of("away"))
+    home, away = (
+        pl.DataFrame({name: games[name if name in games else f"{venue}_{name}"] for name in names})
+        for venue in ("home", "away")
+    )
+    return home.vstack(away)
 
 
 def with_team_columns(games: pl.DataFrame, appearances: pl.DataFrame) -> pl.DataFrame:
     """The reverse of `rows_by_team`: set the games' home and away columns from these rows."""
-    home = appearances.head(len(games)).select(pl.all().name.prefix("home_"))
-    away = appearances.tail(len(games)).select(pl.all().name.prefix("away_"))
+    home = appearances.head(len(games)).rename("home_{}".format)
+    away = appearances.tail(len(games)).rename("away_{}".format)
     return games.with_columns(*home, *away)
 
 
@@ -167,11 +166,10 @@ def _placed_by_games(appearances: pl.DataFrame, league: League, findings: Findin
     division = pl.col("division")
     # A team with no conference is judged alone.
     group = pl.coalesce("conference", "team")
-
-    def opponents(column: pl.Expr) -> pl.Expr:
-        return column.gather((pl.int_range(pl.len()) + pl.len() // 2) % pl.len())
-
-    meets_top = pl.when(group != opponents(group)).then(opponents(division).eq_missing(top))
+    opposite = (pl.int_range(pl.len()) + pl.len() // 2) % pl.len()  # the opponent's row
+    meets_top = pl.when(group != group.gather(opposite)).then(
+        division.gather(opposite).eq_missing(top)
+    )
     appearances = appearances.with_columns(
         meets_top=meets_top,
         is_told=division.is_not_null().any().over("season"),

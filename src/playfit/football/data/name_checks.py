@@ -31,7 +31,6 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
         rows_by_team(games, "conference", "division", "playoff", FILE, ROW)
         .group_by("season", "team", maintain_order=True)
         .agg(pl.first("conference", "division", FILE, ROW), games=(~PLAYOFF).sum())
-        .with_columns(key=pl.col("team").replace(keys))
     )
     # Byes and storms leave a real team two games behind at most. A list of some teams' games has
     # many opponents with few, and so is not judged.
@@ -39,15 +38,15 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
     has_few = _GAMES.is_between(1, pl.min_horizontal(usual / 2, usual - 3))
     stands_out = has_few & ((usual * 0.75 <= _GAMES).mean() >= 0.75)
     is_odd = stands_out.over("season", "conference", "division")
-    is_franchise = pl.col("key").is_in(NFL_TEAMS)
+    key = pl.col("team").replace(keys)
     if league == NFL:
-        is_odd |= ~is_franchise & (pl.len().over("season") > len(NFL_TEAMS))
+        is_odd |= ~key.is_in(NFL_TEAMS) & (pl.len().over("season") > len(NFL_TEAMS))
     is_top = pl.col("division").eq_missing(pl.lit(league.top_division, pl.String))
     is_established = _GAMES.max().over("season") < 4 * _GAMES
-    teams = teams.with_columns(odd=is_odd & is_top, franchise=is_franchise)
+    teams = teams.with_columns(odd=is_odd & is_top)
     established = teams.filter(is_established, is_top)
     if teams["season"].n_unique() > 1:
-        _check_new_names(established, league, findings)
+        _check_new_names(established.with_columns(key=key), league, findings)
 
     is_guest = ~is_established & pl.col("conference").is_null()
     was_cut_short = (SEASON == SHORT_COLLEGE_SEASON) & (league == COLLEGE)
@@ -57,7 +56,8 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
         name, season, conference, odd = suspect
         if name_key(name) in findings.words:
             continue
-        others = teams_of.get(season, [])
+        # A Team and B Team are one letter apart on purpose.
+        others = (team for team in teams_of.get(season, []) if team[0] == name[0])
         meant = next((team for team in others if _is_misspelt(name, team)), None)
         remark = (
             "'$team' plays only $games of the games of $season. If it has two names, give "
@@ -72,8 +72,7 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
 
 def _is_misspelt(name: str, team: str) -> bool:
     """Whether the name is the team's but for punctuation, or one letter, or two swapped."""
-    # A Team and B Team, or Team 1 and Team 2, are one letter apart on purpose.
-    if team[0] != name[0] or team == name or name[-1].isdigit():
+    if team == name or name[-1].isdigit():  # as Team 1 and Team 2 are, on purpose
         return False
     if name_key(name) == name_key(team):
         return True
@@ -95,6 +94,6 @@ def _check_new_names(teams: pl.DataFrame, league: League, findings: Findings) ->
         "$team is new in $season, with no past to go by, and $team_right is gone. If they are one "
         "team, give $merge."
     )
-    is_unknown = ~(pl.col("franchise") & pl.col("franchise_right")) & (league == NFL)
+    is_unknown = ~pl.all_horizontal(pl.col("^key.*$").is_in(NFL_TEAMS)) & (league == NFL)
     problem = f"{remark} For another league, give {argument('league', 'general')}."
     findings.note(findings.refuse(pairs, is_unknown, problem).reverse(), ALWAYS, remark)

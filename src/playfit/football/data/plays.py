@@ -45,6 +45,7 @@ COLUMNS = (*_OWN, _DEFENSE, *CALENDAR)
 _WEEK_IN_ID = r"^\d{4}_(\d\d)_"
 _MOST_BLANK = 20  # of a game's 150 plays; real games have one or two at most
 _HALF_TIME = 1800
+_KICKS = ("kickoff", "punt", "field_goal")
 
 _CLOCK = pl.col("game_seconds_remaining")
 _GAME = pl.col("game")
@@ -59,10 +60,12 @@ def read(table: Table, findings: Findings) -> pl.DataFrame:
     """One row a drive. Its change is the sum of `epa` over its plays that have a down."""
     rows = _each_play_once(table, findings)
     # Drives' ends are counted before the rows without a down go, since a kickoff has none.
-    is_kick = pl.col("play_type").is_in(["kickoff", "punt", "field_goal"])
+    is_kick = pl.any_horizontal(rows["play_type"] == kind for kind in _KICKS)
     ends = (is_kick | (pl.col("interception") == 1) | (pl.col("touchdown") == 1)).fill_null(False)
     plays = rows.with_row_index().with_columns(ends=ends, ended=ends.shift().cum_sum())
-    plays = _checked(table, plays.drop(WHEN).drop_nulls("down"), findings)
+    plays = _checked(
+        table, plays.drop(column.name for column in CALENDAR).drop_nulls("down"), findings
+    )
     marks = pl.col("game", "ended", "fixed_drive", "has_ball")
     starts = pl.any_horizontal(marks.ne_missing(marks.shift()))
     if not (rows["play_type"] == "kickoff").any():
@@ -127,7 +130,7 @@ def _checked(table: Table, plays: pl.DataFrame, findings: Findings) -> pl.DataFr
     has_no_team = plays["offense"].is_null() | plays["defense"].is_null()
     is_blank = has_no_team | plays["epa"].is_null()
     if is_blank.any():
-        blanks = plays.with_columns(blank=is_blank).select(pl.sum("blank").over("game"))["blank"]
+        blanks = pl.lit(is_blank).sum().over("game")
         lack = "with no team, or in games that lack many plays' epa"
         plays = findings.leave_out(
             plays, has_no_team | (blanks > _MOST_BLANK), "play", lack, len(plays) / 10

@@ -14,12 +14,13 @@ _FEWEST_REPEATED = 8  # different rows of a game; so many do not all come twice 
 
 def with_games(rows: pl.DataFrame) -> pl.DataFrame:
     """Add `game`, the number of its first row, and `has_ball`, a number for the offense."""
-    names = pl.col("offense", "defense").str.to_uppercase()
-    offense, defense = rows.select((names.hash() // 4).cast(pl.Int64))
+    offense = rows["offense"].str.to_uppercase().hash()
     games = rows[WHEN].hash_rows()
     if rows["game_id"].has_nulls():
-        games += (offense + defense).hash()
-    return rows.with_columns(game=pl.col(ROW).min().over(games), has_ball=offense)
+        games += offense + rows["defense"].str.to_uppercase().hash()
+    return rows.with_columns(
+        game=pl.col(ROW).min().over(games), has_ball=offense.reinterpret(signed=True)
+    )
 
 
 def each_row_once(

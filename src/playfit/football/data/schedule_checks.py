@@ -4,7 +4,6 @@ import polars as pl
 
 from playfit.errors import argument
 from playfit.football.data.expressions import (
-    ALWAYS,
     CANCELLED,
     DAY,
     IS_FORFEIT,
@@ -16,6 +15,7 @@ from playfit.football.data.findings import FILE, Findings, word_option
 from playfit.football.data.leagues import COLLEGE, GENERAL, LAST_NFL_WEEK, NFL, League, since
 from playfit.football.data.members import rows_by_team
 from playfit.football.data.schedule import game_status
+from playfit.football.data.teams import TEAMS
 from playfit.football.data.weeks import FIXED_CALENDAR
 from playfit.io.tables import ROW
 
@@ -32,8 +32,9 @@ _REGULAR = pl.col("regular")
 
 def check_seasons(games: pl.DataFrame, league: League, findings: Findings) -> None:
     """Refuse seasons that have lost games or scores, or have too many. `games` is in order."""
-    is_lost = (game_status(league) == "cancelled") & ~CANCELLED
-    games = games.with_columns(lost=is_lost if games["home_score"].has_nulls() else False)
+    games = games.with_columns(lost=False)
+    if games["home_score"].has_nulls():
+        games = games.with_columns(lost=(game_status(league) == "cancelled") & ~CANCELLED)
     how = f"below the {league.top_division} taken as cancelled"
     findings.tidied((games["lost"] & games["minor"]).sum(), "blank game", how)
     games = games.remove("minor")
@@ -42,8 +43,8 @@ def check_seasons(games: pl.DataFrame, league: League, findings: Findings) -> No
     findings.refuse(games, unsettled & games["lost"] & (league == NFL), problem)
     findings.note(games, unsettled, f"{problem} Took it as not played.")
     findings.note(
-        games.filter("lost").reverse(),
-        ALWAYS,
+        games[FILE, ROW, "game_id", "lost", *TEAMS].reverse(),
+        _LOST,
         "took $away_team at $home_team ($game_id) as cancelled, since later weeks have results.",
     )
     weeks = games.group_by("season", "week", maintain_order=True).agg(

@@ -43,8 +43,6 @@ About = int | Sequence[int] | Literal["latest"] | None
 # Ratings keep half to three quarters of themselves a year, so little is left after ten.
 _SEASONS_REMEMBERED = 10
 
-_KEPT = (*KEPT[:4], "playoff", *KEPT[4:], "playoff_round")
-
 
 def read_schedule(
     source: ScheduleLike,
@@ -103,7 +101,7 @@ def read_schedule(
     results.check_copied_scores(games, league, findings)
     check_stretches(games, league, findings)
     games = betting_lines.in_step_with_moneylines(games, findings)
-    games = _without_faulty_seasons(games.select(_KEPT), about, findings)
+    games = _without_faulty_seasons(games[KEPT], about, findings)
     return Schedule(games.rechunk(), findings.all_notes(), league, earlier.rankings)
 
 
@@ -174,17 +172,15 @@ def _with_ids(games: pl.DataFrame, league: League) -> pl.DataFrame:
 
 
 def _with_cancelled(games: pl.DataFrame, cancelled: list[str]) -> pl.DataFrame:
-    if not cancelled:
-        return games
-    blank = {plain(name): name for name in games.remove(PLAYED)["game_id"]}
     for name in cancelled:
+        blank = {plain(each): each for each in games.remove(PLAYED)["game_id"]}
         if plain(name) not in blank:
             raise InputError(
                 f"Cannot cancel {name!r}: no unplayed game has that id. "
                 f"The unplayed games are {listing(blank.values(), 6) or 'none'}."
             )
-    ids = [blank[plain(name)] for name in cancelled]
-    return games.with_columns(CANCELLED | GAME_ID.is_in(ids))
+        games = games.with_columns(CANCELLED | GAME_ID.eq(blank[plain(name)]))
+    return games
 
 
 def _without_faulty_seasons(games: pl.DataFrame, about: About, findings: Findings) -> pl.DataFrame:

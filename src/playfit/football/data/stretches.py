@@ -33,6 +33,7 @@ _SLIPS = {"reversed": (-1, 0), "one row too low": (1, -1), "one row too high": (
 
 def check_stretches(games: pl.DataFrame, league: League, findings: Findings) -> None:
     """Refuse the stretches that a slip explains far better than chance. `games` is in order."""
+    games = games.with_columns(period=PERIOD)
     hosting = league.home_edge * ~NEUTRAL
     expected = hosting + _form(games)
     games = games.select(
@@ -40,7 +41,7 @@ def check_stretches(games: pl.DataFrame, league: League, findings: Findings) -> 
         ROW,
         "season",
         "week",
-        period=PERIOD,
+        "period",
         spreads="spread_line",
         scores=MARGIN.cast(pl.Float64),
         prices=((pl.col("away_moneyline") - pl.col("home_moneyline")) / 200).arcsinh(),
@@ -96,18 +97,22 @@ def _form(games: pl.DataFrame) -> pl.Series:
 
     Each mean starts from four level games.
     """
-
-    def nearby(values: pl.Expr) -> pl.Expr:
-        return values.rolling_sum(_NEARBY_GAMES, min_samples=1, center=True) - values
-
-    games = games.with_columns(home_margin=MARGIN, away_margin=-MARGIN, period=PERIOD)
-    margin = pl.col("margin")
-    count = nearby(margin.is_not_null().cast(int))
-    # Where a table lists one team's games, its opponents have no form.
-    mean = pl.when(count > 1).then(nearby(margin.fill_null(0)) / (count + 4))
+    games = games.with_columns(home_margin=MARGIN, away_margin=-MARGIN)
     teams = rows_by_team(games, "margin", "period")
-    form = teams.select(mean.over("team", order_by="period")).to_series()
-    return form.head(len(games)) - form.tail(len(games))
+    # All the teams' games lie along one line, with a gap between each team and the next.
+    team = teams["team"].hash().rank("dense").cast(pl.Int64)
+    turn = (team * len(games) + teams["period"]).rank("ordinal")
+    places = (turn + team * _NEARBY_GAMES).to_numpy()
+
+    def nearby(values: Floats) -> Floats:
+        sums = np.convolve(np.bincount(places, values), np.ones(_NEARBY_GAMES), "same")
+        return sums.take(places) - values
+
+    margins = teams["margin"].to_numpy()
+    count = nearby(np.isfinite(margins))
+    # Where a table lists one team's games, its opponents have no form.
+    form = np.where(count > 1, nearby(np.nan_to_num(margins)) / (count + 4), np.nan)
+    return pl.Series(form[: len(games)] - form[len(games) :])
 
 
 def _stretch(

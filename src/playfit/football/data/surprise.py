@@ -9,7 +9,6 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from playfit.arrays import Ints
 from playfit.football.data.findings import Findings
 from playfit.football.data.leagues import GENERAL, League, since
 
@@ -49,17 +48,12 @@ def too_common(values: pl.Series, share: float, groups: pl.DataFrame) -> pl.Seri
 
     A value's count must pass the expected one by five of a Poisson count's sd, and one more.
     """
-    keys = groups.hash_rows()
-    is_given = values.is_not_null()
-    expected = share * _times_seen(keys + is_given)
-    return is_given & pl.Series(
-        _times_seen(keys + values.hash()) > expected + 5 * expected**0.5 + 1
-    )
-
-
-def _times_seen(keys: pl.Series) -> Ints:
-    _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    return counts[places]
+    # A key's upper half stands for the group, so that sorting brings a group's values together.
+    keys = (groups.hash_rows().to_numpy() << 32) + (values.hash().to_numpy() >> 32)
+    kinds, counts = np.unique(keys[values.is_not_null().to_numpy()], return_counts=True)
+    group = np.searchsorted(kinds >> 32, kinds >> 32)
+    expected = share * np.bincount(group, counts)[group]
+    return pl.Series(np.isin(keys, kinds[counts > expected + 5 * expected**0.5 + 1]))
 
 
 def check_copies(

@@ -1,9 +1,10 @@
 """Team names: which spellings mean one team, among the NFL's franchises and colleges."""
 
-import difflib
+import heapq
 import itertools
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
+from difflib import SequenceMatcher
 from functools import lru_cache
 
 import polars as pl
@@ -181,11 +182,12 @@ def find_team(name: str, teams: Collection[str]) -> str:
 
 def nearest_names(name: str, names: Collection[str]) -> str:
     """A sentence with the few names that are most like a name that was not found."""
-    spelled = {plain(each): each for each in names}
-    near = [each for each in spelled if plain(name) in each]
-    near += difflib.get_close_matches(plain(name), spelled, n=3, cutoff=0.4)
-    nearest = [spelled[each] for each in dict.fromkeys(near)][:4]
-    return f"The nearest names are {listing(nearest)}" if near else f"There are {listing(names, 6)}"
+    wanted = plain(name)
+
+    def likeness(other: str) -> float:
+        return (wanted in plain(other)) + SequenceMatcher(None, wanted, plain(other)).ratio()
+
+    return f"The nearest names are {listing(heapq.nlargest(4, names, likeness))}"
 
 
 def match_team(name: str, teams: Collection[str]) -> str | None:
@@ -195,7 +197,7 @@ def match_team(name: str, teams: Collection[str]) -> str | None:
 
 def team_names(games: pl.DataFrame, columns: Sequence[str] = TEAMS) -> list[str]:
     """The names in these columns, once each, if they are few enough to be teams."""
-    names = list(filter(None, pl.concat(games[columns].get_columns()).unique()))
+    names = list({name for column in games[columns] for name in column.unique().to_list() if name})
     # A few times the limit is enough to tell, and spares work on each name of a column of ids.
     if len(names) > MAX_TEAMS and len(set(map(plain, names[: 4 * MAX_TEAMS]))) > MAX_TEAMS:
         raise InputError(
@@ -209,4 +211,4 @@ def home_or_away(games: pl.DataFrame, column: str) -> pl.Series:
     """1 where the column names the home team, -1 where it names the away team, and else null."""
     keys = match_keys(team_names(games, (*TEAMS, column)))
     named, home, away = games.select(pl.col(column, *TEAMS).replace(keys))
-    return pl.select(pl.when(named == home).then(1).when(named == away).then(-1)).to_series()
+    return ((named == home).cast(pl.Int64) - (named == away)).replace(0, None)

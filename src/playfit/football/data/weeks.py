@@ -36,10 +36,7 @@ _HAS_PLAYOFF_TYPE = GAME_TYPE.is_in(["POST", *ROUND_ORDER]).fill_null(False)
 def with_weeks(
     games: pl.DataFrame, league: League, is_played: pl.Expr, findings: Findings
 ) -> pl.DataFrame:
-    """Give every game a week, a `game_type`, a `playoff` flag and any `playoff_round`."""
-    games = games.with_columns(
-        playoff_round=pl.when(GAME_TYPE.is_in(BRACKET_ROUNDS)).then(GAME_TYPE)
-    )
+    """Give every game a week, a `game_type` and a `playoff` flag."""
     if league == COLLEGE:
         games = _on_college_calendar(games)
     if league == NFL and games["week"].has_nulls():
@@ -99,18 +96,18 @@ def _with_nfl_rounds(games: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     # A made-up league may play on after the NFL has stopped, with all its teams or all but one.
     teams = pl.col("home_team").append(pl.col("away_team")).n_unique()
     plays_on = (teams.over("season", "week") + 1 >= teams.over("season")) & (weeks_after <= 0).any()
-    marked = games.select(is_round & ~plays_on).to_series().fill_null(False)
+    marked = games.select(is_round & ~plays_on).to_series()
     if games["game_type"].filter(marked).has_nulls():
         findings.notes.append("Took the games after the regular season's last week as playoffs.")
     name = weeks_after.replace_strict(dict(enumerate(NFL_ROUNDS, 1)), default=NFL_ROUNDS[-1])
-    game_type = pl.when(marked).then(name).otherwise(GAME_TYPE)
-    return games.with_columns(game_type=game_type, playoff=marked | games["playoff"])
+    games = games.with_columns(game_type=pl.when(marked).then(name).otherwise(GAME_TYPE))
+    return games.with_columns(playoff=_HAS_PLAYOFF_TYPE)
 
 
 def _with_playoffs_last(games: pl.DataFrame, league: League) -> pl.DataFrame:
     """Number the playoff weeks that start again from 1, or that are only the name of a round."""
     listed = games["week"].filter(games["playoff"])
-    if not (listed.has_nulls() or 1 in listed):
+    if (listed.fill_null(1) != 1).all():
         return games
     last = WEEK.filter(~PLAYOFF).max().over("season")
     rounds = GAME_TYPE.replace_strict(ROUND_ORDER, default=None)
@@ -141,16 +138,15 @@ def _in_weeks_of_dates(
     # With the season in front, one sorted list serves for every season.
     games = games.with_columns(moment=SEASON * 100_000.0 + DAY.to_physical())
     regular = games["season", "week", "moment"].remove(games["playoff"]).drop_nulls()
-    key = ("season", "week")
-    middles = regular.group_by(key).agg(pl.median("moment"), pl.len())
+    middles = regular.group_by("season", "week").agg(pl.median("moment"), pl.len())
     # A mistyped week makes a week of one game, which is out of turn.
     out_of_turn = ((WEEK.diff() < 0) | (WEEK.diff(-1) > 0)).over("season")
     middles = middles.sort("moment", "week").remove(out_of_turn, len=1)
-    choices = middles.clear(1).vstack(middles).rechunk()  # A game before them all finds the blank.
 
     def week_at(days_ahead: int) -> pl.Series:
         """The season's last week whose middle game is at most this many days after each game."""
-        found = choices[middles["moment"].search_sorted(games["moment"] + days_ahead, "right")]
+        count = middles["moment"].search_sorted(games["moment"] + days_ahead, "right")
+        found = middles[count.set(count == 0, None) - 1]
         return found["week"].set(found["season"].ne_missing(games["season"]), None)
 
     earliest = week_at(0)
