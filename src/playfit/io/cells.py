@@ -97,6 +97,11 @@ def tidy(cells: pl.Series) -> pl.Series:
     return cells.replace(untidy, unquoted.set(unquoted.str.contains(f"(?i)^({_BLANKS})$"), None))
 
 
+def are_tidy(columns: list[pl.Series]) -> bool:
+    """Whether `tidy` would change none of this text. Short columns are quicker to search as one."""
+    return not pl.concat(columns).unique().str.contains(_UNTIDY.pattern).any()
+
+
 def cast_if_plain(cells: pl.Series) -> pl.Series:
     """Text as numbers, if a cast reads every cell beyond doubt. Such cells need no tidying."""
     if cells.dtype != pl.String:

@@ -33,6 +33,8 @@ ROW = "_row"
 
 _TOTALS = r"(?i)^\W*((grand|sub)\W?)?(totals?|sums?|summe|gesamt|average|avg|mean)\W*$"
 _INDEX = r"unnamed\d+|indexlevel\d+|index"  # what pandas calls an index that has no name
+_WORDED = ("text", "date", "flag", "outcome")
+_SHORT_TABLE = 20_000  # rows; above this, one search of all its text saves no time
 
 
 class Frame(Protocol):
@@ -264,17 +266,28 @@ class Table:
                 f"more cells than the table's {counted(width, 'column')}. "
                 "Put quotes around any cell that holds the separator.",
             )
-        tidied = {column.name: _tidy(written[at], column) for column, at in positions.items()}
+        clean = {
+            column: written[at]
+            for column, at in positions.items()
+            if column.kind in _WORDED and written[at].dtype == pl.String and not column.remarks
+        }
+        if not (clean and height < _SHORT_TABLE and cells.are_tidy(list(clean.values()))):
+            clean = {}
+        tidied = {
+            column.name: clean[column] if column in clean else _tidy(written[at], column)
+            for column, at in positions.items()
+        }
         found = pl.DataFrame(tidied | {ROW: rows})
 
         # Files joined end to end repeat their header. Two of its names are enough to tell.
         names = self._grid.head[self._first - 1]
-        is_name = [
-            found[column.name] == names[at].strip()
-            for column, at in positions.items()
-            if found[column.name].dtype == pl.String
-        ]
-        skips = [is_name[0] & is_name[-1]] if self._has_header and len(is_name) > 1 else []
+        text = [column for column in positions if found[column.name].dtype == pl.String]
+        skips = []
+        if self._has_header and len(text) > 1:
+            first, last = (
+                found[text[at].name] == names[positions[text[at]]].strip() for at in (0, -1)
+            )
+            skips.append(first & last)
         # A row is empty only if the columns that were not asked for are blank too.
         if all(found[column.name].has_nulls() for column in positions if not column.keeps_na):
             others = self._grid.load(self._first, sorted({*wanted, *self._data_positions()[:20]}))
@@ -425,7 +438,7 @@ def _place_of(header: str, table: Table) -> int | None:
 
 
 def _tidy(written: pl.Series, column: Column) -> pl.Series:
-    if column.kind not in ("text", "date", "flag", "outcome"):
+    if column.kind not in _WORDED:
         written = cells.cast_if_plain(written)
     if column.remarks and written.dtype == pl.String:
         written = written.str.replace(rf"(?i)({column.remarks})\s*$", "")

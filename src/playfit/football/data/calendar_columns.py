@@ -70,7 +70,7 @@ def read_rows(
     if days.count() < rows["gameday"].count():
         is_unread = days.is_null() & weeks.is_not_null() & DAY.is_not_null()
         findings.note(rows, is_unread, "went by the week, as the date '$gameday' cannot be read.")
-    with_rounds = rows.with_columns(week=pl.when(weeks.is_null()).then("week"))
+    with_rounds = rows.with_columns(rows["week"].set(weeks.is_not_null(), None))
     rows = rows.with_columns(
         # pandas writes whole numbers as 401.0 where a column has blanks.
         GAME_ID.str.strip_suffix(".0"),

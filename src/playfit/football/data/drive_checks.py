@@ -23,8 +23,7 @@ def check_drives(drives: pl.DataFrame, league: League, findings: Findings) -> No
         shares = dict.fromkeys(varied, _COMMONEST_SHARE)
         check_copies(drives, shares, _LONGEST_RUN, league, findings)
     report = findings.note if league == GENERAL else findings.refuse
-    if "start_points" in varied:
-        is_seven = drives["start_points"] == 7
+    if "start_points" in varied and (is_seven := drives["start_points"] == 7).any():
         report(
             drives,
             is_seven & too_common(is_seven, 0.02, drives["season", "week"]),

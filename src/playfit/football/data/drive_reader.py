@@ -130,7 +130,7 @@ def _read(findings: Findings, named: League | None, progress: Progress) -> Drive
     check_drives(frame, league, findings)
     findings.stop()
     told = [name for name in _KEPT if name in frame and frame[name].count()]
-    frame = frame.select(told).rechunk()
+    frame = frame[told].rechunk()
     return Drives(frame, members_of(games, league), undated, findings.all_notes(), league, unplaced)
 
 

@@ -166,18 +166,20 @@ def _with_remarks_read(rows: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     venues = words.VENUES.read(rows["location"], findings.words)
     if 2 * venues.count() > rows["location"].count():  # Otherwise it names towns or stadiums.
         findings.meanings(rows, "location", words.VENUES)
-    is_indoors = pl.col("weather").str.contains("(?i)^(indoor|dome)")
-
-    # A note may name a playoff round, or a bowl and then its stadium in brackets.
-    is_bowl = pl.col("notes").str.contains(r"Bowl \(") & (DAY.dt.month() == 12)
-    game_type = GAME_TYPE.fill_null(pl.when(is_bowl).then(pl.lit("POST")))
-    rounds = words.ROUNDS.read(rows["notes"].str.extract(_ROUND_IN_NOTE))
     rows = rows.with_columns(
         NEUTRAL.fill_null(venues == "neutral"),
-        pl.col("roof").fill_null(pl.when(is_indoors).then(pl.lit("dome"))),
-        game_type=pl.when(game_type.ne_missing("REG")).then(rounds).fill_null(game_type),
         marked_cancelled=statuses.eq_missing("cancelled") | rows["cancelled"].eq_missing(True),
         marked_postponed=statuses.eq_missing("postponed"),
     )
+    if rows["weather"].count():
+        is_indoors = pl.col("weather").str.contains("(?i)^(indoor|dome)")
+        rows = rows.with_columns(pl.col("roof").fill_null(pl.when(is_indoors).then(pl.lit("dome"))))
+    if rows["notes"].count():
+        # A note may name a playoff round, or a bowl and then its stadium in brackets.
+        is_bowl = pl.col("notes").str.contains(r"Bowl \(") & (DAY.dt.month() == 12)
+        game_type = GAME_TYPE.fill_null(pl.when(is_bowl).then(pl.lit("POST")))
+        rounds = words.ROUNDS.read(rows["notes"].str.extract(_ROUND_IN_NOTE))
+        game_type = pl.when(game_type.ne_missing("REG")).then(rounds).fill_null(game_type)
+        rows = rows.with_columns(game_type=game_type)
     rows = rows.with_columns(playoff_round=pl.when(GAME_TYPE.is_in(BRACKET_ROUNDS)).then(GAME_TYPE))
     return blanked(rows, ~pl.col("completed") | (statuses != "played"), *SCORES)

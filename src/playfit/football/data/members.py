@@ -126,10 +126,12 @@ def with_one_name_each(games: pl.DataFrame, league: League, findings: Findings) 
         why = "between teams outside the NFL"
         games = findings.leave_out(games, is_outside & since(NFL.modern_since), "game", why)
     if len(set(keys.values())) < len(keys):
-        name = pl.col("team")
-        commonest = name.mode().min().over("season", name.replace(keys))
-        games = with_team_columns(games, rows_by_team(games).select(commonest))
-    is_alone = pl.col("home_team") == pl.col("away_team")
+        teams = rows_by_team(games)
+        key = pl.col("team").replace(keys)
+        if teams.unique().with_columns(key).is_duplicated().any():
+            commonest = pl.col("team").mode().min().over("season", key)
+            games = with_team_columns(games, teams.select(commonest))
+    is_alone = games["home_team"] == games["away_team"]
     return findings.refuse(games, is_alone, "$home_team plays itself. Correct a team.")
 
 
@@ -139,11 +141,13 @@ def with_divisions(games: pl.DataFrame, league: League, findings: Findings) -> p
         return games.with_columns(home_division=NO_TEXT, away_division=NO_TEXT)
     appearances = rows_by_team(games, "conference", "division", FILE, ROW)
     # Most of a team's rows outvote a stray one.
-    teams = appearances.group_by("season", "team", maintain_order=True).agg(
-        pl.col("conference", "division").drop_nulls().mode(), pl.first(FILE, ROW), games=pl.len()
-    )
-    teams = teams.with_columns(
-        pl.col("conference", "division").list.min(), rival=pl.col("conference").list.max()
+    appearances = appearances.with_columns(key=appearances["season", "team"].hash_rows())
+    commonest = pl.col("conference", "division").drop_nulls().mode()
+    teams = appearances.group_by("key", maintain_order=True).agg(
+        commonest.min(),
+        pl.first("season", "team", FILE, ROW),
+        games=pl.len(),
+        rival=pl.col("conference").drop_nulls().mode().max(),
     )
     is_major = pl.col("conference", "rival").is_in(league.divisions[league.top_division])
     findings.refuse(
@@ -154,7 +158,7 @@ def with_divisions(games: pl.DataFrame, league: League, findings: Findings) -> p
     declared = list(map(league.division_of, teams["conference"], teams["season"]))
     stated = DIVISIONS.read(teams["division"], findings.words)
     teams = teams.with_columns(division=stated.fill_null(pl.Series(declared, dtype=pl.String)))
-    placed = appearances["season", "team"].join(teams, ["season", "team"], maintain_order="left")
+    placed = appearances.select("key").join(teams, "key", maintain_order="left")
     if placed["division"].has_nulls():
         placed = _placed_by_games(placed, league, findings)
     return with_team_columns(games, placed["conference", "division"])

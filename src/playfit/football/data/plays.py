@@ -60,7 +60,7 @@ def read(table: Table, findings: Findings) -> pl.DataFrame:
     """One row a drive. Its change is the sum of `epa` over its plays that have a down."""
     rows = _each_play_once(table, findings)
     # Drives' ends are counted before the rows without a down go, since a kickoff has none.
-    is_kick = pl.any_horizontal(rows["play_type"] == kind for kind in _KICKS)
+    is_kick = pl.any_horizontal(pl.col("play_type") == kind for kind in _KICKS)
     ends = (is_kick | (pl.col("interception") == 1) | (pl.col("touchdown") == 1)).fill_null(False)
     plays = rows.with_row_index().with_columns(ends=ends, ended=ends.shift().cum_sum())
     plays = _checked(
@@ -130,7 +130,7 @@ def _checked(table: Table, plays: pl.DataFrame, findings: Findings) -> pl.DataFr
     has_no_team = plays["offense"].is_null() | plays["defense"].is_null()
     is_blank = has_no_team | plays["epa"].is_null()
     if is_blank.any():
-        blanks = pl.lit(is_blank).sum().over("game")
+        blanks = plays.with_columns(blank=is_blank).select(pl.sum("blank").over("game"))["blank"]
         lack = "with no team, or in games that lack many plays' epa"
         plays = findings.leave_out(
             plays, has_no_team | (blanks > _MOST_BLANK), "play", lack, len(plays) / 10

@@ -56,20 +56,19 @@ def check_restatements(rows: pl.DataFrame, table: Table, findings: Findings) -> 
     A header such as `total` may mean something else. So a column is compared only if it agrees
     with a quarter of the scores, either row by row or when both are sorted.
     """
+    rows = rows.filter(_IS_RESULT)
     for column, readings in RESTATEMENTS.items():
         name = column.name
         if not rows[name].count():
             continue
         stated = home_or_away(rows, name) if column is WINNER else cells.parse(rows[name], "number")
-        ways = rows.select(
-            pl.when(_IS_RESULT, stated.is_not_null()).then(reading.round(3)).alias(str(at))
-            for at, reading in enumerate(readings)
-        )
+        ways = (rows.select(reading.round(3)).to_series() for reading in readings)
         worked_out = max(ways, key=lambda values: (values == stated).sum())
         differs = stated != worked_out
         if not differs.any():
             continue
-        when_sorted = stated.filter(differs.is_not_null()).sort() == worked_out.drop_nulls().sort()
+        is_compared = differs.is_not_null()
+        when_sorted = stated.filter(is_compared).sort() == worked_out.filter(is_compared).sort()
         if max((~differs).sum(), when_sorted.sum()) >= max(3, differs.count() / 4):
             findings.refuse(
                 rows,
@@ -109,15 +108,16 @@ def with_sound_scores(games: pl.DataFrame, league: League, findings: Findings) -
         if league != GENERAL:
             # Football gives 1 only in a forfeit and 4 almost never, but made-up scores have both.
             is_odd |= _IS_RESULT & (score == 1) & ((score == 4).sum() < len(score) / 500)
-            is_impossible |= score % 1 != 0
+            is_impossible |= score != score.floor()
         games = findings.refuse(
             games,
             (MODERN & is_odd & ~pl.col(name).is_in(vouched_for)) | is_impossible,
             f"{name} is ${name}, which is not believable in {league.title}. Correct it, or if it "
             f"is right, give {word_option('SCORE', 'SCORE')} with that number.",
         )
-    if all((games[name] % 1 == 0).all() for name in SCORES):
-        games = games.with_columns(pl.col(SCORES).cast(pl.Int64))
+    whole = games[SCORES].cast(pl.Int64)
+    if whole.equals(games[SCORES]):
+        games = games.with_columns(whole)
 
     if league == GENERAL:  # 0-0 is a result, except where a feed would write it for a game to come.
         order = 1000 * SEASON + WEEK

@@ -32,9 +32,8 @@ _REGULAR = pl.col("regular")
 
 def check_seasons(games: pl.DataFrame, league: League, findings: Findings) -> None:
     """Refuse seasons that have lost games or scores, or have too many. `games` is in order."""
-    games = games.with_columns(lost=False)
-    if games["home_score"].has_nulls():
-        games = games.with_columns(lost=(game_status(league) == "cancelled") & ~CANCELLED)
+    is_lost = (game_status(league) == "cancelled") & ~CANCELLED
+    games = games.with_columns(lost=is_lost if games["home_score"].has_nulls() else False)
     how = f"below the {league.top_division} taken as cancelled"
     findings.tidied((games["lost"] & games["minor"]).sum(), "blank game", how)
     games = games.remove("minor")
@@ -63,7 +62,7 @@ def check_seasons(games: pl.DataFrame, league: League, findings: Findings) -> No
         _check_weeks(weeks.filter(is_modern), league, findings)
     # An export of every division, with nothing to tell them apart, has the lowest ones' slips.
     if league != COLLEGE or games["home_team"].n_unique() <= _MOST_FBS_HOSTS:
-        _check_teams(games.filter(is_modern), league, findings)
+        _check_teams(games, league, findings)
 
 
 def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> None:
@@ -75,6 +74,7 @@ def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> Non
     takes_time = ~(_LOST | CANCELLED | IS_FORFEIT.fill_null(False))
     games = games.with_columns(moment=moment, stands=takes_time)
     teams = rows_by_team(games, "moment", "stands", "week", "playoff", FILE, ROW)
+    teams = teams.filter(since(league.modern_since))
     # With a key for the team's season in front, one sorted list of moments serves for them all.
     keys = (teams["season", "team"].hash_rows() // 4).cast(pl.Int64)
     teams = teams.with_columns(pl.col("moment") + keys, key=keys)

@@ -22,6 +22,7 @@ from playfit.football.data.expressions import ALWAYS, MARGIN, NEUTRAL, PERIOD
 from playfit.football.data.findings import FILE, Findings, column_option
 from playfit.football.data.leagues import GENERAL, League
 from playfit.football.data.members import rows_by_team
+from playfit.football.data.teams import TEAMS
 from playfit.io.tables import ROW
 
 _FEWEST_GAMES = 8
@@ -33,23 +34,22 @@ _SLIPS = {"reversed": (-1, 0), "one row too low": (1, -1), "one row too high": (
 
 def check_stretches(games: pl.DataFrame, league: League, findings: Findings) -> None:
     """Refuse the stretches that a slip explains far better than chance. `games` is in order."""
-    games = games.with_columns(period=PERIOD)
-    hosting = league.home_edge * ~NEUTRAL
-    expected = hosting + _form(games)
     games = games.select(
         FILE,
         ROW,
         "season",
         "week",
-        "period",
+        *TEAMS,
+        period=PERIOD,
         spreads="spread_line",
         scores=MARGIN.cast(pl.Float64),
         prices=((pl.col("away_moneyline") - pl.col("home_moneyline")) / 200).arcsinh(),
-        hosting=hosting,
-        expected=expected,
-        # A game's own margin counts for about a third as much as its teams' other games.
-        results=expected + MARGIN.fill_null(0) / 3,
-    ).sort(FILE, ROW)
+        hosting=league.home_edge * ~NEUTRAL,
+    )
+    expected = games["hosting"] + _form(games)
+    # A game's own margin counts for about a third as much as its teams' other games.
+    results = expected + games["scores"].fill_null(0) / 3
+    games = games.with_columns(expected=expected, results=results).sort(FILE, ROW)
     remedy = (
         "Correct them, or else the scores. If they are negative for a home favourite, give "
         f"{column_option('home_spread', 'spread_line')}. If they are the favourite's, give "
@@ -97,18 +97,18 @@ def _form(games: pl.DataFrame) -> pl.Series:
 
     Each mean starts from four level games.
     """
-    games = games.with_columns(home_margin=MARGIN, away_margin=-MARGIN)
-    teams = rows_by_team(games, "margin", "period")
+    teams = rows_by_team(games)
     # All the teams' games lie along one line, with a gap between each team and the next.
-    team = teams["team"].hash().rank("dense").cast(pl.Int64)
-    turn = (team * len(games) + teams["period"]).rank("ordinal")
-    places = (turn + team * _NEARBY_GAMES).to_numpy()
+    team = np.unique(teams["team"].hash(), return_inverse=True)[1]
+    order = np.lexsort((np.tile(games["period"], 2), team))
+    places = np.argsort(order) + (team + 1) * _NEARBY_GAMES
 
     def nearby(values: Floats) -> Floats:
         sums = np.convolve(np.bincount(places, values), np.ones(_NEARBY_GAMES), "same")
-        return sums.take(places) - values
+        others: Floats = sums[places] - values
+        return others
 
-    margins = teams["margin"].to_numpy()
+    margins = np.r_[games["scores"], -games["scores"]]
     count = nearby(np.isfinite(margins))
     # Where a table lists one team's games, its opponents have no form.
     form = np.where(count > 1, nearby(np.nan_to_num(margins)) / (count + 4), np.nan)

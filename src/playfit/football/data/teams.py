@@ -197,7 +197,7 @@ def match_team(name: str, teams: Collection[str]) -> str | None:
 
 def team_names(games: pl.DataFrame, columns: Sequence[str] = TEAMS) -> list[str]:
     """The names in these columns, once each, if they are few enough to be teams."""
-    names = list({name for column in games[columns] for name in column.unique().to_list() if name})
+    names = list(filter(None, pl.concat(games[columns].get_columns()).unique().to_list()))
     # A few times the limit is enough to tell, and spares work on each name of a column of ids.
     if len(names) > MAX_TEAMS and len(set(map(plain, names[: 4 * MAX_TEAMS]))) > MAX_TEAMS:
         raise InputError(

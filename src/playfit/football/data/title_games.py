@@ -46,7 +46,9 @@ def _finals(regular: pl.DataFrame) -> pl.Series:
     than the conference's usual number of games. In 2020 no number was usual.
     """
     conferences = pl.col("home_conference", "away_conference")
-    has_independent = pl.any_horizontal(conferences.str.contains("Independent")).fill_null(False)
+    has_independent = pl.any_horizontal(
+        conferences.str.contains("Independent", literal=True)
+    ).fill_null(False)
     is_within = _WITHIN & ~has_independent
     teams = rows_by_team(regular.with_columns(within=_WITHIN), "conference", "within")
     count = pl.sum("within").over("season", "team")
@@ -61,7 +63,7 @@ def _finals(regular: pl.DataFrame) -> pl.Series:
     regular = regular.with_columns(shown=has_finals.over("season", "week") & (WEEK >= 13))
     by_calendar = ON_TITLE_WEEKEND.fill_null(WEEK == _TITLE_WEEK)
     is_late = pl.when(pl.col("shown").any().over("season")).then("shown").otherwise(by_calendar)
-    candidates = regular.filter(is_late, is_neutral | is_extra, ~ARMY_NAVY)
+    candidates = regular.filter(is_late).filter(is_neutral | is_extra, ~ARMY_NAVY)
     likeliest_first = candidates.sort(~NEUTRAL, "gameday", "gametime", nulls_last=True)
     is_first = pl.struct("season", "home_conference").is_first_distinct()
     return likeliest_first.filter(is_first | pl.col("home_conference").is_null())["row"]
