@@ -40,8 +40,8 @@ def as_guess(guess: Any, names: Names) -> Callable[[Floats], Floats]:
         is_new = np.ones(len(inputs), dtype=bool)  # a search asks about one situation many times
         is_new[1:] = np.diff(inputs, axis=0).any(axis=1)
         rows = [checked(*row) for row in inputs[is_new].tolist()]
-        distinct: Floats = np.reshape(rows, (-1, len(names.all)))
-        return distinct[is_new.cumsum() - 1]
+        distinct = np.array(rows).reshape(-1, len(names.all))
+        return np.asarray(distinct[is_new.cumsum() - 1])
 
     return guessed
 

@@ -84,6 +84,9 @@ class Learner:
             if np.isnan(self.columns.bounds[:, self.columns.is_control]).any():
                 guide = self._model_for_offer(offered, explore)
 
+        if explore and guide.leader and not guide.design.is_sided:
+            guide = guide.drawn()
+
         def objective(points: Floats) -> Floats:
             if explore:
                 return self._acquisition(guide, points, wanted)

@@ -33,6 +33,7 @@ from playfit.aim.chance.shots import Columns, Shots
 from playfit.arrays import Floats, batches, row_dots
 from playfit.threads import one_thread
 
+_DRAW_SIZE = 0.6  # tuned: as a share of a true draw from the posterior
 _CELLS_EACH = 512  # about the working numbers that one prediction takes
 _HEIGHT_OPTIMISM = 2.0  # tuned: sds of the height's logit, in a promise
 _VARIANCE_LEFT = 0.01  # tuned: the share of the miss distance's variance that a promise keeps
@@ -159,6 +160,18 @@ class Model:
     def is_searching(self) -> bool:
         """Whether the game seems to have changed, with few makes since."""
         return bool(self.rivals) and is_searching(self.design, self.rivals[0])
+
+    def drawn(self) -> "Model":
+        """With a ridge drawn near the best, as in Thompson sampling. Draws come in opposite pairs.
+
+        Shots that are all aimed at the same ridge never show on which side of it they miss.
+        """
+        assert self.leader
+        leader = self.leader
+        normals = np.random.default_rng(self.count // 2).standard_normal(leader.mean.shape[1])
+        factors = np.linalg.cholesky(leader.covariance + 1e-9 * np.eye(len(normals)))
+        mean = leader.mean + (-1) ** self.count * _DRAW_SIZE * factors @ normals
+        return replace(self, leader=replace(leader, mean=mean))
 
     def misses(self, points: Floats) -> Floats:
         """The best rival's mean miss distances, along a last axis in place of the points' own."""
