@@ -136,15 +136,11 @@ class SettingSpace:
     def _on_ridge(self, stacks: Floats, model: Model) -> Floats:
         moves = np.diag(self.spans)[self._is_number]
         nudges = _NUDGE * np.vstack([0 * self.spans, moves])
-        can_move = np.ones(stacks.shape, dtype=bool)
         for _ in range(_NEWTON_STEPS):
             misses = model.misses(stacks[:, :, None] + nudges)
             here = misses[:, :, :1]
-            slopes = can_move[..., self._is_number, None] * (misses[:, :, 1:] - here) / _NUDGE
+            slopes = (misses[:, :, 1:] - here) / _NUDGE
             gram = slopes.swapaxes(2, 3) @ slopes + 1e-3 * np.eye(misses.shape[3])
             steps = slopes @ np.linalg.solve(gram, here.swapaxes(2, 3))
-            moved = stacks - steps[..., 0] @ moves
-            stacks = self._within(moved)
-            # A control at its limit leaves the work to the others.
-            can_move = (stacks == moved) | (self._columns.periods > 0)
+            stacks = self._within(stacks - steps[..., 0] @ moves)
         return stacks

@@ -118,8 +118,6 @@ class Coordinates:
             the_short_way(_ZEROS)
         )
         fit[0] += 0.3
-        # Sides also change where a shot points straight away, but nothing goes in there.
-        fit -= 0.2 * (sizes < 0.02) @ shots.missed / (1 + shots.made.sum()) ** 2
         choice, zero = np.unravel_index(fit.argmax(), fit.shape)
         return choices[choice], float(_ZEROS[zero])
 

@@ -122,14 +122,16 @@ class Model:
     ) -> "Model":
         """`before` is a fit to the first of these shots, to go on from."""
         basis = Basis(columns, shots)
-        design = Design(basis, MissScale(shots, basis.coordinates), shots, drifts=drifts)
+        scale = MissScale(shots, basis.coordinates)
+        design = Design(basis, scale, shots, drifts=drifts)
         height = before.height if before else None
         rivals = []
         leader = None
         aimed = on_target = (shots.blocked | shots.made | (design.numbers[0] ** 2 < 1)) * 1.0
         alarm = 0
         if not design.is_opening:
-            earlier = before.rivals if before and design.scale.is_like(before.design.scale) else []
+            # A fit that read the misses in another way is no place to start.
+            earlier = before.rivals if before and before.design.scale.kind == scale.kind else []
             heights = height_of(logits_so_far(design, height))
             ridges = fit_rivals(design, heights, earlier)
             rivals = [ridge.hypothesis for ridge in ridges]

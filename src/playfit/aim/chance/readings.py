@@ -42,6 +42,7 @@ class MissScale:
         codes: Numbers that are no measurements, each with NaN or the side that it stands for.
         top_score: The score of a perfect shot, if scores are used in place of misses.
         is_unsigned: Whether the numbers say only how close a shot was.
+        kind: What two scales share if they read misses in the same way.
         centres: The reading of a perfect shot.
         half_widths: How far from that a shot still goes in.
         notes: What was distrusted.
@@ -87,6 +88,7 @@ class MissScale:
         # One score does not say whether one thing must be right, or two.
         is_round = self.is_unsigned and coordinates.is_control.sum() > 1
         self.dimensions = 2 if is_round else len(self._values(shots))
+        self.kind = self.axes, self.is_unsigned
         latest = shots[-_MOST_READINGS:]
         self.centres, self.half_widths = _scale(self._values(latest), latest, self.is_unsigned)
         if self.top_score is not None and shots.made.any():  # the best score lies well inside
@@ -98,13 +100,6 @@ class MissScale:
         scaled = np.clip((values - self.centres) / self.half_widths, -_FARTHEST, _FARTHEST)
         is_word = np.isinf(values)
         return np.where(is_word, np.nan, scaled), np.where(is_word, np.sign(values), 0)
-
-    def is_like(self, other: "MissScale") -> bool:
-        """Whether a fit under one is a fair start for a fit under the other."""
-        is_same_kind = (self.axes, self.is_unsigned) == (other.axes, other.is_unsigned)
-        return is_same_kind and np.allclose(
-            np.log(self.half_widths / other.half_widths), 0, atol=0.5
-        )
 
     def _is_misleading(self, shots: Shots, coordinates: Coordinates) -> bool:
         """Whether makes read hardly nearer than the misses of the bot's worst stretch.

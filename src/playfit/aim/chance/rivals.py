@@ -12,7 +12,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from playfit.aim.chance.basis import STEP
 from playfit.aim.chance.design import Design
 from playfit.aim.chance.ridge import Hypothesis, Ridge
 from playfit.aim.chance.sampling import Particles, with_rough_sites
@@ -95,9 +94,7 @@ def _moved(leader: Ridge, known: int) -> Hypothesis | None:
     onset = int(np.flatnonzero(sums[: peak + 1] == 0)[-1])
     if design.shots.made[:onset].sum() < _SEARCH_MAKES:
         return None  # the game was never known
-    scales = old.scales.copy()
-    scales[:, STEP] = np.log(np.fmax(np.abs(design.numbers - leader.cavity.mean)[:, peak] / 2, 1))
-    return replace(old, scales=scales, changes=(*old.changes, onset)[-_MOST_CHANGES:])
+    return replace(old, changes=(*old.changes, onset)[-_MOST_CHANGES:])
 
 
 def _leaders(ridges: list[Ridge]) -> list[Ridge]:
