@@ -22,7 +22,7 @@ from playfit.aim.chance.shots import Columns, Shots, thinned
 from playfit.arrays import Floats
 from playfit.threads import one_thread
 
-_EXPLORATION = 0.6  # tuned, for misses that say on which side they passed
+_EXPLORATION = 0.8  # tuned, for misses that say on which side they passed
 _BLIND_EXPLORATION = 0.3  # tuned, for the others, where finding a new spot costs many misses
 _SETTLING_SHOTS = 2  # tuned: exploring has half its weight here, so one setting is learned first
 # Tuned. A first shot's value halves this share of a range from the guess, or else from the middle.

@@ -9,18 +9,14 @@ from zlib import crc32
 import numpy as np
 
 from playfit.aim.chance.shots import Columns
-from playfit.aim.log.entries import OWN_PREFIXES
-from playfit.aim.log.layout import RULE_COLUMNS, as_names, is_name
+from playfit.aim.log.layout import as_names, is_name
 from playfit.aim.log.shots import ShotLog, level_key
 from playfit.aim.predictors.base import MAX_MAGNITUDE, column_names, query_inputs
 from playfit.arrays import Floats
 from playfit.errors import InputError, listing
-from playfit.io.tables import name_key
 
 MAX_OPTIONS = 1_000_000
 MAX_NAMES = 200  # for one input or control, as each adds to the model
-
-_RESERVED = ("id", "session_started", "fired_at", *(rule.name for rule in RULE_COLUMNS))
 
 Values = Mapping[str, Any]  # each a number, or a name such as "driver"
 
@@ -48,7 +44,6 @@ class Names:
         self.inputs = as_names(inputs)
         self.controls = as_names(controls)
         self.all = self.inputs + self.controls
-        _refuse_the_logs_own(self.all)
         for option, given in {"ranges": ranges, "periods": periods}.items():
             if not (isinstance(given, Mapping) and set(given) <= set(self.all)):
                 raise InputError(
@@ -177,16 +172,6 @@ class Names:
                 return numbers
         codes = [self._number(variable, cell, f"{noun} {at}") for at, cell in enumerate(cells.flat)]
         return np.reshape(codes, cells.shape)
-
-
-def _refuse_the_logs_own(variables: Sequence[str]) -> None:
-    taken = [
-        name
-        for name in variables
-        if name.lower().startswith(OWN_PREFIXES) or name_key(name) in map(name_key, _RESERVED)
-    ]
-    if taken:
-        raise InputError(f"Rename {listing(taken)}. The log has its own use for such names.")
 
 
 def _range(variable: str, given: Any) -> Any:

@@ -9,8 +9,9 @@ check     How shots nearby really did, against what was expected of them (`nearb
 support   1 among the numbers that have been seen, and falling to 0 outside them (`coordinates`).
 
 A point's promise is what its chance may become once it has been tried: with the miss distance and
-the height some sds kinder than expected, and with most of the miss distance's variance gone. It is
-an upper confidence bound. Less variance is left when the player is stuck, or for a bolder bound.
+the height some sds kinder than expected, with little scatter, and with most of the miss distance's
+variance gone. It is an upper confidence bound. Less variance is left when the player is stuck, or
+for a bolder bound.
 """
 
 from collections.abc import Callable
@@ -36,6 +37,7 @@ from playfit.threads import one_thread
 _DRAW_SIZE = 0.6  # tuned: as a share of a true draw from the posterior
 _CELLS_EACH = 512  # about the working numbers that one prediction takes
 _HEIGHT_OPTIMISM = 2.0  # tuned: sds of the height's logit, in a promise
+_HOPED_SCATTER = 0.15  # tuned: wide scatter may belong only to the settings tried so far
 _VARIANCE_LEFT = 0.01  # tuned: the share of the miss distance's variance that a promise keeps
 
 
@@ -188,7 +190,7 @@ class Model:
         """The promise has a miss distance that is `optimism` sds kinder than expected."""
         basis = self.design.basis
         shape, features = basis.features(points)
-        of_expected, of_on_target, is_clear = self.nearby.check(
+        of_expected, of_tries, is_clear = self.nearby.check(
             places_of(basis.coordinates, points)
         )
         logit, logit_variance = self.height.at(shape)
@@ -205,10 +207,10 @@ class Model:
         optimism += self.nearby.stuck
         nearest = np.maximum(np.abs(mean) - optimism * np.sqrt(variance), 0)
         aimed = inside(mean, scatter + variance)
-        hoped = inside(nearest, scatter + left * variance)
+        hoped = inside(nearest, _HOPED_SCATTER + left * variance)
         highest = height_of(logit + _HEIGHT_OPTIMISM * np.sqrt(logit_variance))
         chance = FLUKE + aimed * height * of_expected * is_clear * support
-        return Estimate(chance, hoped * highest * of_on_target * is_clear, support, cavity)
+        return Estimate(chance, hoped * highest * of_tries * is_clear, support, cavity)
 
     @cached_property
     def _particles(self) -> Particles:

@@ -3,9 +3,10 @@
 With each shot weighed by a Gaussian in its distance from x,
 
     share of expected = (makes + k) / (makes that the model expected + k)
-    share on target   = (makes + k') / (shots that were on target + k').
+    share of tries    = (makes + k') / (tries + k').
 
-When the player is stuck, the model's idea of what is on target is in doubt, so every shot counts.
+A shot is a try as far as it was on target, or was expected to go in. When the player is stuck, the
+model's idea of what is on target is in doubt, so every shot counts.
 
 A spot where the latest shots have all missed, for no reason that was read, may be blocked. Each
 such miss multiplies the odds of that by _SPOT_MISS.
@@ -38,8 +39,8 @@ class Nearby:
 
     Attributes:
         places: Where each was, in the units of `places_of`.
-        tallies: Columns of whether it was made, the chance expected of it, how far it was on
-            target, whether it missed for no reason that was read, and whether on a known side.
+        tallies: Columns of whether it was made, the chance expected of it, how far it was a try,
+            whether it missed for no reason that was read, and whether on a known side.
     """
 
     places: Floats
@@ -49,12 +50,12 @@ class Nearby:
     def of(cls, design: Design, expected: Floats, on_target: Floats) -> "Nearby":
         shots = design.shots
         is_known = shots.scored | shots.blocked
+        expected = expected * is_known
         on_target = np.maximum(on_target * is_known, shots.made)
         unexplained = np.where(design.is_plain_miss, 1, on_target * ~shots.made)
         is_sided = design.is_read & ~shots.made & (not design.scale.is_unsigned)
-        tallies = np.column_stack(
-            [shots.made, expected * is_known, on_target, unexplained, is_sided]
-        )
+        tries = np.maximum(on_target, expected)
+        tallies = np.column_stack([shots.made, expected, tries, unexplained, is_sided])
         places = places_of(design.basis.coordinates, shots.points)
         return cls(places[-_MOST_SHOTS:], tallies[-_MOST_SHOTS:])
 
@@ -73,15 +74,15 @@ class Nearby:
         return slice(np.flatnonzero(np.append(1, self.tallies[:, 0]))[-1], None)
 
     def check(self, places: Floats) -> tuple[Floats, Floats, Floats]:
-        """At each place: the share of expected, the share on target, and that the spot is clear."""
+        """At each place: the share of expected, the share of tries, and that the spot is clear."""
         weights = nearness(places, self.places)
-        makes, expected, on_target = (weights @ self.tallies[:, :3]).T
-        on_target += self.stuck * (weights.sum(axis=1) - on_target)
+        makes, expected, tries = (weights @ self.tallies[:, :3]).T
+        tries += self.stuck * (weights.sum(axis=1) - tries)
         at_spot = weights[:, self._since_make].astype(float) ** _SPOT_SHARPNESS
         misses = np.minimum(at_spot @ self.tallies[self._since_make, 3], 20)
         return (
             np.minimum((makes + _PRIOR_MAKES) / (expected + _PRIOR_MAKES), 1),
-            (makes + _PRIOR_TRIES) / (on_target + _PRIOR_TRIES),
+            (makes + _PRIOR_TRIES) / (tries + _PRIOR_TRIES),
             1 / (1 + _SPOT_ODDS * (_SPOT_MISS**misses - 1)),
         )
 

@@ -6,7 +6,7 @@ live is read back, and means then what it means now.
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Real
@@ -30,14 +30,15 @@ from playfit.aim.log.schema import ROWID_NAMES
 from playfit.aim.log.shots import ShotLog, rule_values
 from playfit.aim.log.texts import equals
 from playfit.aim.predictors.base import MAX_MAGNITUDE
-from playfit.errors import InputError
+from playfit.errors import InputError, listing
 from playfit.io import cells
 from playfit.io.tables import Column, name_key
 
 Cell = int | float | str | None
 Row = dict[str, Cell]
 
-OWN_PREFIXES = ("playfit_", "_row")  # of the names that the log and its reader use themselves
+_OWN_PREFIXES = ("playfit_", "_row")  # of the names that the log and its reader use themselves
+_RESERVED = ("id", "session_started", "fired_at", *(rule.name for rule in RULE_COLUMNS))
 
 
 @dataclass(frozen=True)
@@ -117,11 +118,22 @@ class Entry:
             if not is_name(given):
                 raise InputError(f"The shot has a value under {given!r}, which is not a name.")
             name = f"given_{given.lower()}" if given.lower() in ROWID_NAMES else given
-            if name.strip().lower() in taken or name.lower().startswith(OWN_PREFIXES):
+            if name.strip().lower() in taken or name.lower().startswith(_OWN_PREFIXES):
                 raise InputError(f"The shot's {name!r} would share a column. Rename it.")
             taken.add(name.strip().lower())
             found[name] = _cell(name, value)
         return {name: cell for name, cell in found.items() if cell is not None}
+
+
+def refuse_reserved(variables: Sequence[str]) -> None:
+    """An input or control cannot be written under a name that the log uses itself."""
+    taken = [
+        name
+        for name in variables
+        if name.lower().startswith(_OWN_PREFIXES) or name_key(name) in map(name_key, _RESERVED)
+    ]
+    if taken:
+        raise InputError(f"Rename {listing(taken)}. The log has its own use for such names.")
 
 
 def as_outcome(made: Any) -> bool | None:

@@ -24,7 +24,7 @@ import numpy as np
 
 from playfit.aim.log import schema
 from playfit.aim.log.columns import read_log
-from playfit.aim.log.entries import Cell, Entry, Row
+from playfit.aim.log.entries import Cell, Entry, Row, refuse_reserved
 from playfit.aim.log.layout import CLEAN, DIRECTION, LogLayout, Names, without
 from playfit.aim.log.misses import MissCells
 from playfit.aim.log.parts import missing_from, read_parts
@@ -50,6 +50,7 @@ class Journal:
         check_range("timeout", timeout, 0, 86_400)
         if not isinstance(path, str | os.PathLike | None):
             raise InputError(f"Give the path of a SQLite log, or None, not {path!r:.60}.")
+        refuse_reserved(layout.variables)
         self.layout = layout
         self._table = layout.table or schema.SHOTS
         self._timeout = timeout
