@@ -91,8 +91,7 @@ class SettingSpace:
         if self._columns.guess:
             stacks = np.hstack([self._within(self._columns.guess(inputs))[:, None], stacks])
         if is_free:
-            # Some are left off the ridge, in case it is wrong.
-            return best_of(np.hstack([self._on_ridge(stacks, model), stacks[:, ::3]]), objective)
+            return best_of(self._on_ridge(stacks, model), objective)
         leaders = best_of(stacks, objective)[:, None]
         ways = self._ways_to_neighbours(leaders[:, 0], candidates)
         return best_of(np.hstack([leaders, *leaders + _STEPS * ways]), objective)

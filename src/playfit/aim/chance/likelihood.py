@@ -77,6 +77,7 @@ class Sites:
         self._design = design
         self._cavity = cavity
         self._heights = heights
+        self.noise_scores = self.noise_information = np.zeros_like(cavity.mean)
         self._weigh_outcomes(word_sign * design.words)
         if design.has_numbers:
             self._weigh_numbers()

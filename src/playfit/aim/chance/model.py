@@ -74,13 +74,13 @@ class Leader:
         mean[:, ridge.design.basis.plane] += ridge.hypothesis.slopes
         return cls(ridge.hypothesis, mean, covariance, ridge.posterior.priors[:, size])
 
-    def at(self, plane: Floats, features: Floats) -> Cavity:
+    def at(self, features: Floats) -> Cavity:
         variance = np.maximum(row_dots(features @ self.covariance, features), 0)
-        return Cavity(self.mean @ features.T, variance, *self.hypothesis.spreads(plane))
+        return Cavity(self.mean @ features.T, variance, *self.hypothesis.spreads())
 
     def after(self, shot: Design, height: Floats) -> tuple["Leader", Sites]:
         """A Kalman step: take in the shot's site, and let the game drift by one shot."""
-        cavity = self.at(shot.plane, shot.features)
+        cavity = self.at(shot.features)
         sites = Sites(shot, cavity, height, self.hypothesis.word_sign)
         moved = self.covariance @ shot.features[0]
         precisions, shifts = sites.parameters
@@ -190,9 +190,7 @@ class Model:
         """The promise has a miss distance that is `optimism` sds kinder than expected."""
         basis = self.design.basis
         shape, features = basis.features(points)
-        of_expected, of_tries, is_clear = self.nearby.check(
-            places_of(basis.coordinates, points)
-        )
+        of_expected, of_tries, is_clear = self.nearby.check(places_of(basis.coordinates, points))
         logit, logit_variance = self.height.at(shape)
         height = height_of(logit)
         support = basis.coordinates.support(points)
@@ -201,7 +199,7 @@ class Model:
             promise = aimed * np.minimum(height / USUAL_HEIGHT, 1) * is_clear
             return Estimate(FLUKE + promise * support, promise, support)
 
-        cavity = self.leader.at(shape[:, basis.plane], features)
+        cavity = self.leader.at(features)
         mean, variance, scatter, _ = cavity
         left = _VARIANCE_LEFT * (1 - self.nearby.stuck) / optimism**4
         optimism += self.nearby.stuck

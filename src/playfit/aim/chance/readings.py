@@ -90,7 +90,8 @@ class MissScale:
         self.dimensions = 2 if is_round else len(self._values(shots))
         self.kind = self.axes, self.is_unsigned
         latest = shots[-_MOST_READINGS:]
-        self.centres, self.half_widths = _scale(self._values(latest), latest, self.is_unsigned)
+        edges = [_edges(axis, latest, self.is_unsigned) for axis in self._values(latest)]
+        self.centres, self.half_widths = np.transpose(edges)[..., None]
         if self.top_score is not None and shots.made.any():  # the best score lies well inside
             self.half_widths = np.maximum(self.half_widths, 2 * np.nanmin(self._values(shots)))
 
@@ -156,19 +157,6 @@ def _codes(shots: Shots) -> dict[float, float]:
     return codes
 
 
-def _scale(values: Floats, shots: Shots, is_unsigned: bool) -> Floats:
-    """A column of each axis's centre, and a column of its half-width."""
-    is_number = np.isfinite(values)
-    usual = [_usual_half_width(axis, shots.made) for axis in values]
-    # A shot that was wide says nothing of how long a make may be.
-    worst = np.nan_to_num(np.abs(values.T) / usual).argmax(axis=1)
-    edges = []
-    for axis, numbers in enumerate(values):
-        rows = is_number[axis] & (shots.made | (shots.scored & (worst == axis)))
-        edges.append(_edges(numbers[rows], shots.made[rows], usual[axis], is_unsigned))
-    return np.transpose(edges)[..., None]
-
-
 def _usual_half_width(values: Floats, made: Bools) -> float:
     """A guess from the first misses, or else from the first makes."""
     is_told = np.isfinite(values) & (values != 0)
@@ -178,8 +166,12 @@ def _usual_half_width(values: Floats, made: Bools) -> float:
     return float(usual / (_USUAL_MISS if has_misses else _USUAL_MAKE) + 1e-150)
 
 
-def _edges(numbers: Floats, made: Bools, usual: float, is_unsigned: bool) -> tuple[float, float]:
-    widths = usual * np.exp(_WIDTH_SPREAD * _WIDTH_GRID)
+def _edges(values: Floats, shots: Shots, is_unsigned: bool) -> tuple[float, float]:
+    """The target's centre and half-width along one axis."""
+    rows = np.isfinite(values) & shots.scored
+    numbers = values[rows]
+    made = shots.made[rows]
+    widths = _usual_half_width(values, shots.made) * np.exp(_WIDTH_SPREAD * _WIDTH_GRID)
     centres = 0 * widths[None]
     if made.sum() >= 5 and not is_unsigned:
         centres = np.vstack([centres, np.median(numbers[made]) + _CENTRE_GRID * widths])
@@ -192,6 +184,5 @@ def _edges(numbers: Floats, made: Bools, usual: float, is_unsigned: bool) -> tup
     log_posterior += np.log(_HEIGHT_ODDS)
     log_posterior[:, 0] += np.log(_CENTRED_ODDS)
     shares = softmax(log_posterior - _WIDTH_GRID**2 / 2).sum(axis=0)
-    return (shares * centres).sum(), np.exp(
-        shares.sum(axis=0) @ np.log(widths) + _CAUTION / (1 + made.sum())
-    )
+    log_width = shares.sum(axis=0) @ np.log(widths) + _CAUTION / (1 + made.sum())
+    return (shares * centres).sum(), np.exp(log_width)

@@ -16,8 +16,7 @@ from playfit.aim.chance.likelihood import NOISE, Cavity, Sites
 from playfit.aim.chance.regression import Regression, fisher_step
 from playfit.arrays import Bools, Floats
 
-_SCATTER_VARIANCE = 0.4  # tuned: the prior variance of the log of the scatter
-_NOISE_VARIANCE = 0.3  # tuned: and of the log of the noise, and of its slopes
+_LOG_VARIANCE = 0.4  # tuned: the prior variance of the logs of the scatter and of the noise
 _MOST_SCATTER = 2.0  # numbers that are noisier than this are poorly read, if a game can be won
 _DAMPING = 0.7  # tuned: everything moves at once in a sweep, so full steps would overshoot
 # Tuned, for each miss before the first make after a change. A ridge that is free to move explains
@@ -33,9 +32,8 @@ class Hypothesis:
         sites: The natural parameters of each shot's site, along an extra first axis: its
             precision, and that times its mean.
         scales: Those of the prior.
-        noise: Weights on the plane, of the log of the numbers' variance over its usual size.
-        scatter: The log of the shots' own variance over that, as their outcomes show it. The two
-            vary in step, so numbers show which settings are steadiest.
+        noise: The log of the numbers' variance over its usual size.
+        scatter: The log of the shots' own variance over that, as their outcomes show it.
         slopes: The prior mean of the plane's weights. Makes alone fit a flat game best, in which
             everything scores, so a start drawn at random keeps its controls' slopes.
         word_sign: -1 if "long" goes with a negative number, and otherwise 1.
@@ -57,8 +55,8 @@ class Hypothesis:
         scales = np.zeros((axes, len(design.with_drift(())[1].loadings)))
         farthest = np.abs(design.numbers).max(axis=1, where=design.is_number, initial=8)
         scales[:, STEP + 1] = np.minimum(np.log(farthest / 8), 3)
-        noise = np.zeros((axes, design.plane.shape[1]))
-        return cls(np.zeros((2, axes, len(design))), scales, noise, noise[:, :1], noise)
+        usual = np.zeros((axes, 1))
+        return cls(np.zeros((2, axes, len(design))), scales, usual, usual, 0 * design.plane[:1])
 
     @property
     def last_change(self) -> int:
@@ -74,9 +72,9 @@ class Hypothesis:
         """With these sites for some shots."""
         return replace(self, sites=np.where(rows, [precisions, precisions * means], self.sites))
 
-    def spreads(self, plane: Floats) -> tuple[Floats, Floats]:
-        """The scatter and the noise at each point."""
-        noise = NOISE * np.exp(self.noise @ plane.T)
+    def spreads(self) -> tuple[Floats, Floats]:
+        """The scatter and the noise."""
+        noise = NOISE * np.exp(self.noise)
         return np.exp(self.scatter) * np.minimum(noise, _MOST_SCATTER), noise
 
 
@@ -102,7 +100,7 @@ class Ridge:
         variance = self.posterior.variances(features)
         others = np.maximum(1 - precisions * variance, 1e-9)
         mean = expected + (self.posterior.mean @ features.T - variance * shifts) / others
-        self.cavity = Cavity(mean, variance / others, *hypothesis.spreads(design.plane))
+        self.cavity = Cavity(mean, variance / others, *hypothesis.spreads())
 
     @cached_property
     def sites(self) -> Sites:
@@ -122,26 +120,18 @@ class Ridge:
         if not sweeps:
             return self
         old = self.hypothesis
+        sites = self.sites
         new = replace(
             old,
-            sites=old.sites + _DAMPING * (self.sites.parameters - old.sites),
+            sites=old.sites + _DAMPING * (sites.parameters - old.sites),
             scales=self._prior.improved(old.scales, self.posterior),
-            noise=self._next_noise() if self.design.has_numbers else old.noise,
-            scatter=self._next_scatter(),
+            noise=_next_log(old.noise, sites.noise_scores, sites.noise_information),
+            scatter=_next_log(old.scatter, sites.scatter_scores, sites.scatter_scores**2),
         )
         return Ridge(self.design, new, self._heights).improved(sweeps - 1)
 
-    def _next_scatter(self) -> Floats:
-        scatter = self.hypothesis.scatter
-        scores = self.sites.scatter_scores
-        score, information = np.sum([scores, scores**2], axis=2, keepdims=True)
-        step = (score * _SCATTER_VARIANCE - scatter) / (information * _SCATTER_VARIANCE + 1)
-        return fisher_step(scatter, step)
 
-    def _next_noise(self) -> Floats:
-        noise = self.hypothesis.noise
-        plane = self.design.plane
-        information = self.sites.noise_information
-        shifts = self.sites.noise_scores + information * (noise @ plane.T)
-        fit = Regression(plane, information, shifts, np.full_like(noise, _NOISE_VARIANCE))
-        return fisher_step(noise, fit.mean - noise)
+def _next_log(log: Floats, scores: Floats, information: Floats) -> Floats:
+    """A Fisher step on the log of a variance, from each shot's score and information."""
+    score, total = _LOG_VARIANCE * np.sum([scores, information], axis=2, keepdims=True)
+    return fisher_step(log, (score - log) / (total + 1))
