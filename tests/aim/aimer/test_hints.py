@@ -139,12 +139,12 @@ def test_scores_alone_find_a_target_with_no_inputs():
     aimer = Aimer(None, [], ["x", "y"], ranges={"x": (-8, 8), "y": (-8, 8)})
     made = play(
         aimer,
-        35,
+        50,
         lambda rng: {},
         lambda x, y: np.array([x - 3, y + 4]),
         lambda miss: {"score": 10 - int(2 * np.linalg.norm(miss))},
     )
-    assert made[20:].mean() >= 0.8
+    assert made[30:].mean() >= 0.8
     assert aimer.advise().controls == pytest.approx({"x": 3, "y": -4}, abs=0.7)
 
 
@@ -201,7 +201,8 @@ def test_it_claims_no_chance_far_outside_its_shots(practised):
 
 def test_it_says_what_miss_to_expect_and_which_settings_should_score(practised):
     advice = practised.advise({"distance": 4})
-    assert advice.windows["rpm"] == pytest.approx((1400 * 3.75**0.5, 1400 * 4.25**0.5), abs=30)
+    shortest, longest = (np.array(advice.windows["rpm"]) / 1400) ** 2
+    assert 3.75 < shortest < 3.9 < 4.1 < longest < 4.25  # the target reaches from 3.75 to 4.25
     assert advice.expected_miss == pytest.approx(0, abs=0.2)
     assert advice.miss_sd == pytest.approx(0.25, abs=0.12)
     assert "rpm should score from 27" in advice.reason

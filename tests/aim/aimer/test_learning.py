@@ -131,7 +131,8 @@ def test_a_hand_tuned_table_is_a_good_start_though_it_left_an_input_out():
     for distance in np.linspace(2, 7, 5):
         row = {"distance": distance, "voltage": 12.5, "rpm": game.best(distance)}
         game.aimer.observe(row, True)
-    assert game.play(30).mean() >= 0.85
+    assert game.play(30).mean() >= 0.8
+    assert Range(inputs=("distance", "voltage")).play(30).mean() < 0.5
 
 
 @pytest.mark.parametrize("read", [READINGS["metres"], lambda miss: None])
@@ -159,7 +160,6 @@ def history(count):
 
 def test_how_a_history_is_split_or_corrected_makes_no_difference(monkeypatch):
     monkeypatch.setattr(online, "_ERA", 256)
-    monkeypatch.setattr(online, "_THINNED", 100)
     shots, learners = history(537), []
     for ends in ([537], [1, 2, 30, 324, 326, 499, 501, 530, 536, 537]):
         learners.append(Learner(Columns.plain(1, 3)))

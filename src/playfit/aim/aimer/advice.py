@@ -135,10 +135,9 @@ def _purpose(model: Model, point: Floats, wanted: float) -> str:
 
 
 def _comparison(chance: float, wanted: float) -> str:
-    if chance >= wanted:
-        return f"{chance:.0%} chance of a make, at least the {wanted:.0%} wanted"
-    below = "just below" if f"{chance:.0%}" == f"{wanted:.0%}" else "below"
-    return f"{chance:.0%} chance of a make, {below} the {wanted:.0%} wanted"
+    below = "just below" if wanted - chance < 0.01 else "below"
+    relation = "at least" if chance >= wanted else below
+    return f"{chance:.0%} chance of a make, {relation} the {wanted:.0%} wanted"
 
 
 def _rounded(value: float, scale: float) -> float:

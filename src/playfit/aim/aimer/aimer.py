@@ -1,9 +1,9 @@
 """The one object that a bot needs."""
 
-import operator
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -209,9 +209,9 @@ class Aimer:
         self, shot: int, made: bool | None, *, miss: Miss = None, score: float | None = None
     ) -> None:
         """Change the outcome of the shot whose id `record` returned, and any miss or score."""
-        if not hasattr(shot, "__index__"):
+        if not isinstance(shot, Integral):
             raise InputError(f"Give the id that record() returned, not {shot!r:.60}.")
-        shot = operator.index(shot)
+        shot = int(shot)
         made = as_outcome(made)
         cells = None if miss is None else miss_cells(miss)
         score = as_score(score)
@@ -245,11 +245,11 @@ class Aimer:
 
     def observe_log(self, log: ShotLog) -> None:
         """Learn from a whole log that `read_shots` has read, without writing it anywhere."""
-        missing = [name for name in self._names.inputs if name not in log.names]
-        if missing:
-            raise InputError(f"{log.name} was read without the inputs {listing(missing)}.")
-        if not set(self._names.controls) & set(log.names):
-            raise InputError(f"{log.name} was read without any of {listing(self._names.controls)}.")
+        names = self._names
+        if not set(names.inputs) <= set(log.names) or set(names.controls).isdisjoint(log.names):
+            raise InputError(
+                f"{log.name} was read with {listing(log.names)}, but needs {listing(names.all)}."
+            )
         with self._lock:
             self._learn(log)
             self._other_notes += self._notes(log)

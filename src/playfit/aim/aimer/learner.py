@@ -24,7 +24,6 @@ from playfit.threads import one_thread
 
 _EXPLORATION = 0.8  # tuned, for misses that say on which side they passed
 _BLIND_EXPLORATION = 0.3  # tuned, for the others, where finding a new spot costs many misses
-_SETTLING_SHOTS = 2  # tuned: exploring has half its weight here, so one setting is learned first
 # Tuned. A first shot's value halves this share of a range from the guess, or else from the middle.
 _GUESSED_REACH = 0.07
 _FREE_REACH = 0.67
@@ -123,7 +122,6 @@ class Learner:
         chance, value, _, _ = guide.predict(points)
         if guide.rivals:
             exploration = _EXPLORATION if guide.design.is_sided else _BLIND_EXPLORATION
-            exploration *= guide.count / (guide.count + _SETTLING_SHOTS)
             value = chance + exploration * np.maximum(value - chance, 0)
         # Probes step out from the user's guess, or else from the middle, further as shots go by.
         if columns.guess:

@@ -16,8 +16,7 @@ from playfit.aim.chance.shots import Columns, Shots, thinned
 _FIRST_BLOCK = 32
 _LARGEST_BLOCK = 512
 _FINEST_BLOCK = 32  # a block is a Kalman step if it is so many times shorter than the history
-_ERA = 1_024  # each time that a long log grows by this many shots, its older ones are thinned
-_THINNED = 1_024  # to this many
+_ERA = 1_024  # each time that a long log grows by this many shots, its older ones thin to as many
 
 
 class OnlineModel:
@@ -40,7 +39,7 @@ class OnlineModel:
         """
         rows = np.flatnonzero(history.is_informative)
         older = max(0, len(rows) // _ERA * _ERA - _ERA // 2)
-        shots = history[np.append(rows[thinned(older, _THINNED)], rows[older:])]
+        shots = history[np.append(rows[thinned(older, _ERA)], rows[older:])]
         if np.isnan(shots.points).any():
             shots = filled(
                 shots, donors_among(shots).followed_by(stand_ins), self._columns.is_control

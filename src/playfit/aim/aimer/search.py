@@ -23,9 +23,9 @@ from playfit.arrays import Floats
 _CANDIDATES = 256
 _MOST_OPTIONS = 1_024
 _SHORTLIST = 100
-_STARTS = 14  # for Gauss-Newton steps, for each control up to two
+_STARTS = 28  # for Gauss-Newton steps
 _NEIGHBOURS = 7  # of which the first is the point itself
-_STEPS = np.linspace(0.2, 0.8, 4)[:, None, None, None]  # of the way to each
+_STEPS = np.linspace(0.15, 0.75, 4)[:, None, None, None]  # of the way to each
 _CELLS = 16  # along each control; settings in one cell count as one, so that clusters get joined
 _NEWTON_STEPS = 3
 _NUDGE = 1e-4  # of a control's range, for the derivatives
@@ -83,8 +83,7 @@ class SettingSpace:
         situations[:, 0, : inputs.shape[1]] = inputs
         is_free = self._is_box and bool(model.rivals)
         if is_free:
-            count = _STARTS * min(2, self._columns.is_control.sum())
-            stacks = situations + self._latin_hypercube(count, model.count)
+            stacks = situations + self._latin_hypercube(_STARTS, model.count)
         else:
             candidates = self._candidates()
             stacks = shortlist(situations + candidates, model)
@@ -104,11 +103,9 @@ class SettingSpace:
         cells = np.rint((seen - self.ends[0]) / self.units * _CELLS) + seen * ~self._is_number
         seen = seen[np.unique(cells, axis=0, return_index=True)[1]]
         seen = seen[thinned(len(seen), _CANDIDATES // 2)]
-        rng = np.random.default_rng(0)  # a fixed design, which no answer should depend on
-        starts = rng.choice(seen, _CANDIDATES)
-        ways = self._ways_to_neighbours(starts, seen)
-        chosen = ways[range(_CANDIDATES), rng.integers(ways.shape[1], size=_CANDIDATES)]
-        return np.vstack([seen, starts + rng.random((_CANDIDATES, 1)) * chosen])
+        between = seen[:, None] + _STEPS * self._ways_to_neighbours(seen, seen)[:, 1:]
+        between = between.reshape(-1, seen.shape[1])
+        return np.vstack([seen, between[thinned(len(between), _CANDIDATES)]])
 
     def _latin_hypercube(self, count: int, seed: int) -> Floats:
         rng = np.random.default_rng(seed)

@@ -73,17 +73,16 @@ class Coordinates:
             angles = 2 * np.pi * points[:, self._circles] / self.columns.periods[self._circles]
             parts += [np.cos(angles), np.sin(angles)]
         for column, (weights, zero) in self._turns.items():
-            parts.append(
-                _SPAN * the_short_way(self._angles(column, points) @ weights - zero)[:, None]
-            )
-        scaled = np.concatenate(parts, axis=1)
+            turns = the_short_way(self._angles(column, points) @ weights - zero)
+            parts.append(_SPAN * turns)
+        scaled = np.column_stack(parts)
         scaled[np.isnan(scaled)] = 0
         return scaled
 
     def indicators(self, points: Floats) -> Floats:
         """A column for each name, with 1 where a point has that name."""
         matches = [points[:, [column]] == names for column, names in self.names.items()]
-        return np.concatenate([points[:, :0], *matches], axis=1)
+        return np.hstack([points[:, :0], *matches])
 
     def support(self, points: Floats) -> Floats:
         """1 for a point among the numbers and names seen, and falling towards 0 outside them."""
@@ -95,13 +94,12 @@ class Coordinates:
 
     def _angles(self, column: int, points: Floats) -> Floats:
         """In periods: the control, its guess if there is one, and the inputs that wrap."""
-        columns = self.columns
-        angles = points[:, [column, *self._circles]] / columns.periods[[column, *self._circles]]
-        if columns.guess:
-            return np.insert(
-                angles, 1, columns.guess(points)[:, column] / columns.periods[column], 1
-            )
-        return angles
+        angles = points[:, [column, *self._circles]]
+        periods = self.columns.periods[[column, *self._circles]]
+        if self.columns.guess:
+            guessed = self.columns.guess(points)[:, column]
+            return np.insert(angles / periods, 1, guessed / periods[0], axis=1)
+        return angles / periods
 
     def _best_unwrapping(self, column: int, shots: Shots) -> tuple[Floats, float]:
         """The angles' weights and the zero under which shots are worse, the more they turn."""
@@ -114,9 +112,7 @@ class Coordinates:
         fits = [_correlation(turns, side) ** 2 + _correlation(sizes, abs(side)) for side in sides]
         fit = 2 * np.max(fits, axis=0) - _correlation(sizes, shots.score)
         # Makes lie near the zero. With nothing else to go on, the first reference is likeliest.
-        fit += (1 - 4 * sizes) @ shots.made / (1 + shots.made.sum()) - 0.1 * abs(
-            the_short_way(_ZEROS)
-        )
+        fit += (1 - 4 * sizes) @ shots.made / (1 + shots.made.sum())
         fit[0] += 0.3
         choice, zero = np.unravel_index(fit.argmax(), fit.shape)
         return choices[choice], float(_ZEROS[zero])

@@ -23,7 +23,7 @@ _PRIOR = np.array(
         [3.5, 0.5, 0.6],  # name
         [1.3, 0.8, 0.3],  # the guess's error
         [0.3, 0.9, 0.0],  # trend, in 100 shots
-        [0.02, 1.1, 0.0],  # walk, in one shot
+        [0.035, 1.3, 0.0],  # walk, in one shot
         [1.8, 1.0, 0.0],  # step
     ]
 )

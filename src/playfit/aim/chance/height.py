@@ -35,7 +35,6 @@ _PRIOR = np.array(
 # a spoiled shot from a bad aim, so with them the height may vary far more.
 _WITH_OUTCOMES = (1.5, 0.15)
 _WITH_READINGS = (2.5, 1.0)
-_LEVEL_VARIANCE = 0.64  # but outcomes alone do show how many makes go unseen
 
 
 class Height:
@@ -49,9 +48,8 @@ class Height:
         shots = design.shots
         basis = design.basis
         prior = basis.prior(_PRIOR, basis.groups, basis.powers)
-        level, share = _level_and_share(design)
+        self._level, share = _level_and_share(design)
         self._scales: Floats = before._scales if before else np.zeros(len(prior.loadings))
-        self._level = level
         self.logits = logits_so_far(design, before)
         for _ in range(_STEPS):
             explained = on_target * height_of(self.logits)
@@ -59,11 +57,10 @@ class Height:
             slopes = (shots.scored | shots.blocked) * explained * expit(-self.logits)
             ratios = slopes / (chances * (1 - chances))
             information = ratios * slopes
-            shifts = information * (self.logits - level) + ratios * (shots.made - chances)
+            shifts = information * (self.logits - self._level) + ratios * (shots.made - chances)
             priors = share * prior.variances(self._scales)
-            priors[0] = max(priors[0], _LEVEL_VARIANCE)
             self._fit = Regression(design.shape, information, shifts, priors)
-            self.logits = level + design.shape @ self._fit.mean
+            self.logits = self._level + design.shape @ self._fit.mean
             self._scales = prior.improved(self._scales, self._fit)
 
     def at(self, shape: Floats) -> tuple[Floats, Floats]:

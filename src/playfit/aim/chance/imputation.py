@@ -26,7 +26,7 @@ def filled(shots: Shots, donors: Shots, is_control: Bools | bool = True) -> Shot
     the blanks stay.
     """
     is_blank = np.isnan(shots.points)
-    if len(donors) < _NEIGHBOURS or not is_blank.any():
+    if len(donors) < _NEIGHBOURS:
         return shots
     weights = np.where(is_control, 1, _INPUT_WEIGHT) / spans(donors.points)
     points = shots.points.copy()

@@ -67,11 +67,7 @@ class Sites:
         noise_information: The Fisher information of those.
     """
 
-    parameters: Floats
     on_target: Floats
-    log_likelihoods: Floats
-    surprises: Floats
-    scatter_scores: Floats
 
     def __init__(self, design: Design, cavity: Cavity, heights: Floats, word_sign: float) -> None:
         self._design = design

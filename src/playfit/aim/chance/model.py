@@ -57,13 +57,11 @@ class Leader:
     Attributes:
         mean: The posterior mean of the shape's weights.
         covariance: Their covariance.
-        walk: The variance that the drift adds at each shot.
     """
 
     hypothesis: Hypothesis
     mean: Floats
     covariance: Floats
-    walk: Floats
 
     @classmethod
     def of(cls, ridge: Ridge) -> "Leader":
@@ -72,14 +70,14 @@ class Leader:
         covariance = factors.swapaxes(1, 2) @ factors
         mean = ridge.posterior.mean[:, :size].copy()
         mean[:, ridge.design.basis.plane] += ridge.hypothesis.slopes
-        return cls(ridge.hypothesis, mean, covariance, ridge.posterior.priors[:, size])
+        return cls(ridge.hypothesis, mean, covariance)
 
     def at(self, features: Floats) -> Cavity:
         variance = np.maximum(row_dots(features @ self.covariance, features), 0)
         return Cavity(self.mean @ features.T, variance, *self.hypothesis.spreads())
 
     def after(self, shot: Design, height: Floats) -> tuple["Leader", Sites]:
-        """A Kalman step: take in the shot's site, and let the game drift by one shot."""
+        """A Kalman step, which takes in the shot's site. Drift waits for the next full fit."""
         cavity = self.at(shot.features)
         sites = Sites(shot, cavity, height, self.hypothesis.word_sign)
         moved = self.covariance @ shot.features[0]
@@ -87,8 +85,6 @@ class Leader:
         gain = moved / (1 + precisions * cavity.variance)
         mean = self.mean + gain * (shifts - precisions * cavity.mean)
         covariance = self.covariance - moved[:, :, None] * (gain * precisions)[:, None]
-        constant = -shot.shape.shape[1]  # with a guess, that of the guess's error
-        covariance[:, constant, constant] += self.walk
         return replace(self, mean=mean, covariance=covariance), sites
 
 
@@ -148,8 +144,8 @@ class Model:
     def stepped(self, shot: Shots) -> "Model | None":
         """After one more shot, by a Kalman step, or None if the shot calls for a full fit."""
         basis = self.design.basis
-        is_familiar = basis.coordinates.support(shot.points)[0] > 0.5
-        if not (self.leader and is_familiar) or self.is_searching:
+        is_strange = basis.coordinates.support(shot.points) < 0.5
+        if not self.leader or is_strange or self.is_searching:
             return None
         design = Design(basis, self.design.scale, shot, drifts=True)
         height = height_of(self.height.at(design.shape)[0])
@@ -170,11 +166,12 @@ class Model:
 
         Shots that are all aimed at the same ridge never show on which side of it they miss.
         """
-        assert self.leader
         leader = self.leader
-        normals = np.random.default_rng(self.count // 2).standard_normal(leader.mean.shape[1])
-        factors = np.linalg.cholesky(leader.covariance + 1e-9 * np.eye(len(normals)))
-        mean = leader.mean + (-1) ** self.count * _DRAW_SIZE * factors @ normals
+        assert leader
+        size = leader.mean.shape[1]
+        normals = np.random.default_rng(self.count // 2).normal(0, _DRAW_SIZE, size)
+        factors = np.linalg.cholesky(leader.covariance + 1e-9 * np.eye(size))
+        mean = leader.mean + factors @ normals * (-1) ** self.count
         return replace(self, leader=replace(leader, mean=mean))
 
     def misses(self, points: Floats) -> Floats:
@@ -212,11 +209,7 @@ class Model:
 
     @cached_property
     def _particles(self) -> Particles:
-        return Particles(
-            self.design,
-            Hypothesis.blank(self.design),
-            np.random.default_rng([self.seed, self.count]),
-        )
+        return Particles(self.design, Hypothesis.blank(self.design), self.seed)
 
 
 @one_thread()

@@ -51,10 +51,10 @@ class Nearby:
         shots = design.shots
         is_known = shots.scored | shots.blocked
         expected = expected * is_known
-        on_target = np.maximum(on_target * is_known, shots.made)
+        on_target = on_target * is_known
         unexplained = np.where(design.is_plain_miss, 1, on_target * ~shots.made)
         is_sided = design.is_read & ~shots.made & (not design.scale.is_unsigned)
-        tries = np.maximum(on_target, expected)
+        tries = np.max([shots.made, on_target, expected], axis=0)
         tallies = np.column_stack([shots.made, expected, tries, unexplained, is_sided])
         places = places_of(design.basis.coordinates, shots.points)
         return cls(places[-_MOST_SHOTS:], tallies[-_MOST_SHOTS:])

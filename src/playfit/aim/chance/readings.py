@@ -21,8 +21,8 @@ _USUAL_MISS = 4.0  # tuned: half-widths, for the first misses
 _USUAL_MAKE = 0.33
 _CENTRE_GRID = np.linspace(-0.4, 0.4, 5)[:, None]  # in half-widths, about the median of the makes
 _CENTRED_ODDS = 50  # for zero against each of those: a miss is nearly always read from the centre
-_HEIGHTS = np.array([0.88, 0.4, 0.04])[:, None, None]  # with few shots kept out, many, and most
-_HEIGHT_ODDS = np.array([1, 0.3, 0.1])[:, None, None]
+# With few shots kept out, many, and most.
+_HEIGHTS, _HEIGHT_ODDS = np.array([[0.88, 0.4, 0.04], [1, 0.3, 0.1]])[..., None, None]
 _STRAY = 0.01  # the chance of a make that reads as outside the target
 _MOST_READINGS = 300  # the latest, which are plenty to place the target's edge
 _ONE_SIDED = 12  # so many numbers of one sign, and none of the other, are taken to have no sign
@@ -158,12 +158,10 @@ def _codes(shots: Shots) -> dict[float, float]:
 
 
 def _usual_half_width(values: Floats, made: Bools) -> float:
-    """A guess from the first misses, or else from the first makes."""
-    is_told = np.isfinite(values) & (values != 0)
-    has_misses = (is_told & ~made).any()
-    sizes = np.abs(values[is_told & (made != has_misses)][:_FEW_SHOTS])
-    usual = np.exp(np.log(sizes).sum() / max(1, len(sizes)))
-    return float(usual / (_USUAL_MISS if has_misses else _USUAL_MAKE) + 1e-150)
+    """A guess from the first readings."""
+    sizes = np.abs(values) / np.where(made, _USUAL_MAKE, _USUAL_MISS)
+    logs = np.log(sizes[np.isfinite(sizes) & (sizes > 0)][:_FEW_SHOTS])
+    return float(np.exp(logs.sum() / max(1, len(logs))))
 
 
 def _edges(values: Floats, shots: Shots, is_unsigned: bool) -> tuple[float, float]:

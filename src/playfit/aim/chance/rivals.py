@@ -18,12 +18,14 @@ from playfit.aim.chance.sampling import Particles, with_rough_sites
 from playfit.arrays import Floats
 
 ALARM = 3.0  # two sure shots missed, or one wild number; it only starts a rival, so it can be low
+_MOST_RIVALS = 3  # with as many changes
 _MOST_CHANGES = 5  # held at once, as each adds weights
 _SEARCH_MAKES = 8  # at first and after a change, the search goes on until there are this many
 _HOPELESS = 12.0  # a rival this far behind in log likelihood has no weight
 _SAME_RIDGE = 0.3  # and rivals that differ by less than this are taken to be the same
 _FAR = 3.0  # half-widths
 # Fresh starts join in while there are few shots, and after a long block of new ones.
+_FRESH_STARTS = 5
 _FEW_SHOTS = 32
 _LONG_BLOCK = 16
 _MANY_SHOTS = 1024
@@ -41,7 +43,7 @@ def fit_rivals(design: Design, heights: Floats, earlier: list[Hypothesis]) -> li
 
     is_unsettled = design.is_read.sum() < _FEW_SHOTS or design.shots.made.sum() < _SEARCH_MAKES
     if (is_long_block and known < _MANY_SHOTS) or (design.is_sided and is_unsettled):
-        starts = _starts(design, Hypothesis.blank(design), 3 if earlier else 6)
+        starts = _starts(design, Hypothesis.blank(design), _FRESH_STARTS)
         if design.is_sided and earlier and not is_long_block:
             starts = [starts[len(design) % len(starts)]]
         fresh = [Ridge(design, each, heights).improved(4) for each in starts]
@@ -52,8 +54,7 @@ def fit_rivals(design: Design, heights: Floats, earlier: list[Hypothesis]) -> li
 def _starts(design: Design, hypothesis: Hypothesis, count: int) -> list[Hypothesis]:
     """Ways to begin a fit of the shots since the hypothesis's latest change."""
     if not design.is_sided:
-        rng = np.random.default_rng(len(design))  # part of the fit, and so not the user's seed
-        return Particles(design, hypothesis, rng).starts(count)
+        return Particles(design, hypothesis, seed=0).starts(count)
     starts = [with_rough_sites(design, hypothesis)]
     if hypothesis.changes:
         return starts
@@ -87,9 +88,8 @@ def _moved(leader: Ridge, known: int) -> Hypothesis | None:
         return old
     sums = cusum(leader)
     rising = sums[1:] * (leader.sites.surprises > 0)
-    peak = known + int(rising[known:].argmax())
-    # A long block has more chances to ring.
-    if rising[peak] < ALARM + np.log(max(1, (len(design) - known) / 5)):
+    peak = known + rising[known:].argmax()
+    if rising[peak] < ALARM:
         return None
     onset = int(np.flatnonzero(sums[: peak + 1] == 0)[-1])
     if design.shots.made[:onset].sum() < _SEARCH_MAKES:
@@ -106,6 +106,6 @@ def _leaders(ridges: list[Ridge]) -> list[Ridge]:
         changes = len(ridge.hypothesis.changes)
         alike = [other for other in kept if len(other.hypothesis.changes) == changes]
         is_new = all(other.score - ridge.score > _SAME_RIDGE for other in alike)
-        if not alike or (is_new and len(kept) < (2 if ridge.design.is_sided else 4)):
+        if not alike or (is_new and len(kept) < _MOST_RIVALS):
             kept.append(ridge)
     return kept

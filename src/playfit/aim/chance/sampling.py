@@ -62,16 +62,16 @@ def with_rough_sites(design: Design, hypothesis: Hypothesis) -> Hypothesis:
 class Particles:
     """Draws from the posterior, which keep the hypothesis's sites before its latest change."""
 
-    def __init__(self, design: Design, hypothesis: Hypothesis, rng: np.random.Generator) -> None:
+    def __init__(self, design: Design, hypothesis: Hypothesis, seed: int) -> None:
+        rng = np.random.default_rng([seed, len(design)])
         self._design = design
-        self._rough = rough = with_rough_sites(design, hypothesis)
+        self._rough = with_rough_sites(design, hypothesis)
         self._features, prior = design.with_drift(hypothesis.changes)
         self._is_new = np.arange(len(design)) >= hypothesis.last_change
         axes = design.scale.dimensions
         count = _KINDS // axes
-        spread = 0.3 if hypothesis.changes else 1
-        self._scales = rough.scales + spread * rng.standard_normal((count, 1, len(prior.loadings)))
-        precisions, shifts = rough.sites
+        self._scales = hypothesis.scales + rng.standard_normal((count, 1, len(prior.loadings)))
+        precisions, shifts = self._rough.sites
         fits = Regression(self._features, precisions, shifts, prior.variances(self._scales))
         shape = (count, axes, _DRAWS // _KINDS, self._features.shape[1])
         noise = rng.standard_normal(shape, np.float32) @ fits.factors.astype(np.float32)
@@ -86,7 +86,7 @@ class Particles:
     def chances(self, features: Floats) -> Floats:
         """The draws disagree enough that following their mean explores unaided."""
         misses = self._weights[:, ::2, : features.shape[1]] @ features.T.astype(np.float32)
-        return np.asarray(_make_chance(misses).mean(axis=0), dtype=np.float64)
+        return np.asarray(_make_chance(misses).mean(axis=0), float)
 
     def starts(self, count: int) -> list[Hypothesis]:
         """For some of the draws, the sites that put every shot on the side where it has it."""
@@ -127,8 +127,8 @@ class Particles:
     ) -> tuple[Singles, NDArray[Any]]:
         """Weights given the plain misses, and the draw that each descends from."""
         design = self._design
-        misses = self._features[self._is_new & design.is_plain_miss][-_MOST_MISSES:]
-        misses = misses.T.astype(np.float32)
+        rows = self._is_new & design.is_plain_miss
+        misses = self._features[rows][-_MOST_MISSES:].T.astype(np.float32)
         # Makes that open a log were tuned until they went in, so their likelihood is a density
         # over the controls, which grows with the slope. Otherwise a flat game would explain them.
         tuned = np.append(design.shots.made[:_MOST_TUNED], False).argmin()
