@@ -79,6 +79,7 @@ def in_step_with_moneylines(games: pl.DataFrame, findings: Findings) -> pl.DataF
 
 def with_lines(games: pl.DataFrame, lines: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     """The games with the median of their lines, to the half point, in place of any of their own."""
+    lines = lines[FILE, ROW, *WHEN, *TEAMS, *LINES, "bookmaker", "formatted_spread"]
     lines = lines.with_row_index("line")
     games = games.with_row_index("game")
     teams = team_names(games)
@@ -108,7 +109,7 @@ def with_lines(games: pl.DataFrame, lines: pl.DataFrame, findings: Findings) -> 
     # American odds skip from -100 to 100, so the gap is closed while the median is taken.
     prices = pl.col(_MONEYLINES)
     medians = (
-        quotes.with_columns(pl.col("bookmaker").fill_null(pl.col(ROW).cast(pl.String)))
+        quotes.select("game", "formatted_spread", *LINES, pl.coalesce("bookmaker", ROW))
         .unique(["game", "bookmaker", *LINES])
         .group_by("game")
         .agg(

@@ -128,7 +128,7 @@ def _playoff_words(written: pl.Series) -> pl.Expr:
 def with_kickoffs(games: pl.DataFrame, league: League) -> pl.DataFrame:
     """Give `gametime` as 20:20. A moment that names its zone goes to the league's own time."""
     stamp = pl.col("written_day")
-    if games["written_day"].str.contains(":").any():
+    if games["written_day"].str.contains(":", literal=True).any():
         # Midnight throughout stands for no time at all.
         zoned = pl.when(~stamp.str.contains("[T ]00:00").all(), bool(league.time_zone)).then(stamp)
         moment = zoned.str.replace(_ZONED_STAMP, "${1}T${2}${3}").str.to_datetime(

@@ -4,6 +4,7 @@ import polars as pl
 
 from playfit.football.data.expressions import (
     GAME_ID,
+    HOME,
     MARGIN,
     NEUTRAL,
     PLAYED,
@@ -70,7 +71,7 @@ def _merged(copies: pl.DataFrame, league: League, findings: Findings) -> pl.Data
     def differs(fact: pl.Expr) -> pl.Expr:
         return (fact.filter(is_current).drop_nulls().n_unique() > 1).over("copy")
 
-    sign = pl.when(pl.col("home_team") == PAIR[0]).then(1).otherwise(-1)
+    sign = pl.when(PAIR[0] == HOME).then(1).otherwise(-1)
     margin = sign * MARGIN
     scores_differ = differs(margin) | differs(POINTS)
     # CollegeFootballData's second listing of a played game differs in all but the score.
@@ -91,5 +92,5 @@ def _merged(copies: pl.DataFrame, league: League, findings: Findings) -> pl.Data
         )
     # A minor game with two scores is not worth stopping for, so it goes without one.
     copies = blanked(copies, scores_differ & pl.col("minor"), *SCORES)
-    has_same_host = pl.col("home_team") == pl.first("home_team").over("copy")
+    has_same_host = pl.first("home_team").over("copy") == HOME
     return copies.filter(has_same_host).group_by("copy").agg(pl.all().drop_nulls().first())

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from playfit.football.data.expressions import GAME_ID, WEEK
+from playfit.football.data.expressions import WEEK
 from playfit.football.data.findings import FILE, Findings, column_option
 from playfit.football.data.leagues import GENERAL, NFL, League
 from playfit.football.data.name_checks import check_names
@@ -46,13 +46,12 @@ def check_team_games(
     if league != GENERAL:
         check_names(games, league, findings)
     games = games.sort("drives", maintain_order=True)  # A stray drive is then named first.
-    versions = pl.struct("week", *PAIR).hash().n_unique().over("season", "game_id")
     findings.refuse(
-        games,
-        (versions > 1) & GAME_ID.is_not_null(),
+        games.drop_nulls("game_id"),
+        pl.struct("week", *PAIR).hash().n_unique().over("season", "game_id") > 1,
         "the week or the teams are not those of the other drives of $game_id. Correct them.",
     )
-    games = games.filter(pl.col("drives") >= _FEWEST_DRIVES)
+    games = games.filter(games["drives"] >= _FEWEST_DRIVES)
 
     # A team with several opponents in a week is the sign of seasons run together. But a simulation
     # whose drives pair teams at random has no games to check.

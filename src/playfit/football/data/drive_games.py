@@ -4,7 +4,7 @@ import polars as pl
 
 from playfit.errors import InputError, counted, listing
 from playfit.football.data.drives import Drives
-from playfit.football.data.expressions import NO_TEXT, SEASON
+from playfit.football.data.expressions import GAME_ID, NO_TEXT, SEASON
 from playfit.football.data.findings import Notes
 from playfit.football.data.leagues import is_year
 from playfit.football.data.members import rows_by_team
@@ -61,7 +61,7 @@ def placed_by(drives: Drives, schedule: Schedule) -> Drives:
     frame = frame.update(games["season", "week", "playoff"])
     lost = sorted(drives.unplaced.intersection(frame["game_id"].filter(games["game_id"].is_null())))
     if lost:
-        frame = frame.remove(pl.col("game_id").is_in(lost))
+        frame = frame.remove(GAME_ID.is_in(lost))
         count = counted(len(lost), "game")
         notes += (f"Left out the drives of {count} that the schedule lacks: {listing(lost, 4)}.",)
 

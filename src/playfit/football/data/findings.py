@@ -149,8 +149,8 @@ class Findings:
         if not _count(rows, where):
             return rows
         found = rows.filter(where)
-        place = f"{self.tables[found[FILE][0]].name}, row {found[ROW][0]}"
-        self.tidied(len(found), noun, f"{how} (as in {place})")
+        file, row = found[FILE, ROW].row(0)
+        self.tidied(len(found), noun, f"{how} (as in {self.tables[file].name}, row {row})")
         return blanked(rows, where, *columns)
 
     def stop(self, needed: Collection[int] | None = None) -> None:

@@ -74,9 +74,7 @@ class AlternatingOvertime:
     two_points_from: int
     tries_only_from: int | None
 
-    @property
-    def allows_ties(self) -> bool:
-        return False
+    allows_ties = False
 
     def __str__(self) -> str:
         tries = f", then two-point tries from round {self.tries_only_from}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from playfit.errors import InputError, argument, counted
-from playfit.football.data.expressions import NO_TEXT, SEASON, involves
+from playfit.football.data.expressions import GAMES, NO_TEXT, SEASON, involves
 from playfit.football.data.findings import FILE, Findings
 from playfit.football.data.leagues import (
     COLLEGE,
@@ -142,12 +142,13 @@ def with_divisions(games: pl.DataFrame, league: League, findings: Findings) -> p
     appearances = rows_by_team(games, "conference", "division", FILE, ROW)
     # Most of a team's rows outvote a stray one.
     appearances = appearances.with_columns(key=appearances["season", "team"].hash_rows())
-    commonest = pl.col("conference", "division").drop_nulls().mode()
+    conferences = pl.col("conference").drop_nulls().mode()
     teams = appearances.group_by("key", maintain_order=True).agg(
-        commonest.min(),
+        conferences.min(),
+        pl.col("division").drop_nulls().mode().min(),
         pl.first("season", "team", FILE, ROW),
         games=pl.len(),
-        rival=pl.col("conference").drop_nulls().mode().max(),
+        rival=conferences.max(),
     )
     is_major = pl.col("conference", "rival").is_in(league.divisions[league.top_division])
     findings.refuse(
@@ -183,7 +184,7 @@ def _placed_by_games(appearances: pl.DataFrame, league: League, findings: Findin
     share = pl.when(pl.count("meets_top") >= 8).then(pl.mean("meets_top")).over("season", group)
     by_opponents = pl.when(share > 0.6).then(top).when(share > 0.1).then(second)
     # A list of the top division's games has the others only as their opponents.
-    plays_often = 4 * pl.col("games") > pl.max("games").over("season")
+    plays_often = GAMES.max().over("season") < 4 * GAMES
     below = appearances.filter(~plays_often, is_told=False, is_whole=True)["team"].n_unique()
     if below:
         findings.notes.append(

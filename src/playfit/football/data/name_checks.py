@@ -1,11 +1,12 @@
 """Looking for one team under two names."""
 
+from functools import partial
 from os.path import commonprefix
 
 import polars as pl
 
 from playfit.errors import argument
-from playfit.football.data.expressions import ALWAYS, PLAYOFF, SEASON
+from playfit.football.data.expressions import ALWAYS, GAMES, PLAYOFF, SEASON
 from playfit.football.data.findings import FILE, Findings, word_option
 from playfit.football.data.leagues import COLLEGE, NFL, SHORT_COLLEGE_SEASON, League
 from playfit.football.data.members import rows_by_team
@@ -14,8 +15,6 @@ from playfit.football.data.teams import NFL_TEAMS, match_keys, team_names
 from playfit.io.tables import ROW, name_key
 
 _SHORTEST_NAME = 5  # letters; shorter codes are often one letter apart
-
-_GAMES = pl.col("games")
 
 
 def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None:
@@ -34,15 +33,15 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
     )
     # Byes and storms leave a real team two games behind at most. A list of some teams' games has
     # many opponents with few, and so is not judged.
-    usual = _GAMES.median()
-    has_few = _GAMES.is_between(1, pl.min_horizontal(usual / 2, usual - 3))
-    stands_out = has_few & ((usual * 0.75 <= _GAMES).mean() >= 0.75)
+    usual = GAMES.median()
+    has_few = GAMES.is_between(1, pl.min_horizontal(usual / 2, usual - 3))
+    stands_out = has_few & ((usual * 0.75 <= GAMES).mean() >= 0.75)
     is_odd = stands_out.over("season", "conference", "division")
     key = pl.col("team").replace(keys)
     if league == NFL:
         is_odd |= ~key.is_in(NFL_TEAMS) & (pl.len().over("season") > len(NFL_TEAMS))
     is_top = pl.col("division").eq_missing(pl.lit(league.top_division, pl.String))
-    is_established = _GAMES.max().over("season") < 4 * _GAMES
+    is_established = GAMES.max().over("season") < 4 * GAMES
     teams = teams.with_columns(odd=is_odd & is_top)
     established = teams.filter(is_established, is_top)
     if teams["season"].n_unique() > 1:
@@ -52,13 +51,13 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
     was_cut_short = (SEASON == SHORT_COLLEGE_SEASON) & (league == COLLEGE)
     suspects = teams.filter(pl.col("odd") | is_guest, MODERN, ~was_cut_short)
     teams_of = dict(established.group_by("season").agg("team").rows())
-    for at, suspect in enumerate(suspects["team", "season", "conference", "odd"].rows()):
-        name, season, conference, odd = suspect
+    details = suspects["team", "season", "conference", "odd"].rows()
+    for at, (name, season, conference, odd) in enumerate(details):
         if name_key(name) in findings.words:
             continue
         # A Team and B Team are one letter apart on purpose.
         others = (team for team in teams_of.get(season, []) if team[0] == name[0])
-        meant = next((team for team in others if _is_misspelt(name, team)), None)
+        meant = next(filter(partial(_is_misspelt, name), others), None)
         remark = (
             "'$team' plays only $games of the games of $season. If it has two names, give "
             f"{word_option(name, meant or 'OTHER_NAME')}."

@@ -22,6 +22,7 @@ from playfit.football.data.downloads import (
 )
 from playfit.football.data.drive_reader import read_drives
 from playfit.football.data.drives import Drives
+from playfit.football.data.expressions import SEASON
 from playfit.football.data.findings import Notes
 from playfit.football.data.schedule import Schedule
 from playfit.football.data.schedule_reader import read_schedule
@@ -49,7 +50,7 @@ def download_schedule(last_season: int | None = None, **reading: Any) -> Schedul
                 f"nflverse's schedule has {FIRST_SEASON}-{games['season'].sort()[-1]}, "
                 f"not {last_season}. Choose seasons among those."
             )
-        games = games.filter(last_season >= pl.col("season"))
+        games = games.filter(last_season >= SEASON)
     schedule = read_schedule(games, **reading)
     return replace(schedule, notes=downloads.all_notes() + schedule.notes)
 

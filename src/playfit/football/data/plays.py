@@ -16,6 +16,7 @@ from playfit.football.data.calendar_columns import (
     calendar_of,
     read_rows,
 )
+from playfit.football.data.expressions import GAME_ID, HOME
 from playfit.football.data.field_position import yards_gained
 from playfit.football.data.findings import FILE, Findings
 from playfit.football.data.layouts import CONFERENCES, optional
@@ -42,6 +43,8 @@ _OWN = (
 )
 COLUMNS = (*_OWN, _DEFENSE, *CALENDAR)
 
+_OF_GAMES = [column.name for column in (*CALENDAR, *CONFERENCES)]
+
 _WEEK_IN_ID = r"^\d{4}_(\d\d)_"
 _MOST_BLANK = 20  # of a game's 150 plays; real games have one or two at most
 _HALF_TIME = 1800
@@ -63,9 +66,7 @@ def read(table: Table, findings: Findings) -> pl.DataFrame:
     is_kick = pl.any_horizontal(pl.col("play_type") == kind for kind in _KICKS)
     ends = (is_kick | (pl.col("interception") == 1) | (pl.col("touchdown") == 1)).fill_null(False)
     plays = rows.with_row_index().with_columns(ends=ends, ended=ends.shift().cum_sum())
-    plays = _checked(
-        table, plays.drop(column.name for column in CALENDAR).drop_nulls("down"), findings
-    )
+    plays = _checked(table, plays.drop(_OF_GAMES).drop_nulls("down"), findings)
     marks = pl.col("game", "ended", "fixed_drive", "has_ball")
     starts = pl.any_horizontal(marks.ne_missing(marks.shift()))
     if not (rows["play_type"] == "kickoff").any():
@@ -108,11 +109,11 @@ def _each_play_once(table: Table, findings: Findings) -> pl.DataFrame:
         calendar[calendar.index(GAMEDAY_COLUMN)] = replace(GAMEDAY_COLUMN, aliases=())
     rows = read_rows(table, [*_OWN, *opponents, *calendar], findings)
     if lacks_defense:
-        at_home = pl.col("posteam") == pl.col("home_team")
+        at_home = pl.col("posteam") == HOME
         rows = rows.with_columns(defteam=pl.when(at_home).then("away_team").otherwise("home_team"))
     for name, form in (("season", SEASON_IN_ID), ("week", _WEEK_IN_ID)):
         if not rows[name].count():
-            rows = rows.with_columns(pl.col("game_id").str.extract(form).cast(pl.Int64).alias(name))
+            rows = rows.with_columns(GAME_ID.str.extract(form).cast(pl.Int64).alias(name))
     rows = with_games(rows.rename({"posteam": "offense", "defteam": "defense"}))
     if not rows["game"].is_sorted():
         rows = rows.sort("game", maintain_order=True)

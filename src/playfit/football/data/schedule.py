@@ -136,11 +136,10 @@ class Schedule(Tabular):
 
     def next_week(self) -> Week | None:
         """The first week with a game still to be played, if there is one."""
-        games = self.to_frame()
         for status in ("scheduled", "postponed"):
-            waiting = games.filter(status=status)
-            if not waiting.is_empty():
-                return Week(*waiting.select("season", "week").row(0))
+            waiting = self.frame["season", "week"].filter(self._status == status)
+            if len(waiting):
+                return Week(*waiting.row(0))
         return None
 
     def through(self, season: int | None = None, week: int | None = None) -> "Schedule":

@@ -6,6 +6,7 @@ from playfit.errors import argument
 from playfit.football.data.expressions import (
     CANCELLED,
     DAY,
+    GAMES,
     IS_FORFEIT,
     PLAYOFF,
     SEASON,
@@ -27,6 +28,7 @@ _MOST_FBS_HOSTS = 300  # over any run of seasons; an export of every division ha
 _FEWEST_LOST = 5  # college games in a week; a storm can take fewer from a conference
 
 _LOST = pl.col("lost")
+_MOMENT = pl.col("moment")
 _REGULAR = pl.col("regular")
 
 
@@ -57,9 +59,8 @@ def check_seasons(games: pl.DataFrame, league: League, findings: Findings) -> No
         _check_stray_seasons(weeks, findings)
 
     # In earlier times strikes took weeks away, and rival leagues kept calendars of their own.
-    is_modern = since(league.modern_since)
     if league != GENERAL:
-        _check_weeks(weeks.filter(is_modern), league, findings)
+        _check_weeks(weeks.filter(since(league.modern_since)), league, findings)
     # An export of every division, with nothing to tell them apart, has the lowest ones' slips.
     if league != COLLEGE or games["home_team"].n_unique() <= _MOST_FBS_HOSTS:
         _check_teams(games, league, findings)
@@ -77,11 +78,11 @@ def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> Non
     teams = teams.filter(since(league.modern_since))
     # With a key for the team's season in front, one sorted list of moments serves for them all.
     keys = (teams["season", "team"].hash_rows() // 4).cast(pl.Int64)
-    teams = teams.with_columns(pl.col("moment") + keys, key=keys)
+    teams = teams.with_columns(_MOMENT + keys, key=keys)
     if league == NFL:
         _check_nfl_counts(teams, findings)
     teams = teams.filter("stands").sort("moment")
-    follows = pl.col("moment").diff() < (3 if league == COLLEGE else 1)
+    follows = _MOMENT.diff() < (3 if league == COLLEGE else 1)
     findings.refuse(
         teams,
         follows | follows.shift(-1),
@@ -108,7 +109,7 @@ def _check_teams(games: pl.DataFrame, league: League, findings: Findings) -> Non
         return
     plays_twice = ~(pl.col("key") + WEEK).is_first_distinct()
     if league == COLLEGE:
-        teams = teams.filter(pl.col("moment").is_null())  # Dates have settled the others.
+        teams = teams.filter(_MOMENT.is_null())  # Dates have settled the others.
         # CollegeFootballData calls the postseason week 1, so without types or dates it comes first.
         findings.refuse(
             teams.filter(plays_twice, ~PLAYOFF.any().over("season"), week=1),
@@ -127,15 +128,14 @@ def _check_nfl_counts(teams: pl.DataFrame, findings: Findings) -> None:
     counts = (
         teams.remove("playoff")
         .group_by("key")
-        .agg(pl.max("season", "team", FILE, ROW), pl.len(), games=pl.sum("stands"))
+        .agg(pl.first("season", "team"), pl.max(FILE, ROW), pl.len(), games=pl.sum("stands"))
         .sort("season", "team")
     )
-    games = pl.col("games")
-    usual = games.median().over("season")
+    usual = GAMES.median().over("season")
     due = LAST_NFL_WEEK - 1
     findings.refuse(
         counts,
-        (games > usual) & (games > due),
+        (usual < GAMES) & (due < GAMES),
         "$team would play $games regular games in $season. Look for a wrong team or a game under "
         "two weeks, and mark playoff games in a game_type column.",
     )
@@ -160,9 +160,9 @@ def _check_stray_seasons(weeks: pl.DataFrame, findings: Findings) -> None:
         last_week=WEEK.filter(_REGULAR > 0).max(),
     )
     signs = pl.sum_horizontal(WEEK > 3, pl.col("played") > 0, pl.col("unfinished").shift())
-    is_short = 4 * pl.col("games") < pl.max("games")
+    is_short = pl.max("games") > 4 * GAMES
     # The table's first season may well be short, but not a game or two from the middle of one.
-    is_alone = (pl.col("games") <= 2) & (pl.col("last_week").diff(-1) < -1)
+    is_alone = (GAMES <= 2) & (pl.col("last_week").diff(-1) < -1)
     is_stray = is_short & pl.when(year=pl.min("year")).then(is_alone).otherwise(signs >= 2)
     # Which season the rows are of is not known, so the problem touches every one.
     findings.refuse(

@@ -93,7 +93,7 @@ def _in_agreement(
         "of them. If the column holds calendar years, leave it out with "
         f"{column_option('season', 'none')}.",
     )
-    return agreeing.select(games.columns)
+    return agreeing[games.columns]
 
 
 def _numbered_files(games: pl.DataFrame, result: pl.Expr, findings: Findings) -> pl.DataFrame:

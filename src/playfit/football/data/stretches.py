@@ -67,7 +67,7 @@ def _check(
     if games[name].n_unique() < _FEWEST_VALUES:
         return
     # A third of real hosts are underdogs, and more than that lose.
-    hosted = pl.col(name).filter(pl.col("hosting") > 0)
+    hosted = pl.when(pl.col("hosting") > 0).then(name)
     has_one_sign = (hosted.min() * hosted.max() >= 0) & (hosted.count() >= 40)
     problem = f"in $season the {name} all favour one side, the host or the visitor. {remedy}"
     findings.refuse(games, has_one_sign.over("season"), problem)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from playfit.errors import argument
-from playfit.football.data.expressions import DAY, GAME_TYPE, PLAYOFF, SEASON, WEEK, blanked
+from playfit.football.data.expressions import DAY, GAME_TYPE, HOME, PLAYOFF, SEASON, WEEK, blanked
 from playfit.football.data.findings import Findings
 from playfit.football.data.leagues import (
     COLLEGE,
@@ -94,7 +94,7 @@ def _with_nfl_rounds(games: pl.DataFrame, findings: Findings) -> pl.DataFrame:
     if not games.select(is_round.any()).item():
         return games
     # A made-up league may play on after the NFL has stopped, with all its teams or all but one.
-    teams = pl.col("home_team").append(pl.col("away_team")).n_unique()
+    teams = HOME.append(pl.col("away_team")).n_unique()
     plays_on = (teams.over("season", "week") + 1 >= teams.over("season")) & (weeks_after <= 0).any()
     marked = games.select(is_round & ~plays_on).to_series()
     if games["game_type"].filter(marked).has_nulls():
