@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
+from numbers import Integral
 
 
 class PlayfitError(Exception):
@@ -36,6 +37,11 @@ def check_range(what: str, value: float, low: float, high: float) -> None:
     """Refuse a value outside `low` to `high`, or NaN."""
     if not low <= value <= high:
         raise InputError(f"{what} must be from {low:,} to {high:,}, not {value:,}.")
+
+
+def check_seed(seed: int) -> None:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"The seed must be a whole number, 0 or more, not {seed!r:.60}.")
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

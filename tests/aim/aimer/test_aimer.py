@@ -45,7 +45,7 @@ def test_it_learns_from_another_bots_rows_even_without_speeds(game, path, with_s
     with game.aimer(game.old_log(path, 700, with_speed=with_speed)) as aimer:
         assert aimer.shots == 700
         assert game.accuracy(aimer) >= 0.85
-        assert any("platform_vy is estimated" in note for note in aimer.notes)
+        assert any("platform_vy is missing" in note for note in aimer.notes)
         assert game.play(aimer, 30).mean() >= 0.8
 
 

@@ -248,3 +248,68 @@ def test_a_score_that_runs_the_wrong_way_is_given_up():
 def test_a_guess_must_keep_to_the_listed_names():
     with pytest.raises(InputError, match="The guess has 'irn' for club, not driver, iron, wedge"):
         golfer(guess=lambda at: {"club": "irn", "swing": 1}).advise({"distance": 99, "lie": "a"})
+
+
+def test_old_readings_still_place_the_target_after_many_shots_without_one():
+    aimer = shooter()
+    play(aimer, 30, distance, flywheel, lambda miss: {"miss": 50 * miss})
+    for at in np.random.default_rng(0).uniform(2, 6, 330):
+        aimer.observe({"distance": at, "rpm": 1400 * at**0.5}, True)
+    assert aimer.make_probability({"distance": 4, "rpm": 2800}) > 0.9
+    assert aimer.advise({"distance": 4}).miss_sd > 5
+
+
+def test_a_log_remembers_that_an_input_holds_names(tmp_path):
+    with golfer(tmp_path / "golf.db") as aimer:
+        for lie in ("rough", "3"):
+            aimer.record({"distance": 100, "lie": lie, "club": "iron", "swing": 0.6}, True)
+        live = aimer.advise({"distance": 100, "lie": "3"})
+    with golfer(tmp_path / "golf.db") as aimer:
+        assert aimer.advise({"distance": 100, "lie": "3"}) == live
+
+
+def test_a_table_that_leaves_out_a_named_input_is_still_followed_between_its_rows():
+    table = {"distance": [2, 6], "rpm": [2000, 4000]}
+    ranges = RPM | {"ball": ["new", "old"]}
+    aimer = Aimer(None, ["distance", "ball"], ["rpm"], ranges=ranges, guess=table)
+    assert aimer.advise({"distance": 3, "ball": "old"}).controls["rpm"] == pytest.approx(
+        2500, abs=5
+    )
+
+
+def test_asking_about_a_name_leaves_no_trace():
+    swings = {"rough": 0.8}
+    aimer = golfer(guess=lambda at: {"club": "iron", "swing": swings[at["lie"]]})
+    with pytest.raises(InputError, match="KeyError"):
+        aimer.advise({"distance": 100, "lie": "ROUGH"})
+    assert aimer.advise({"distance": 100, "lie": "rough"}).controls["club"] == "iron"
+
+    aimer = golfer()
+    aimer.likeliest([{"distance": 100, "lie": f"lie {at}"} for at in range(200)])
+    aimer.record({"distance": 100, "lie": "sand", "club": "iron", "swing": 1}, True)
+    assert aimer.makes == 1
+
+
+def test_names_that_were_only_offered_are_not_searched_as_numbers():
+    aimer = Aimer(None, ["distance"], ["club"])
+    controls = aimer.advise({"distance": 100}, {"club": list(CLUBS)}).controls
+    assert aimer.ranges == {}
+    with pytest.raises(InputError, match="No value of club"):
+        aimer.advise({"distance": 100})
+    aimer.record({"distance": 100} | controls, True)
+    assert aimer.advise({"distance": 100}).controls["club"] in CLUBS
+
+
+def test_a_misspelt_control_is_named_at_once():
+    aimer = Aimer(None, ["distance"], ["rpm", "hood"])
+    shot = {"distance": 4, "rmp": 3000, "hood": 50}
+    with pytest.raises(InputError, match="lacks rpm"):
+        aimer.make_probability(shot)
+    aimer.record(shot, True)
+    assert "rpm is missing from 1 shot" in aimer.notes[0]
+
+
+@pytest.mark.parametrize("seed", [1.5, -1, "1"])
+def test_a_seed_must_be_a_whole_number(seed):
+    with pytest.raises(InputError, match="whole number"):
+        shooter(seed=seed)

@@ -32,7 +32,7 @@ class Advice:
         windows: For each control that is a number, the (low, high) that should score with the
             other controls held. It is empty if the shot is unlikely to go in.
         expected_miss: The `miss` that this shot should get, as a number or a pair. It is None
-            until signed numbers have been given.
+            until signed numbers have been given, and well outside the shots so far.
         miss_sd: How far from that the miss may well be, as a standard deviation.
     """
 

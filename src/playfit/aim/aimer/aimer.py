@@ -15,11 +15,11 @@ from playfit.aim.aimer.names import Names, Values, code_of
 from playfit.aim.chance.shots import NO_ID, Shots
 from playfit.aim.log.entries import Entry, as_outcome, as_score, read_back
 from playfit.aim.log.journal import Journal
-from playfit.aim.log.layout import DIRECTION, LogLayout, as_names
+from playfit.aim.log.layout import DIRECTION, LogLayout, as_names, without
 from playfit.aim.log.misses import Miss, miss_arrays, miss_cells
 from playfit.aim.log.shots import UNSCORED, ShotLog
 from playfit.arrays import Floats, batches
-from playfit.errors import InputError, argument, check_range, counted, listing
+from playfit.errors import InputError, argument, check_range, check_seed, counted, listing
 from playfit.io.writing import PathLike
 
 _CELLS_EACH = 2**14  # so that 16 situations are searched at once
@@ -65,7 +65,7 @@ class Aimer:
         timeout: float = 5.0,
     ) -> None:
         check_range("min_probability", min_probability, 0, 1)
-        check_range("seed", seed, 0, 2**64)
+        check_seed(seed)
         self.min_probability = min_probability
         names = Names(inputs, controls, ranges or {}, periods or {})
         self._seed = seed
@@ -85,10 +85,8 @@ class Aimer:
         )
         self._journal = Journal(path, layout, timeout=timeout)
         try:
-            # Ranges and periods that are not given are those that the log was last written with.
-            options = self._journal.remembered_options()
-            self._names = names = Names(inputs, controls, **options)
-            self._journal.layout = replace(layout, categorical=names.named, options=options)
+            self._journal.recall_layout()
+            self._names = names = Names(inputs, controls, **self._journal.layout.options)
             self._guess = None if guess is None else as_guess(guess, names)
             self._learner = self._new_learner()
             self._reread()
@@ -124,7 +122,14 @@ class Aimer:
     @property
     def notes(self) -> list[str]:
         """What was assumed, left out or distrusted in the shots that it learned from."""
-        return [*self._log_notes, *self._other_notes, *self._learner.model.design.scale.notes]
+        blanks = np.isnan(self._learner.history.points).sum(axis=0)
+        gaps = [
+            f"{name} is missing from {counted(count, 'shot')}, so it is estimated from the others."
+            for name, count in zip(self._names.all, blanks, strict=True)
+            if count
+        ]
+        distrusted = self._learner.model.design.scale.notes
+        return [*self._log_notes, *self._other_notes, *gaps, *distrusted]
 
     @property
     def ranges(self) -> dict[str, Any]:
@@ -133,9 +138,11 @@ class Aimer:
         space = self._learner.space
         ranges: dict[str, Any] = {}
         for at, name in enumerate(names.controls, len(names.inputs)):
+            # Names that were only offered cannot be searched until one has been recorded.
+            has_names = names.holds_names.get(name, names.spellings[name])
             if at in space.names:
                 ranges[name] = sorted(names.spellings[name][code] for code in space.names[at])
-            elif not np.isnan(space.spans[at]):
+            elif not (np.isnan(space.spans[at]) or has_names):
                 ranges[name] = tuple(space.ends[:, at].tolist())
         return ranges
 
@@ -173,7 +180,7 @@ class Aimer:
     def make_probability(self, shot: Values) -> float:
         """The chance that a shot with these inputs and controls would be logged as a make."""
         with self._lock:
-            return float(self._learner.model.chances(self._point(shot)[None])[0])
+            return self._chance(self._names.row(shot, self._names.all, "The shot"))
 
     def make_probabilities(self, points: Any) -> Floats:
         """The same for many shots: a frame, or rows of the inputs and then the controls."""
@@ -200,8 +207,8 @@ class Aimer:
             score: How close it came, on any scale where higher is closer.
         """
         with self._lock:
-            entry = self._entry(shot, made, miss, score)
-            number = self._journal.add([entry], self.make_probability(shot))
+            point, entry = self._entry(shot, made, miss, score)
+            number = self._journal.add([entry], self._chance(point))
             self._learn(entry.as_log(self._journal.layout), number)
         return number
 
@@ -241,7 +248,8 @@ class Aimer:
     ) -> None:
         """Learn from a shot without writing it anywhere."""
         with self._lock:
-            self._learn(self._entry(shot, made, miss, score).as_log(self._journal.layout))
+            _, entry = self._entry(shot, made, miss, score)
+            self._learn(entry.as_log(self._journal.layout))
 
     def observe_log(self, log: ShotLog) -> None:
         """Learn from a whole log that `read_shots` has read, without writing it anywhere."""
@@ -255,7 +263,7 @@ class Aimer:
             self._other_notes += self._notes(log)
 
     def _require_ranges(self) -> None:
-        unseen = np.compress(np.isnan(self._learner.space.ends[0]), self._names.all).tolist()
+        unseen = without(self._names.controls, self.ranges)
         if unseen:
             raise InputError(
                 f"No value of {listing(unseen)} has been seen, so there is nothing to search. Give "
@@ -274,14 +282,17 @@ class Aimer:
             for point in points
         ]
 
-    def _point(self, shot: Values) -> Floats:
-        return self._names.row(shot, self._names.all, "The shot", blanks=True)
+    def _chance(self, point: Floats) -> float:
+        return self._learner.model.chances(point[None]).item()
 
-    def _entry(self, shot: Values, made: Any, miss: Miss, score: Any) -> Entry:
-        cells = self._names.values(self._names.all, self._point(shot))
+    def _entry(self, shot: Values, made: Any, miss: Miss, score: Any) -> tuple[Floats, Entry]:
+        """The shot as the model takes it, and as the log does."""
+        names = self._names
+        point = names.row(shot, names.all, "The shot", blanks=True)
+        cells = names.values(names.all, point)
         others = {name: value for name, value in dict(shot).items() if name not in cells}
         layout = self._journal.layout
-        return Entry.of(layout, cells.values(), made, miss, others, self._direction, score)
+        return point, Entry.of(layout, cells.values(), made, miss, others, self._direction, score)
 
     def _learn(self, log: ShotLog, number: int = NO_ID) -> None:
         shots = self._shots_of(log)  # first, as it may replace the learner
@@ -315,7 +326,7 @@ class Aimer:
         log = self._facing(log)
         points = self._names.points(log)
         named = self._names.named
-        if named != self._journal.layout.categorical:
+        if len(named) > len(self._learner.columns.names):
             self._journal.layout = replace(self._journal.layout, categorical=named)
             history = self._learner.history
             self._learner = self._new_learner()
@@ -337,13 +348,6 @@ class Aimer:
         log = self._facing(log)
         log = log.keep(log.scored | log.measured, UNSCORED)
         notes = [*log.notes, log.summary()] if len(log) or log.left_out else list(log.notes)
-        blanks = dict(zip(log.names, np.isnan(log.points).sum(axis=0).tolist(), strict=True))
-        for name in self._names.controls:
-            count = blanks.get(name, len(log))
-            if count:
-                notes.append(
-                    f"{log.name}: {name} is estimated for {counted(count, 'shot')} without it."
-                )
         directions = sorted(set(log.direction[log.made].tolist()) - {""})
         if len(directions) > 1 and not self._journal.layout.is_hoops:
             notes.append(

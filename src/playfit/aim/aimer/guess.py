@@ -88,7 +88,7 @@ class _Table:
         gaps = the_short_way(self._rows[:, :count] - inputs, self._periods[:count])
         gaps = np.nan_to_num(gaps / self._units[:count]).clip(-100, 100)
         nearest = self._rows[np.linalg.norm(gaps, axis=1).argmin()]
-        changes = the_short_way(self._rows - nearest, self._periods)
+        changes = np.nan_to_num(the_short_way(self._rows - nearest, self._periods))
         is_alike = ~changes[:, self._is_named].any(axis=1)
         gaps = gaps[is_alike] * ~self._is_named[:count]
         changes = changes[is_alike, count:]

@@ -5,10 +5,12 @@ While exploring, it fires where
     chance + _EXPLORATION * max(promise - chance, 0)
 
 is greatest. So it stays with a good setting, and leaves a poor one for one that it has not tried.
+That value is marked down far from the first probes, and near a shot that is still in flight.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -28,7 +30,7 @@ _BLIND_EXPLORATION = 0.3  # tuned, for the others, where finding a new spot cost
 _GUESSED_REACH = 0.07
 _FREE_REACH = 0.67
 _IN_FLIGHT = 12  # a shot with no outcome counts as tried until this many more have been fired
-_FEW_SHOTS = 16  # up to here, the shots may not show how far the controls reach
+_FIRST_SHOTS = 16  # up to here, the shots may not show how far the controls reach
 
 
 class Learner:
@@ -86,11 +88,7 @@ class Learner:
         if explore and guide.leader and not guide.design.is_sided:
             guide = guide.drawn()
 
-        def objective(points: Floats) -> Floats:
-            if explore:
-                return self._acquisition(guide, points, wanted)
-            return guide.predict(points).chance
-
+        objective = partial(self._acquisition, guide, wanted) if explore else guide.chances
         if options is None:
             return self.space.best(inputs, guide, objective), guide
         return best_of(shortlist(offered[None], guide), objective), guide
@@ -112,12 +110,12 @@ class Learner:
             self.relearn(self.history)
         # And the first shots do not show how far the controls reach.
         model = self.model
-        if not explore or (model.rivals and model.count > _FEW_SHOTS):
+        if not explore or (model.rivals and model.count > _FIRST_SHOTS):
             return model
         bounds = np.where(self.columns.is_control, [offered.min(0), offered.max(0)], np.nan)
         return Model.fit(replace(self.columns, bounds=bounds), model.design.shots, seed=model.seed)
 
-    def _acquisition(self, guide: Model, points: Floats, wanted: float) -> Floats:
+    def _acquisition(self, guide: Model, wanted: float, points: Floats) -> Floats:
         columns = self.columns
         chance, value, _, _ = guide.predict(points)
         if guide.rivals:

@@ -35,7 +35,8 @@ class Names:
         ranges: The (low, high) or the list of names that was given for each variable.
         periods: The period of each that wraps around.
         holds_names: Whether each holds names or numbers, once that is known.
-        spellings: For each, the name that each of its codes stands for.
+        spellings: For each, the name that each of its codes stands for. A name that was listed or
+            learned keeps its first spelling.
     """
 
     def __init__(
@@ -53,9 +54,9 @@ class Names:
         self.periods = {name: _period(name, size) for name, size in periods.items()}
         self.holds_names = dict.fromkeys(self.periods, False)
         self.spellings: dict[str, dict[float, str]] = {name: {} for name in self.all}
+        self._kept: dict[str, set[float]] = {name: set() for name in self.all}
         for variable, given in self.ranges.items():
-            self.holds_names.setdefault(variable, isinstance(given, list))
-            self._encoded(variable, given, "ranges")
+            self._settled(variable, given, isinstance(given, list))
 
     @property
     def named(self) -> tuple[str, ...]:
@@ -66,7 +67,7 @@ class Names:
         for at, name in enumerate(self.all):
             given = self._encoded(name, self.ranges.get(name, []), "ranges")
             columns.periods[at] = period = self.periods.get(name, 0)
-            if name in self.named:
+            if self.holds_names.get(name):
                 columns.names[at] = np.unique(given)
             if name in self.controls and (len(given) or period):
                 columns.bounds[:, at] = given[[0, -1]] if len(given) else (0, period)
@@ -132,13 +133,19 @@ class Names:
         for variable, column in zip(log.names, log.points.T, strict=True):
             is_known = ~np.isnan(column)
             if variable in self.all and is_known.any():
-                self.holds_names.setdefault(variable, variable in log.levels)
                 values, positions = np.unique(column[is_known], return_inverse=True)
                 if variable in log.levels:
                     values = np.take(log.levels[variable], values.astype(int))
-                codes = self._encoded(variable, values, "Shot")
+                codes = self._settled(variable, values, variable in log.levels)
                 points[is_known, self.all.index(variable)] = codes[positions]
         return points
+
+    def _settled(self, variable: str, values: Any, are_names: bool) -> Floats:
+        """Encode values that were listed or learned. Only these count towards the limit."""
+        if self.holds_names.setdefault(variable, are_names):
+            for name in values:
+                self._kept[variable].add(self._number(variable, name, "A shot"))
+        return self._encoded(variable, values, "Shot")
 
     def _number(self, variable: str, value: Any, what: str) -> float:
         """One value as the model takes it: a finite number, or the code of a name."""
@@ -154,21 +161,22 @@ class Names:
         if not (may_be_name and is_name(name)):
             wanted = "a name" if holds_names else "a finite number"
             raise InputError(f"{what} has {value!r:.60} for {variable}. Give {wanted}.")
-        spellings = self.spellings[variable]
         code = code_of(name)
-        if code not in spellings and len(spellings) >= MAX_NAMES:
-            raise InputError(f"{what} has a new name for {variable}. The limit is {MAX_NAMES}.")
-        spellings.setdefault(code, str(name).strip())
+        kept = self._kept[variable]
+        if code not in kept:
+            if len(kept) >= MAX_NAMES:
+                raise InputError(f"{what} has a new name for {variable}. The limit is {MAX_NAMES}.")
+            self.spellings[variable][code] = str(name).strip()
         return code
 
     def _encoded(self, variable: str, values: Any, noun: str) -> Floats:
-        """The same for an array of values."""
+        """An array of values as the model takes them."""
         cells = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
         if cells.size > MAX_OPTIONS:
             raise InputError(f"There are {cells.size:,} values; the limit is {MAX_OPTIONS:,}.")
         with suppress(TypeError, ValueError, OverflowError):
             numbers = cells.astype(float)
-            if variable not in self.named and (np.abs(numbers) <= MAX_MAGNITUDE).all():
+            if not self.holds_names.get(variable) and (np.abs(numbers) <= MAX_MAGNITUDE).all():
                 return numbers
         codes = [self._number(variable, cell, f"{noun} {at}") for at, cell in enumerate(cells.flat)]
         return np.reshape(codes, cells.shape)

@@ -35,7 +35,7 @@ Objective = Callable[[Floats], Floats]
 
 def best_of(stacks: Floats, objective: Objective) -> Floats:
     """From each stack of points, the one with the highest value."""
-    values = objective(np.vstack([*stacks])).reshape(len(stacks), -1)
+    values = objective(np.concatenate(stacks)).reshape(len(stacks), -1)
     return stacks[range(len(stacks)), values.argmax(axis=1)]
 
 

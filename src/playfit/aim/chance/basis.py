@@ -29,8 +29,8 @@ CONSTANT, STRAIGHT, QUADRATIC, CUBIC, WAVE, NAME, GUESS, TREND, WALK, STEP = ran
 _INPUT_RELEVANCE = 0.5
 _RELEVANCE_SPREAD = 0.6  # the sd of its log, for each coordinate
 _TILT = 0.5  # tuned: the sd with which a name or the drift tilts the plane, beside that of a shift
-_GUESS_ERROR = np.array([1, 0.6, 0.3, 0.05, 0.1, 1])  # tuned: the same for `v`, in each group
-_AXIAL = 5
+_GUESS_ERROR = np.array([1, 0.6, 0.3, 0.05, 0.1, 1])  # tuned: each group's relative sd in `v`
+_AXIAL = 5  # tuned: an odd power, which turns most waves to run along one coordinate
 _CLIP = 3.5  # beyond this many scaled units, polynomials are not to be trusted
 _MOST_CROSSED = (1, 1, 8, 5)  # for each degree; with more coordinates, its terms are plain powers
 _MOST_NAME_FEATURES = 100  # beyond this, a name shifts the plane but does not tilt it
@@ -52,7 +52,7 @@ class Basis:
         width = len(self.coordinates.is_control)
         self.plane = slice(1 + width)
         self.tilts = np.append(1, np.full(width, _TILT))
-        self._terms, self._waves, groups, powers = _design(width)
+        self._terms, self._waves, groups, powers = _terms_and_waves(width)
         names = sum(map(len, self.coordinates.names.values()))
         each = 1 + width if names * (1 + width) <= _MOST_NAME_FEATURES else 1
         self._name_tilts = self.tilts[:each, None]
@@ -91,7 +91,7 @@ class Basis:
 
 
 @cache
-def _design(width: int) -> tuple[Ints, Floats, Ints, Floats]:
+def _terms_and_waves(width: int) -> tuple[Ints, Floats, Ints, Floats]:
     """The terms' factors in the plane, the waves' phases and frequencies, groups and powers."""
     terms = []
     for degree, most in enumerate(_MOST_CROSSED):
@@ -102,7 +102,7 @@ def _design(width: int) -> tuple[Ints, Floats, Ints, Floats]:
     counts = np.eye(1 + width)[factors, 1:].sum(axis=0)
 
     rng = np.random.default_rng(0)  # a fixed design
-    directions = rng.normal(size=(len(_WAVES), width)) ** _AXIAL  # mostly along one coordinate
+    directions = rng.normal(size=(len(_WAVES), width)) ** _AXIAL
     frequencies = directions * (_WAVES / (np.linalg.norm(directions, axis=1) + 1e-9))[:, None]
     waves = np.column_stack([rng.uniform(0, 2 * np.pi, len(_WAVES)), frequencies])
 

@@ -14,7 +14,7 @@ from playfit.aim.log.entries import read_back
 from playfit.aim.log.layout import MADE
 from playfit.aim.predictors.base import Estimator, training_inputs, training_targets
 from playfit.arrays import Bools, Floats
-from playfit.errors import InputError, check_range, listing
+from playfit.errors import InputError, check_seed, listing
 from playfit.threads import one_thread
 
 _SEARCHED_SHOTS = 1_024  # the ridge is sought among so many, or as many as hold _SEARCHED_MAKES
@@ -50,7 +50,7 @@ class MakeProbability(Estimator):
         `miss` has a signed distance for each, or a pair: NaN for none, inf for "long" and -inf
         for "short".
         """
-        check_range("seed", self.seed, 0, 2**64)
+        check_seed(self.seed)
         points = training_inputs(X, blanks=self.allow_blanks)
         classes, made = _outcomes(y, len(points))
         readings = _readings(miss, len(points))

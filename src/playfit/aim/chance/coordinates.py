@@ -19,8 +19,8 @@ _SPAN = 3.3  # of a column's range, once scaled: evenly spread values then have 
 _UNSEEN_RANGE = 4  # tuned: over the number of shots, as a share of the range seen
 _ZEROS = np.arange(72) / 72  # that are tried, in periods
 _CONTROL_REACH = 4  # times that of an input, since what a control does is soon learned
-_SUPPORT = 0.1  # a chance halves this share of a range outside it
-_FEW_SHOTS = 6  # and a whole range further out after so few shots
+_SUPPORT = 0.1  # a chance halves at this share of a range beyond the values seen
+_FEW_SHOTS = 6  # with so few shots, that distance is a whole range longer
 
 
 class Coordinates:

@@ -43,12 +43,15 @@ class Design:
         features: The same, relative to the user's guess.
         plane: The constant and the coordinates.
         numbers: With a row for each axis, how far each shot missed, or NaN.
-        words: Likewise 1 or -1 for the side on which it passed, or else 0.
+        is_number: Whether each of those is there.
+        has_numbers: Whether any is.
+        words: With a row for each axis, 1 or -1 for the side on which it passed, or else 0.
         is_read: Whether each shot has a number or a word.
         is_judged: Whether its outcome says anything of its aim.
         is_plain_miss: Whether it did not go in, with no word of why.
         is_sided: Whether most misses say on which side they passed, which leaves few ridges to try.
         is_opening: Whether so many ridges are still possible that they must be sampled.
+        ages: How many shots ago each was fired, or 0 if the game cannot drift.
     """
 
     def __init__(self, basis: Basis, scale: MissScale, shots: Shots, *, drifts: bool) -> None:

@@ -98,7 +98,7 @@ class Sites:
         slope = pulls.sum(axis=0) / spread
         bend = (pulls * edges).sum(axis=0) / spread**2
         self.scatter_scores = bend * scatter / 2
-        # A miss may widen the true posterior. Its site may not, which keeps the fit stable.
+        # One outcome cannot place a shot more closely than its scatter allows.
         curvature = np.minimum(slope**2 - bend, 1 / (variance + scatter / 2))
         self.parameters = self._site(slope, curvature)
 
@@ -115,7 +115,7 @@ class Sites:
         design = self._design
         mean, variance, _, noise = self._cavity
         is_number = design.is_number
-        is_read = is_number.any(axis=0)
+        has_number = is_number.any(axis=0)
         numbers = np.where(is_number, design.numbers, 0)
         landings = _around(mean, numbers[0]) if design.scale.is_unsigned else numbers[None]
         spoiled = ~design.shots.made * (1 - self._heights)
@@ -143,11 +143,11 @@ class Sites:
         wild_site = self.parameters + np.array([pull, pull * (mean + residual)])
         self.parameters = trust * site + (1 - trust) * wild_site
         self.log_likelihoods += np.log(density)
-        self.surprises = np.where(is_read, np.log(wild / density), self.surprises)
+        self.surprises = np.where(has_number, np.log(wild / density), self.surprises)
         # A reading places a shot to within about 0.15 of a half-width.
         is_inside = np.where(is_number, ndtr((1 - np.abs(numbers)) / 0.15), 1).prod(axis=0)
         believed = trust.max(axis=0)
-        self.on_target = np.where(is_read, believed * is_inside + 1 - believed, self.on_target)
+        self.on_target = np.where(has_number, believed * is_inside + 1 - believed, self.on_target)
         noise_share = noise / total
         self.noise_scores = trust * noise_share * ((shares * squares).sum(axis=0) - 1) / 2
         self.noise_information = trust * noise_share**2 / 2
@@ -156,6 +156,7 @@ class Sites:
         return np.where(self._design.shots.made, chances, 1 - self._design.is_judged * chances)
 
     def _site(self, slope: Floats, curvature: Floats) -> Floats:
+        # A miss may widen the true posterior. Its site may not, which keeps the fit stable.
         curvature = np.maximum(curvature, 0)
         gain = 1 / np.maximum(1 - curvature * self._cavity.variance, 1e-12)
         return gain * np.array([curvature, slope + curvature * self._cavity.mean])

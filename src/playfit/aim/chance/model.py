@@ -34,7 +34,7 @@ from playfit.aim.chance.shots import Columns, Shots
 from playfit.arrays import Floats, batches, row_dots
 from playfit.threads import one_thread
 
-_DRAW_SIZE = 0.6  # tuned: as a share of a true draw from the posterior
+_DRAW_SIZE = 0.45  # tuned: as a share of a true draw from the posterior
 _CELLS_EACH = 512  # about the working numbers that one prediction takes
 _HEIGHT_OPTIMISM = 2.0  # tuned: sds of the height's logit, in a promise
 _HOPED_SCATTER = 0.15  # tuned: wide scatter may belong only to the settings tried so far
@@ -94,8 +94,10 @@ class Model:
 
     Attributes:
         design: The shots of the latest full fit. Kalman steps may have added a few.
+        height: The chance that a shot on target is logged as a make.
         rivals: Best first. There are none while particles drawn with `seed` stand in.
         leader: The best of them.
+        nearby: What became of the latest shots.
         alarm: The best rival's CUSUM.
     """
 
@@ -175,7 +177,7 @@ class Model:
         return replace(self, leader=replace(leader, mean=mean))
 
     def misses(self, points: Floats) -> Floats:
-        """The best rival's mean miss distances, along a last axis in place of the points' own."""
+        """The best rival's mean miss distances: (..., columns) in, and (..., axes) out."""
         assert self.leader
         features = self.design.basis.features(points.reshape(-1, points.shape[-1]))[1]
         return np.reshape(features @ self.leader.mean.T, (*points.shape[:-1], -1))

@@ -2,7 +2,7 @@
 
 With each shot weighed by a Gaussian in its distance from x,
 
-    share of expected = (makes + k) / (makes that the model expected + k)
+    share of expected = min(1, (makes + k) / (makes that the model expected + k))
     share of tries    = (makes + k') / (tries + k').
 
 A shot is a try as far as it was on target, or was expected to go in. When the player is stuck, the
@@ -27,7 +27,7 @@ _CONTROL_RADIUS = 0.27  # for one control, and twice that for more
 _PRIOR_MAKES = 1.5  # k
 _PRIOR_TRIES = 2.5  # k'
 _SPOT_SHARPNESS = 50  # a spot's squared radius is this many times smaller
-_SPOT_ODDS = 0.02
+_BLOCKED_CHANCE = 0.02
 _SPOT_MISS = 5.0
 _STUCK = (7, 16)  # misses on a known side, since the latest make
 _MOST_SHOTS = 500  # the latest, which bounds the time
@@ -53,9 +53,9 @@ class Nearby:
         expected = expected * is_known
         on_target = on_target * is_known
         unexplained = np.where(design.is_plain_miss, 1, on_target * ~shots.made)
-        is_sided = design.is_read & ~shots.made & (not design.scale.is_unsigned)
+        is_sided_miss = design.is_read & ~shots.made & (not design.scale.is_unsigned)
         tries = np.max([shots.made, on_target, expected], axis=0)
-        tallies = np.column_stack([shots.made, expected, tries, unexplained, is_sided])
+        tallies = np.column_stack([shots.made, expected, tries, unexplained, is_sided_miss])
         places = places_of(design.basis.coordinates, shots.points)
         return cls(places[-_MOST_SHOTS:], tallies[-_MOST_SHOTS:])
 
@@ -66,7 +66,7 @@ class Nearby:
 
     @cached_property
     def stuck(self) -> float:
-        """From 0 while some of the latest shots go in, to 1 once hardly any has for a long time."""
+        """From 0 to 1, as misses on a known side pile up since the latest make."""
         return float(np.interp(self.tallies[self._since_make, 4].sum(), _STUCK, [0, 1]))
 
     @cached_property
@@ -83,7 +83,7 @@ class Nearby:
         return (
             np.minimum((makes + _PRIOR_MAKES) / (expected + _PRIOR_MAKES), 1),
             (makes + _PRIOR_TRIES) / (tries + _PRIOR_TRIES),
-            1 / (1 + _SPOT_ODDS * (_SPOT_MISS**misses - 1)),
+            1 / (1 + _BLOCKED_CHANCE * (_SPOT_MISS**misses - 1)),
         )
 
 

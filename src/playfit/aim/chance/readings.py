@@ -26,7 +26,7 @@ _HEIGHTS, _HEIGHT_ODDS = np.array([[0.88, 0.4, 0.04], [1, 0.3, 0.1]])[..., None,
 _STRAY = 0.01  # the chance of a make that reads as outside the target
 _MOST_READINGS = 300  # the latest, which are plenty to place the target's edge
 _ONE_SIDED = 12  # so many numbers of one sign, and none of the other, are taken to have no sign
-_FEW_SHOTS = 12
+_FIRST_READINGS = 12
 _CAUTION = 0.3  # tuned: with few makes, a target that is too small does more harm than the reverse
 _REPEATS = 3  # so many equal extreme readings are a code
 _STRUGGLE = 14  # misses must once have led makes by this many, before a reading is distrusted
@@ -42,6 +42,7 @@ class MissScale:
         codes: Numbers that are no measurements, each with NaN or the side that it stands for.
         top_score: The score of a perfect shot, if scores are used in place of misses.
         is_unsigned: Whether the numbers say only how close a shot was.
+        dimensions: How many axes the miss distance has.
         kind: What two scales share if they read misses in the same way.
         centres: The reading of a perfect shot.
         half_widths: How far from that a shot still goes in.
@@ -82,18 +83,19 @@ class MissScale:
                 if self.top_score is None
                 else "A higher score does not lead to makes, so the score is ignored."
             )
-            self.axes = []
+            if self.top_score is None:
+                self.axes = []
             self.top_score = None
             self.is_unsigned = False
+        values = self._values(shots)
         # One score does not say whether one thing must be right, or two.
         is_round = self.is_unsigned and coordinates.is_control.sum() > 1
-        self.dimensions = 2 if is_round else len(self._values(shots))
+        self.dimensions = 2 if is_round else len(values)
         self.kind = self.axes, self.is_unsigned
-        latest = shots[-_MOST_READINGS:]
-        edges = [_edges(axis, latest, self.is_unsigned) for axis in self._values(latest)]
+        edges = [_edges(axis, shots, self.is_unsigned) for axis in values]
         self.centres, self.half_widths = np.transpose(edges)[..., None]
         if self.top_score is not None and shots.made.any():  # the best score lies well inside
-            self.half_widths = np.maximum(self.half_widths, 2 * np.nanmin(self._values(shots)))
+            self.half_widths = np.maximum(self.half_widths, 2 * np.nanmin(values))
 
     def read(self, shots: Shots) -> tuple[Floats, Floats]:
         """The numbers and the words, as `Design` has them."""
@@ -160,13 +162,13 @@ def _codes(shots: Shots) -> dict[float, float]:
 def _usual_half_width(values: Floats, made: Bools) -> float:
     """A guess from the first readings."""
     sizes = np.abs(values) / np.where(made, _USUAL_MAKE, _USUAL_MISS)
-    logs = np.log(sizes[np.isfinite(sizes) & (sizes > 0)][:_FEW_SHOTS])
+    logs = np.log(sizes[np.isfinite(sizes) & (sizes > 0)][:_FIRST_READINGS])
     return float(np.exp(logs.sum() / max(1, len(logs))))
 
 
 def _edges(values: Floats, shots: Shots, is_unsigned: bool) -> tuple[float, float]:
     """The target's centre and half-width along one axis."""
-    rows = np.isfinite(values) & shots.scored
+    rows = np.flatnonzero(np.isfinite(values) & shots.scored)[-_MOST_READINGS:]
     numbers = values[rows]
     made = shots.made[rows]
     widths = _usual_half_width(values, shots.made) * np.exp(_WIDTH_SPREAD * _WIDTH_GRID)

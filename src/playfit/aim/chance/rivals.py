@@ -18,7 +18,7 @@ from playfit.aim.chance.sampling import Particles, with_rough_sites
 from playfit.arrays import Floats
 
 ALARM = 3.0  # two sure shots missed, or one wild number; it only starts a rival, so it can be low
-_MOST_RIVALS = 3  # with as many changes
+_MOST_RIVALS = 3  # though one more is kept for each other number of changes
 _MOST_CHANGES = 5  # held at once, as each adds weights
 _SEARCH_MAKES = 8  # at first and after a change, the search goes on until there are this many
 _HOPELESS = 12.0  # a rival this far behind in log likelihood has no weight
@@ -26,7 +26,7 @@ _SAME_RIDGE = 0.3  # and rivals that differ by less than this are taken to be th
 _FAR = 3.0  # half-widths
 # Fresh starts join in while there are few shots, and after a long block of new ones.
 _FRESH_STARTS = 5
-_FEW_SHOTS = 32
+_FEW_READINGS = 32
 _LONG_BLOCK = 16
 _MANY_SHOTS = 1024
 
@@ -41,7 +41,7 @@ def fit_rivals(design: Design, heights: Floats, earlier: list[Hypothesis]) -> li
         ridges += [Ridge(design, each, heights) for each in _starts(design, moved, 2)]
     ridges = [ridge.improved(4 if is_long_block else 2) for ridge in ridges]
 
-    is_unsettled = design.is_read.sum() < _FEW_SHOTS or design.shots.made.sum() < _SEARCH_MAKES
+    is_unsettled = design.is_read.sum() < _FEW_READINGS or design.shots.made.sum() < _SEARCH_MAKES
     if (is_long_block and known < _MANY_SHOTS) or (design.is_sided and is_unsettled):
         starts = _starts(design, Hypothesis.blank(design), _FRESH_STARTS)
         if design.is_sided and earlier and not is_long_block:

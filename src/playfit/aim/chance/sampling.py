@@ -31,7 +31,7 @@ from playfit.arrays import Floats, row_dots
 
 USUAL_HEIGHT = 0.85
 _MAKE_VARIANCE = 0.45  # of a make's miss distance: 1/3 for the target, and some scatter
-_MOST_TUNED = 4
+_MOST_TUNED = 4  # of the makes that open a log, so many count as tuned by hand
 _USUAL_SLOPE = 5.0  # tuned: half-widths for each scaled unit of the controls
 # The effort: as much as takes a few milliseconds.
 _KINDS = 24
@@ -128,7 +128,7 @@ class Particles:
         """Weights given the plain misses, and the draw that each descends from."""
         design = self._design
         rows = self._is_new & design.is_plain_miss
-        misses = self._features[rows][-_MOST_MISSES:].T.astype(np.float32)
+        missed_features = self._features[rows][-_MOST_MISSES:].T.astype(np.float32)
         # Makes that open a log were tuned until they went in, so their likelihood is a density
         # over the controls, which grows with the slope. Otherwise a flat game would explain them.
         tuned = np.append(design.shots.made[:_MOST_TUNED], False).argmin()
@@ -136,7 +136,7 @@ class Particles:
 
         def agreement(weights: Singles) -> Any:
             slopes = (weights[..., controls] ** 2).sum(axis=(0, 2)) + 1e-6
-            avoided = np.log(1 - _make_chance(weights @ misses)).sum(axis=1)
+            avoided = np.log(1 - _make_chance(weights @ missed_features)).sum(axis=1)
             return (avoided + (tuned > 2) * tuned * np.log(slopes) / 2) / _STAGES
 
         count = log_odds.size

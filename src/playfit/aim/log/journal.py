@@ -83,16 +83,19 @@ class Journal:
         if self._path:
             self._close()
 
-    def remembered_options(self) -> dict[str, Any]:
-        """The layout's options, with what the log remembers for any variable that they lack."""
+    def recall_layout(self) -> None:
+        """Add what the log remembers of each variable to the layout. What was given comes first."""
+        layout = self.layout
         with explaining(self._name):
-            stored = schema.remembered_layout(self._database, self._table).options
+            stored = schema.remembered_layout(self._database, self._table)
         options = {}
-        for option, given in self.layout.options.items():
-            known = stored.get(option, {})
-            options[option] = {name: known[name] for name in self.layout.variables if name in known}
+        for option, given in layout.options.items():
+            known = stored.options.get(option, {})
+            options[option] = {name: known[name] for name in layout.variables if name in known}
             options[option] |= given
-        return options
+        unstated = without(layout.variables, set(chain(*layout.options.values())))
+        named = [name for name in unstated if name in stored.categorical]
+        self.layout = replace(layout, options=options, categorical=(*layout.categorical, *named))
 
     def has_news(self) -> bool:
         """Whether another connection has committed anything since the last `read`."""

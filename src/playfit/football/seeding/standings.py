@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from playfit.arrays import Floats, Ints
-from playfit.errors import InputError, check_range, counted
+from playfit.errors import InputError, check_seed, counted
 from playfit.football.data.schedule_reader import ScheduleLike, read_schedule
 from playfit.football.data.teams import FIRST_NFL_SEASON
 from playfit.football.seeding.bracket import Playoffs, nfl_bracket
@@ -77,7 +77,7 @@ def standings(
     schedule: ScheduleLike, season: int | None = None, *, seed: int | None = 0
 ) -> Standings:
     """The standings of a finished NFL regular season; by default the latest."""
-    check_range("The seed", seed or 0, 0, 2**63)
+    check_seed(seed or 0)
     schedule = read_schedule(schedule, about=season or "latest")
     games = SeasonGames.of(schedule, season)
     if not games.has_nfl_divisions:
