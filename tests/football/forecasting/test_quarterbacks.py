@@ -103,3 +103,12 @@ def test_an_edited_name_is_found_though_the_old_starters_id_is_left_beside_it(re
     wentz = register.identify("Carson Wentz", "1", 0)
     register.identify("Patrick Mahomes", "2", 1)
     assert register.identify("Carson Wentz", "2", 1) is wentz
+
+
+def test_a_misspelt_name_with_no_id_is_the_teams_own_player_with_a_note():
+    register = Register(2)
+    mahomes = register.identify("Patrick Mahomes", None, 0)
+    assert register.identify("Patrick Mahommes", None, 0) is mahomes
+    assert "'Patrick Mahommes' in 0 to be Patrick Mahomes" in register.notes[0]
+    assert register.identify("Patrick Mahones", None, 1) is not mahomes
+    assert register.identify("Patrick Maholmes", "new id", 0) is not mahomes

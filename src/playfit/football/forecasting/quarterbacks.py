@@ -89,11 +89,13 @@ class Register:
     Attributes:
         players: By number.
         season: The season under way.
+        notes: The names that were taken as misspelt.
     """
 
     def __init__(self, teams: int) -> None:
         self.players = [Quarterback(team, "", team) for team in range(teams)]
         self.season = 0
+        self.notes: list[str] = []
         self._written: dict[object, Quarterback | None] = {}
         self._by_surname: defaultdict[str, list[Quarterback]] = defaultdict(list)
         self._by_id: dict[str | None, Quarterback] = {}
@@ -138,7 +140,7 @@ class Register:
         if typed in self._by_id:
             return self._by_id[typed]
         name = person_name(typed)
-        players = self._called(name) or self._nearly_called(name, team)
+        players = self._called(name) or self._nearly_called(name, team, self.players)
         exact = [each for each in players if person_name(each.name) == name and name.first]
         recent = [each for each in exact or players if self._is_recent(each)]
         on_team = [each for each in recent if each.team == team]
@@ -158,7 +160,10 @@ class Register:
         # An id whose holder has quite another surname was left behind when the name was edited.
         if player and player_id not in (written, player.name):
             player = player if _is_near(name.last, person_name(player.name).last) else None
-        player = player or self._namesake(name, has_new_id, team, named) or self.add(written, team)
+        player = player or self._namesake(name, has_new_id, team, named)
+        if not (player or player_id):
+            player = self._misspelt_teammate(written, team)
+        player = player or self.add(written, team)
 
         player.spellings.add(name)
         if player not in self._by_surname[name.last]:
@@ -195,6 +200,21 @@ class Register:
                 free.append(player)
         return free[0] if len(free) == 1 else None
 
+    def _misspelt_teammate(self, written: str, team: int) -> Quarterback | None:
+        """The team's own player, if this is his first name with a slip in his surname."""
+        name = person_name(written)
+        if len(name.first) <= _INITIALS or not name.last.isalpha():
+            return None
+        teammates = [each for each in self.players if each.team == team and self._is_recent(each)]
+        found = self._nearly_called(name, team, teammates)
+        if len(found) != 1:
+            return None
+        self.notes.append(
+            f"Took the quarterback {written!r} in {self.season} to be {found[0].name}. If they "
+            "are two players, give them ids in home_qb_id and away_qb_id."
+        )
+        return found[0]
+
     def _called(self, name: PersonName) -> list[Quarterback]:
         """Those whose name this could be. Once a first name is known, no other is his."""
         return [
@@ -203,10 +223,12 @@ class Register:
             if name in player.spellings or name.shares_first(person_name(player.name))
         ]
 
-    def _nearly_called(self, name: PersonName, team: int) -> list[Quarterback]:
+    def _nearly_called(
+        self, name: PersonName, team: int, among: list[Quarterback]
+    ) -> list[Quarterback]:
         """Those whom a slip in typing could mean. One word alone must be of the team's own."""
         found = []
-        for player in filter(attrgetter("spellings"), self.players):
+        for player in filter(attrgetter("spellings"), among):
             known = person_name(player.name)
             is_misspelt = name.shares_first(known) and _is_near(name.last, known.last)
             is_own = player.team == team and self._is_recent(player)

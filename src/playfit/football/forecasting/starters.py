@@ -65,7 +65,7 @@ class Lineup:
             if neither the schedule nor the user named him, and also `doubtful` if he is a backup
             or was not the team's last to be named.
         player_count: The number of quarterbacks, placeholders included.
-        notes: What was made of the user's choices, and of the play-by-play.
+        notes: What was made of misspelt names, the user's choices and the play-by-play.
     """
 
     def __init__(
@@ -76,7 +76,7 @@ class Lineup:
         self._charts = list(map(DepthChart, players))
         self._choices = choices
         self._chosen: dict[int, Quarterback] = {}
-        self.notes: list[str] = []
+        self.notes = self._register.notes
         rows = len(team_weeks)
         self.return_chance = np.zeros(rows)
         self.replaced, self.overruled, self._assumed, self._doubtful = np.zeros((4, rows), bool)
