@@ -194,3 +194,11 @@ def test_expected_points_past_a_touchdowns_are_refused(course, column, cell):
     drives[100, column] = cell
     with pytest.raises(InputError, match=f"row 101: .* is {cell}"):
         football.read_drives(drives)
+
+
+def test_a_game_in_which_only_one_team_has_drives_is_named(data):
+    drives = pl.read_csv(data / "football" / "drives-2009-2018.csv").filter(season=2017)
+    lost = football.read_drives(drives.remove(week=1, offense="KC"))
+    assert "NE has drives against KC in week 1, but KC has none" in lost.notes[0]
+    for valid in (drives, drives.filter(offense="KC")):
+        assert "has none" not in " ".join(football.read_drives(valid).notes)

@@ -152,3 +152,16 @@ def test_a_result_that_was_filled_down_is_refused(data):
     filled = pl.when(row.is_between(100, 140)).then(pl.lit("PUNT")).otherwise("driveResult")
     with pytest.raises(InputError, match="as if it were filled down"):
         football.read_drives(drives.with_columns(driveResult=filled))
+
+
+def test_only_a_column_that_can_be_left_unread_is_offered_as_such():
+    with pytest.raises(InputError, match=r"'Tuchdown' is unknown.*'MEANING'}\.$"):
+        football.read_drives(GAME.with_columns(pl.col("result").replace("TD", "Tuchdown")))
+    with pytest.raises(InputError, match="'game_type': 'none'"):
+        football.read_drives(GAME.with_columns(game_type=pl.lit("Odd")))
+
+
+def test_overtimes_may_be_written_like_quarters():
+    numbered = GAME.with_columns(quarter=pl.int_range(1, 10))
+    written = numbered.with_columns(quarter=pl.format("Q{}", "quarter"))
+    assert football.read_drives(written).frame.equals(football.read_drives(numbered).frame)

@@ -51,6 +51,14 @@ def check_team_games(
         pl.struct("week", *PAIR).hash().n_unique().over("season", "game_id") > 1,
         "the week or the teams are not those of the other drives of $game_id. Correct them.",
     )
+    # Both teams have the ball in a game. A table of only some teams' offenses is not judged.
+    is_one_sided = games.select("season", "week", *PAIR).is_unique()
+    findings.note(
+        games,
+        is_one_sided & (is_one_sided.sum() < len(games) / 10),
+        "$home_team has drives against $away_team in week $week, but $away_team has none against "
+        "$home_team. Check for a wrong team or week, or for lost rows.",
+    )
     games = games.filter(games["drives"] >= _FEWEST_DRIVES)
 
     # A team with several opponents in a week is the sign of seasons run together. But a simulation

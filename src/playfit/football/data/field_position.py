@@ -37,7 +37,7 @@ _START = Column(
 )
 _END = optional("end_yards_to_goal", "number", "end yardline 100", "end yards to endzone")
 _RESULT = Column("result", "text", aliases=("drive result", "outcome", "end event"), blanks=True)
-_PERIODS = (("q1", 1), ("q2", 2), ("q3", 3), ("q4", 4), ("ot", 5))
+_PERIODS = (*((f"q{period}", period) for period in range(1, 20)), ("ot", 5))  # overtimes count on
 _OWN = (
     OFFENSE,
     DEFENSE,

@@ -51,12 +51,14 @@ class Findings:
         self.notes: list[str] = []
         self.problems: dict[str, set[int]] = {}
         self._cleaning: list[str] = []
+        self._needed: set[str] = set()  # the columns that cannot be left unread
 
     def rows_of(
         self, table: Table, columns: Sequence[Column], by_order: bool = False
     ) -> pl.DataFrame:
         """These columns of a table, with `FILE` and `ROW`. Those that it lacks are blank."""
         rows = table.read(columns, by_order=by_order, on_typo=self.add)
+        self._needed.update(column.name for column in columns if not column.optional)
         present = rows.columns
         blanks = [
             blank_column(column.name, len(rows), _TYPES.get(column.kind, pl.Int64))
@@ -80,13 +82,13 @@ class Findings:
         if meant.count() < written.count():
             is_unknown = meant.is_null() & written.is_not_null()
             unknown = written.filter(is_unknown).unique(maintain_order=True).str.head(60)
-            self.refuse(
-                rows,
-                is_unknown,
+            problem = (
                 f"the {column} {listing(map(repr, unknown), 4)} is unknown. Say whether it means "
-                f"{vocabulary.choices}, with {word_option(unknown[0], 'MEANING')}. Or leave the "
-                f"column unread, with {column_option(column, 'none')}.",
+                f"{vocabulary.choices}, with {word_option(unknown[0], 'MEANING')}."
             )
+            if column not in self._needed:
+                problem += f" Or leave the column unread, with {column_option(column, 'none')}."
+            self.refuse(rows, is_unknown, problem)
         return meant
 
     def add(self, problem: object, rows: pl.DataFrame | None = None) -> None:
@@ -145,12 +147,17 @@ class Findings:
     def blank(
         self, rows: pl.DataFrame, where: Condition, columns: Sequence[str], noun: str, how: str
     ) -> pl.DataFrame:
-        """The rows with these columns blank where the condition holds, as routine cleaning."""
+        """The rows with these columns blank where the condition holds, as routine cleaning.
+
+        The note points to the first such row, and names its teams if it has them.
+        """
         if not _count(rows, where):
             return rows
         found = rows.filter(where)
-        file, row = found[FILE, ROW].row(0)
-        self.tidied(len(found), noun, f"{how} (as in {self.tables[file].name}, row {row})")
+        first = found.row(0, named=True)
+        game = ": {away_team} at {home_team}".format_map(first) if first.get("home_team") else ""
+        place = f"{self.tables[first[FILE]].name}, row {first[ROW]}{game}"
+        self.tidied(len(found), noun, f"{how} (as in {place})")
         return blanked(rows, where, *columns)
 
     def stop(self, needed: Collection[int] | None = None) -> None:
