@@ -162,3 +162,13 @@ def test_brackets_in_doubt_are_named_as_the_cause(spreads):
     schedule = _with_home_spreads(*spreads)
     assert schedule.frame["spread_line"][0] is None
     assert "brackets may or may not stand for a minus sign" in " ".join(schedule.notes)
+
+
+@pytest.mark.parametrize(("quotes", "line"), [((3, 35), None), ((3, 4, 35), 4), ((3, 9), 6)])
+def test_no_line_is_made_up_between_bookmakers_who_are_far_apart(quotes, line):
+    game = {"season": 2020, "week": 1, "home_team": "A", "away_team": "B"}
+    games = pl.DataFrame([game | {"home_score": 34, "away_score": 20}])
+    lines = pl.DataFrame([game | {"spread_line": each, "total_line": 45} for each in quotes])
+    schedule = football.read_schedule(games, lines=lines)
+    assert schedule.frame["spread_line", "total_line"].row(0) == (line, 45)
+    assert ("row 1: B at A" in " ".join(schedule.notes)) == (line is None)

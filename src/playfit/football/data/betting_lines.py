@@ -15,6 +15,7 @@ from playfit.io.tables import ROW
 _EVEN_SHARE = 0.03  # of real spreads that are 0
 _FEWEST_LINES = 6  # different ones; in a made-up table they may all be alike
 _POINTS_PER_LOGIT = 8  # A spread is about this times the log odds that its moneylines give.
+_WIDEST_SPLIT = 10  # points between a game's two middle lines; one real game in 2015-2024 has more
 _MONEYLINES = ("home_moneyline", "away_moneyline")
 _OPPOSITE_BETS = (
     _MONEYLINES,
@@ -72,9 +73,11 @@ def in_step_with_moneylines(games: pl.DataFrame, findings: Findings) -> pl.DataF
     implied = _POINTS_PER_LOGIT * (home_logit - away_logit) / 2
     # Long odds are loosely set, so the room grows with the spread.
     is_apart = games.select((SPREAD - implied).abs() > 7 + implied.abs() * 0.75).to_series()
-    games = blanked(games, is_apart & games["formatted_spread"].is_null(), "spread_line")
-    how = "whose spread and moneylines disagree left without them"
-    return findings.blank(games, is_apart, _MONEYLINES, "game", how)
+    is_doubted = is_apart & games["formatted_spread"].is_null()
+    how = "left out for being far from the moneylines"
+    games = findings.blank(games, is_doubted, ["spread_line"], "spread", how)
+    how = "left out for being far from the spread"
+    return findings.blank(games, is_apart, _MONEYLINES, "moneyline pair", how)
 
 
 def with_lines(games: pl.DataFrame, lines: pl.DataFrame, findings: Findings) -> pl.DataFrame:
@@ -108,19 +111,28 @@ def with_lines(games: pl.DataFrame, lines: pl.DataFrame, findings: Findings) -> 
     _check_books_agree(quotes, findings)
     # American odds skip from -100 to 100, so the gap is closed while the median is taken.
     prices = pl.col(_MONEYLINES)
+    closing = pl.col("spread_line", "total_line")
+    split = closing.quantile(0.5, "higher") - closing.quantile(0.5, "lower")
     medians = (
-        quotes.select("game", "formatted_spread", *LINES, pl.coalesce("bookmaker", ROW))
-        .unique(["game", "bookmaker", *LINES])
-        .group_by("game")
+        quotes.with_columns(pl.coalesce("bookmaker", ROW))
+        .unique(["game", "bookmaker", *LINES], keep="first", maintain_order=True)
+        .group_by("game", maintain_order=True)
         .agg(
             _POINT_LINES.median(),
             (prices - 100 * prices.sign()).median(),
-            pl.first("formatted_spread"),
+            pl.first("formatted_spread", FILE, ROW),
+            split.name.suffix("_split"),
         )
         .with_columns((_POINT_LINES * 2).round() / 2, prices + 100 - 200 * (prices < 0))
     )
+    # A median outvotes one wild line among three, but halfway between two is no line at all.
+    medians = medians.hstack(games[TEAMS][medians["game"]])
+    for name in ("spread_line", "total_line"):
+        is_split = medians[f"{name}_split"] > _WIDEST_SPLIT
+        how = f"of {name} left out because the bookmakers are over {_WIDEST_SPLIT} points apart"
+        medians = findings.blank(medians, is_split, [name], "value", how)
     # The schedule's odds were for its own lines.
-    updated = games.update(medians, on="game")
+    updated = games.update(medians["game", "formatted_spread", *LINES], on="game")
     for odds, line in ODDS.items():
         updated = blanked(updated, updated[line].ne_missing(games[line]), odds)
     return updated
