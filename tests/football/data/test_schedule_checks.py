@@ -422,3 +422,23 @@ def test_a_game_whose_date_cannot_be_read_goes_by_its_week(season):
 def test_a_table_with_only_a_header_is_named(season):
     with pytest.raises(InputError, match=r"^The frame has no games to read"):
         football.read_schedule(season.clear())
+
+
+@pytest.mark.parametrize("row", [5, 250])
+def test_teams_that_are_swapped_against_their_id_are_refused(season, row):
+    games = football.read_schedule(season).frame["game_id", "season", "week", *TEAMS, *SCORES]
+    swapped = edited(games, row, home_team=pl.col("away_team"), away_team=pl.col("home_team"))
+    with pytest.raises(InputError, match=f"row {row + 1}: .* the game_id {games['game_id'][row]}"):
+        football.read_schedule(swapped)
+    football.read_schedule(edited(swapped.with_columns(neutral=False), row, neutral=True))
+    host_first = pl.concat_str("week", *TEAMS, separator="_")
+    football.read_schedule(games.with_columns(game_id=host_first))
+
+
+def test_a_game_that_is_moved_or_postponed_is_named(season):
+    home, away = season[TEAMS].row(0)
+    games = edited(season.with_columns(status=None), 0, status="Postponed")
+    notes = football.read_schedule(games).notes
+    assert f"row 1: took {away} at {home} as postponed from week 1." in notes[0]
+    notes = football.read_schedule(edited(season, 0, week=5)).notes
+    assert f"row 1: moved {away} against {home} from week 5 to week 1," in notes[0]

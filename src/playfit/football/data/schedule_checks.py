@@ -34,8 +34,9 @@ _REGULAR = pl.col("regular")
 
 def check_seasons(games: pl.DataFrame, league: League, findings: Findings) -> None:
     """Refuse seasons that have lost games or scores, or have too many. `games` is in order."""
-    is_lost = (game_status(league) == "cancelled") & ~CANCELLED
-    games = games.with_columns(lost=is_lost if games["home_score"].has_nulls() else False)
+    status = game_status(league) if games["home_score"].has_nulls() else pl.lit("played")
+    games = games.with_columns(status=status)
+    games = games.with_columns(lost=(games["status"] == "cancelled") & ~games["marked_cancelled"])
     how = f"below the {league.top_division} taken as cancelled"
     findings.tidied((games["lost"] & games["minor"]).sum(), "blank game", how)
     games = games.remove("minor")
@@ -47,6 +48,12 @@ def check_seasons(games: pl.DataFrame, league: League, findings: Findings) -> No
         games[FILE, ROW, "game_id", "lost", *TEAMS].reverse(),
         _LOST,
         "took $away_team at $home_team ($game_id) as cancelled, since later weeks have results.",
+    )
+    findings.note(
+        games,
+        games["status"] == "postponed",
+        "took $away_team at $home_team as postponed from week $week. It counts with the next "
+        "week's games.",
     )
     weeks = games.group_by("season", "week", maintain_order=True).agg(
         pl.first(FILE, ROW),

@@ -20,7 +20,7 @@ from playfit.football.data.expressions import (
     SEASON,
     WEEK,
 )
-from playfit.football.data.findings import Findings, column_option
+from playfit.football.data.findings import FILE, Findings, column_option
 from playfit.football.data.game_rows import COLUMNS, KEPT, RESULT_COLUMNS, read_games
 from playfit.football.data.layouts import Sources
 from playfit.football.data.leagues import NFL, League
@@ -31,7 +31,7 @@ from playfit.football.data.schedule import Schedule
 from playfit.football.data.schedule_checks import check_seasons
 from playfit.football.data.seasons import with_seasons
 from playfit.football.data.stretches import check_stretches
-from playfit.football.data.teams import SCORES, franchise, plain, team_names
+from playfit.football.data.teams import SCORES, TEAMS, franchise, plain, team_names
 from playfit.football.data.title_games import with_title_games
 from playfit.football.data.weeks import with_weeks
 from playfit.football.data.words import Words
@@ -155,18 +155,29 @@ def _in_order(games: pl.DataFrame, league: League, findings: Findings) -> pl.Dat
     games = with_divisions(games, league, findings).with_columns(
         NEUTRAL.fill_null(GAME_TYPE == "SB"), minor=is_minor(league)
     )
-    games = _with_ids(each_game_once(games, league, findings), league)
+    games = _with_ids(each_game_once(games, league, findings), league, findings)
     games = results.with_early_results_moved(games, league, findings)
     return games.sort("season", "week", "gameday", "game_id", nulls_last=True)
 
 
-def _with_ids(games: pl.DataFrame, league: League) -> pl.DataFrame:
-    """Where the table gives no id, make one like nflverse's 2021_01_DAL_TB. A rematch adds _2."""
+def _with_ids(games: pl.DataFrame, league: League, findings: Findings) -> pl.DataFrame:
+    """Where the table gives no id, make one like nflverse's 2021_01_DAL_TB. A rematch adds _2.
+
+    Where most of the NFL's ids end with the host, refuse one that ends with the visitor.
+    """
+    codes = {name: franchise(name) for name in team_names(games) if league == NFL and len(name) > 3}
+    home, away = (pl.col(name).replace(codes) for name in TEAMS)
+    if league == NFL:
+        ends_with_host = GAME_ID.str.ends_with(home)
+        findings.refuse(
+            games,
+            GAME_ID.str.ends_with("_" + away) & ~NEUTRAL & (ends_with_host.mean().over(FILE) > 0.5),
+            "$home_team is at home, but the game_id $game_id says that $away_team is. Correct the "
+            "teams, or the id if the game was moved.",
+        )
     if not games["game_id"].has_nulls():
         return games
-    codes = {name: franchise(name) for name in team_names(games) if league == NFL and len(name) > 3}
-    teams = pl.col("away_team", "home_team").replace(codes)
-    ids = pl.concat_str("season", WEEK.cast(str).str.zfill(2), teams, separator="_")
+    ids = pl.concat_str("season", WEEK.cast(str).str.zfill(2), away, home, separator="_")
     meeting = pl.int_range(1, pl.len() + 1).over(ids, order_by=("gameday", "gametime"))
     return games.with_columns(GAME_ID.fill_null(ids + pl.format("_{}", meeting).replace("_1", "")))
 

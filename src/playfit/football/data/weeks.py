@@ -154,7 +154,12 @@ def _in_weeks_of_dates(
     of_date = pl.when(earliest > WEEK).then(earliest).when(latest < WEEK).then(latest)
     moved = games.select(pl.when(is_played, playoff=False).then(of_date)).to_series()
     if moved.count() <= max(2, games["gameday"].count() // 10):
-        findings.tidied(moved.count(), "game", "moved to the week of the date given")
+        findings.note(
+            games.with_columns(moved=moved),
+            moved.is_not_null(),
+            "moved $away_team against $home_team from week $week to week $moved, because it is "
+            "dated $gameday.",
+        )
         games = games.with_columns(week=moved.fill_null(games["week"]))
     if not games["week"].has_nulls():
         return games
