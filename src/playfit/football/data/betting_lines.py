@@ -111,28 +111,32 @@ def with_lines(games: pl.DataFrame, lines: pl.DataFrame, findings: Findings) -> 
     _check_books_agree(quotes, findings)
     # American odds skip from -100 to 100, so the gap is closed while the median is taken.
     prices = pl.col(_MONEYLINES)
-    closing = pl.col("spread_line", "total_line")
-    split = closing.quantile(0.5, "higher") - closing.quantile(0.5, "lower")
+    closing = ("spread_line", "total_line")
     medians = (
-        quotes.with_columns(pl.coalesce("bookmaker", ROW))
+        quotes.select("game", "formatted_spread", FILE, ROW, *LINES, pl.coalesce("bookmaker", ROW))
         .unique(["game", "bookmaker", *LINES], keep="first", maintain_order=True)
         .group_by("game", maintain_order=True)
         .agg(
             _POINT_LINES.median(),
             (prices - 100 * prices.sign()).median(),
             pl.first("formatted_spread", FILE, ROW),
-            split.name.suffix("_split"),
+            pl.col(closing).quantile(0.5, "higher").name.suffix("_above"),
         )
-        .with_columns((_POINT_LINES * 2).round() / 2, prices + 100 - 200 * (prices < 0))
     )
     # A median outvotes one wild line among three, but halfway between two is no line at all.
     medians = medians.hstack(games[TEAMS][medians["game"]])
-    for name in ("spread_line", "total_line"):
-        is_split = medians[f"{name}_split"] > _WIDEST_SPLIT
+    for name in closing:
+        is_split = 2 * (medians[f"{name}_above"] - medians[name]) > _WIDEST_SPLIT
         how = f"of {name} left out because the bookmakers are over {_WIDEST_SPLIT} points apart"
         medians = findings.blank(medians, is_split, [name], "value", how)
+    medians = medians.select(
+        "game",
+        "formatted_spread",
+        (_POINT_LINES * 2).round() / 2,
+        prices + 100 - 200 * (prices < 0),
+    )
     # The schedule's odds were for its own lines.
-    updated = games.update(medians["game", "formatted_spread", *LINES], on="game")
+    updated = games.update(medians, on="game")
     for odds, line in ODDS.items():
         updated = blanked(updated, updated[line].ne_missing(games[line]), odds)
     return updated

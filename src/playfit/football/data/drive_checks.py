@@ -52,7 +52,7 @@ def check_team_games(
         "the week or the teams are not those of the other drives of $game_id. Correct them.",
     )
     # Both teams have the ball in a game. A table of only some teams' offenses is not judged.
-    is_one_sided = games.select("season", "week", *PAIR).is_unique()
+    is_one_sided = games.select("season", "week", *PAIR).hash_rows().is_unique()
     findings.note(
         games,
         is_one_sided & (is_one_sided.sum() < len(games) / 10),

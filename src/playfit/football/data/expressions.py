@@ -14,6 +14,9 @@ NEUTRAL = pl.col("neutral")
 SPREAD = pl.col("spread_line")
 HOME = pl.col("home_team")
 GAMES = pl.col("games")
+PLAYS_OFTEN = GAMES.max().over("season") < 4 * GAMES
+"""Whether a team, with its count of `games`, is more than a guest in its season."""
+
 PLAYED = pl.col("home_score").is_not_null()
 CANCELLED = pl.col("marked_cancelled")
 MARGIN = pl.col("home_score") - pl.col("away_score")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from playfit.errors import InputError, argument, counted
-from playfit.football.data.expressions import GAMES, NO_TEXT, SEASON, involves
+from playfit.football.data.expressions import NO_TEXT, PLAYS_OFTEN, SEASON, involves
 from playfit.football.data.findings import FILE, Findings
 from playfit.football.data.leagues import (
     COLLEGE,
@@ -184,8 +184,7 @@ def _placed_by_games(appearances: pl.DataFrame, league: League, findings: Findin
     share = pl.when(pl.count("meets_top") >= 8).then(pl.mean("meets_top")).over("season", group)
     by_opponents = pl.when(share > 0.6).then(top).when(share > 0.1).then(second)
     # A list of the top division's games has the others only as their opponents.
-    plays_often = GAMES.max().over("season") < 4 * GAMES
-    below = appearances.filter(~plays_often, is_told=False, is_whole=True)["team"].n_unique()
+    below = appearances.filter(~PLAYS_OFTEN, is_told=False, is_whole=True)["team"].n_unique()
     if below:
         findings.notes.append(
             f"No divisions are given: took {counted(below, 'team')} with only a few games to be "
@@ -195,7 +194,7 @@ def _placed_by_games(appearances: pl.DataFrame, league: League, findings: Findin
         division=pl.when("is_told")
         .then(pl.coalesce(division, by_opponents, pl.lit(LOWER)))
         .when("is_whole")
-        .then(pl.when(plays_often).then(top).otherwise(second))
+        .then(pl.when(PLAYS_OFTEN).then(top).otherwise(second))
     )
 
 

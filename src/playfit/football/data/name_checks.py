@@ -6,7 +6,7 @@ from os.path import commonprefix
 import polars as pl
 
 from playfit.errors import argument
-from playfit.football.data.expressions import ALWAYS, GAMES, PLAYOFF, SEASON
+from playfit.football.data.expressions import ALWAYS, GAMES, PLAYOFF, PLAYS_OFTEN, SEASON
 from playfit.football.data.findings import FILE, Findings, word_option
 from playfit.football.data.leagues import COLLEGE, NFL, SHORT_COLLEGE_SEASON, League
 from playfit.football.data.members import rows_by_team
@@ -41,13 +41,12 @@ def check_names(games: pl.DataFrame, league: League, findings: Findings) -> None
     if league == NFL:
         is_odd |= ~key.is_in(NFL_TEAMS) & (pl.len().over("season") > len(NFL_TEAMS))
     is_top = pl.col("division").eq_missing(pl.lit(league.top_division, pl.String))
-    is_established = GAMES.max().over("season") < 4 * GAMES
     teams = teams.with_columns(odd=is_odd & is_top)
-    established = teams.filter(is_established, is_top)
+    established = teams.filter(PLAYS_OFTEN, is_top)
     if teams["season"].n_unique() > 1:
         _check_new_names(established.with_columns(key=key), league, findings)
 
-    is_guest = ~is_established & pl.col("conference").is_null()
+    is_guest = ~PLAYS_OFTEN & pl.col("conference").is_null()
     was_cut_short = (SEASON == SHORT_COLLEGE_SEASON) & (league == COLLEGE)
     suspects = teams.filter(pl.col("odd") | is_guest, MODERN, ~was_cut_short)
     teams_of = dict(established.group_by("season").agg("team").rows())

@@ -35,8 +35,8 @@ _REGULAR = pl.col("regular")
 def check_seasons(games: pl.DataFrame, league: League, findings: Findings) -> None:
     """Refuse seasons that have lost games or scores, or have too many. `games` is in order."""
     status = game_status(league) if games["home_score"].has_nulls() else pl.lit("played")
-    games = games.with_columns(status=status)
-    games = games.with_columns(lost=(games["status"] == "cancelled") & ~games["marked_cancelled"])
+    is_lost = (pl.col("status") == "cancelled") & ~CANCELLED
+    games = games.with_columns(status=status).with_columns(lost=is_lost)
     how = f"below the {league.top_division} taken as cancelled"
     findings.tidied((games["lost"] & games["minor"]).sum(), "blank game", how)
     games = games.remove("minor")

@@ -165,7 +165,8 @@ def _with_ids(games: pl.DataFrame, league: League, findings: Findings) -> pl.Dat
 
     Where most of the NFL's ids end with the host, refuse one that ends with the visitor.
     """
-    codes = {name: franchise(name) for name in team_names(games) if league == NFL and len(name) > 3}
+    names = team_names(games) if league == NFL else []
+    codes = {name: franchise(name) for name in names if len(name) > 3}
     home, away = (pl.col(name).replace(codes) for name in TEAMS)
     if league == NFL:
         ends_with_host = GAME_ID.str.ends_with(home)
