@@ -21,20 +21,18 @@ from playfit.aim import Aimer
 # Each part of the model, and the constant and value that switch it off.
 PARTS = {
     "exploring": ("aimer.learner._EXPLORATION", 0),
-    "settling first": ("aimer.learner._SETTLING_SHOTS", 1e-9),
-    "a height that varies": ("chance.height._SDS", np.full(5, 1e-3)),
+    "a ridge drawn at random": ("chance.model._DRAW_SIZE", 0),
     "optimism in the height": ("chance.model._HEIGHT_OPTIMISM", 0),
     "the check nearby": ("chance.nearby._CONTROL_RADIUS", 1e-3),
     "going elsewhere when stuck": ("chance.nearby._STUCK", (998, 999)),
-    "starts that doubt one side": ("chance.starts._FAR", np.inf),
-    "blocked spots": ("chance.nearby._SPOT_ODDS", 0),
+    "starts that doubt one side": ("chance.rivals._FAR", np.inf),
+    "blocked spots": ("chance.nearby._BLOCKED_CHANCE", 0),
     "far misses held loosely": ("chance.likelihood.RELATIVE_ERROR", 0),
     "wild readings where spoiled": ("chance.likelihood._WILD_IF_SPOILED", 0),
-    "noise that varies": ("chance.ridge._NOISE_TILT", 1e-3),
-    "the slopes' prior mean": ("chance.ridge._USUAL_SLOPE", 0),
-    "changes of the game": ("chance.ridge._CHANGE_COST", 1e3),
-    "scores that flatten out": ("chance.readings._SATURATION", 0),
-    "the opening by sampling": ("chance.model._OPENING_MAKES", 1),
+    "the slopes' prior mean": ("chance.sampling._USUAL_SLOPE", 0),
+    "changes of the game": ("chance.rivals.ALARM", np.inf),
+    "scores that flatten out": ("chance.readings._FLATTENING", 0.01),
+    "the opening by sampling": ("chance.design._OPENING_MAKES", 1),
 }
 _ORACLE_EVERY = 10  # shots
 _REPEATS = 60  # that estimate a shot's true chance; one, in a physics engine

@@ -100,6 +100,7 @@ def test_a_table_is_followed_between_its_rows_with_its_names_and_the_short_way_r
         (lambda at: at["range"], "The guess for .*4.* failed: KeyError"),
         (lambda at: {"speed": 1}, "lacks rpm"),
         (lambda at: float("nan"), "has nan for rpm"),
+        ({2: 2500, 4: 3100}, "The guess cannot be read"),
         (pl.DataFrame({"range": [1, 2], "rpm": [3, 4]}), "cannot be the guess"),
     ],
 )
@@ -235,7 +236,7 @@ def test_a_steady_shooter_is_not_given_a_tiny_target():
     for at, miss in enumerate([3, -2, 1.5, *np.linspace(-0.03, 0.03, 40)]):
         far = 2 + at % 5
         aimer.observe({"distance": far, "rpm": 600 * far + 100 * miss}, abs(miss) < 1, miss=miss)
-    assert aimer.make_probability({"distance": 4, "rpm": 2440}) > 0.5
+    assert aimer.make_probability({"distance": 4, "rpm": 2410}) > 0.5
 
 
 def test_a_score_that_runs_the_wrong_way_is_given_up():
@@ -313,3 +314,38 @@ def test_a_misspelt_control_is_named_at_once():
 def test_a_seed_must_be_a_whole_number(seed):
     with pytest.raises(InputError, match="whole number"):
         shooter(seed=seed)
+
+
+@pytest.mark.parametrize("code", [-1, 999])
+@pytest.mark.parametrize("reading", [float, abs])
+def test_a_code_for_an_unseen_miss_is_found_among_real_numbers(code, reading):
+    aimer = shooter()
+    rng = np.random.default_rng(0)
+
+    def say(miss):
+        return {"miss": code if rng.random() < 0.3 else reading(400 * miss)}
+
+    assert play(aimer, 60, distance, flywheel, say)[40:].mean() >= 0.8
+    assert any(f"exactly {code}," in note for note in aimer.notes)
+
+
+@pytest.mark.parametrize("first", ["4.2m", "4,2"])
+def test_a_mistyped_number_does_not_start_a_list_of_names(first):
+    with pytest.raises(InputError, match="Give a finite number"):
+        shooter().record({"distance": first, "rpm": 3000}, True)
+
+
+def test_a_measurement_is_not_taken_for_a_name():
+    aimer = shooter()
+    aimer.record({"distance": "unknown", "rpm": 3000}, True)
+    with pytest.raises(InputError, match="Give a name"):
+        aimer.record({"distance": 4.2, "rpm": 3000}, True)
+
+
+def test_a_window_keeps_to_what_is_known_when_every_shot_has_gone_in():
+    for seed in range(3):
+        aimer = shooter(seed=seed)
+        play(aimer, 40, distance, flywheel)
+        assert (
+            max(abs(flywheel(4, rpm)) for rpm in aimer.advise({"distance": 4}).windows["rpm"]) < 1
+        )

@@ -244,7 +244,7 @@ def test_openers_are_graded_by_the_move_toward_our_spread(tracking, games):
 
 def test_openers_from_before_the_season_are_not_counted_as_fresh(simulated):
     """Every line opens before the season, and only the first week's are right then."""
-    opener = pl.when(week=1).then("spread_line").otherwise(0)
+    opener = pl.when(week=1).then("spread_line").otherwise(pl.col("spread_line") / 4)
     moves = football.backtest(simulated(teams=40).with_columns(opening_spread=opener)).openers()
     row = moves.row(0, named=True)
     assert row["move_low"] > 1 and row["fresh_games"] > 0 and row["fresh_move"] == 0

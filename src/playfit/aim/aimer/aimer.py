@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +18,7 @@ from playfit.aim.log.layout import DIRECTION, LogLayout, as_names, without
 from playfit.aim.log.misses import Miss, miss_arrays, miss_cells
 from playfit.aim.log.shots import UNSCORED, ShotLog
 from playfit.arrays import Floats, batches
-from playfit.errors import InputError, argument, check_range, check_seed, counted, listing
+from playfit.errors import InputError, check_range, check_seed, counted, listing
 from playfit.io.writing import PathLike
 
 _CELLS_EACH = 2**14  # so that 16 situations are searched at once
@@ -216,9 +215,6 @@ class Aimer:
         self, shot: int, made: bool | None, *, miss: Miss = None, score: float | None = None
     ) -> None:
         """Change the outcome of the shot whose id `record` returned, and any miss or score."""
-        if not isinstance(shot, Integral):
-            raise InputError(f"Give the id that record() returned, not {shot!r:.60}.")
-        shot = int(shot)
         made = as_outcome(made)
         cells = None if miss is None else miss_cells(miss)
         score = as_score(score)
@@ -289,10 +285,10 @@ class Aimer:
         """The shot as the model takes it, and as the log does."""
         names = self._names
         point = names.row(shot, names.all, "The shot", blanks=True)
-        cells = names.values(names.all, point)
-        others = {name: value for name, value in dict(shot).items() if name not in cells}
-        layout = self._journal.layout
-        return point, Entry.of(layout, cells.values(), made, miss, others, self._direction, score)
+        cells = names.values(names.all, point).values()
+        return point, Entry.of(
+            self._journal.layout, cells, made, miss, shot, self._direction, score
+        )
 
     def _learn(self, log: ShotLog, number: int = NO_ID) -> None:
         shots = self._shots_of(log)  # first, as it may replace the learner
@@ -318,12 +314,9 @@ class Aimer:
         shot = self._names.values(self._names.all, point)
         return code_of(self._journal.layout.default_direction(shot) or "")
 
-    def _facing(self, log: ShotLog) -> ShotLog:
-        return log.not_against(self._direction) if self._direction else log
-
     def _shots_of(self, log: ShotLog) -> Shots:
         """A log as the model takes it. The model is told of any new variable of names."""
-        log = self._facing(log)
+        log = log.not_against(self._direction)
         points = self._names.points(log)
         named = self._names.named
         if len(named) > len(self._learner.columns.names):
@@ -345,13 +338,14 @@ class Aimer:
         )
 
     def _notes(self, log: ShotLog) -> list[str]:
-        log = self._facing(log)
+        log = log.not_against(self._direction)
         log = log.keep(log.scored | log.measured, UNSCORED)
-        notes = [*log.notes, log.summary()] if len(log) or log.left_out else list(log.notes)
-        directions = sorted(set(log.direction[log.made].tolist()) - {""})
-        if len(directions) > 1 and not self._journal.layout.is_hoops:
-            notes.append(
-                f"{log.name} has makes in the directions {listing(directions)}. Unless a control "
-                f"tells them apart, choose one, as in {argument('direction', directions[-1])}."
-            )
+        notes = list(log.notes)
+        if len(log) or log.left_out:
+            notes.append(log.summary())
+        try:
+            log.facing_its_makes()
+        except InputError as error:
+            if not self._journal.layout.is_hoops:
+                notes.append(f"{error} Ignore this if a control tells them apart.")
         return notes

@@ -18,6 +18,7 @@ from playfit.aim.log.reading import read_shots
 from playfit.aim.predictors.neighbours import spans
 from playfit.arrays import Floats
 from playfit.errors import InputError, listing
+from playfit.io.formats import reading
 
 _LEAST_DISTANCE = 1e-3  # of a range, so that a row at the situation itself has a finite weight
 
@@ -66,12 +67,13 @@ class _Table:
 
     def __init__(self, source: Any, names: Names) -> None:
         if isinstance(source, dict | list):
-            source = pl.DataFrame(source, strict=False)
+            with reading("The guess", TypeError):
+                source = pl.DataFrame(source, strict=False)
         log = read_shots(
             source, inputs=(), target=names.controls, controls=names.inputs, outcome=NO_OUTCOME
         )
         self._rows = names.points(log)[~np.isnan(log.points).any(axis=1)]
-        lacks_inputs = names.inputs and not set(names.inputs) & set(log.names)
+        lacks_inputs = names.inputs and set(names.inputs).isdisjoint(log.names)
         if not len(self._rows) or (len(self._rows) > 1 and lacks_inputs):
             raise InputError(
                 f"{log.name} cannot be the guess. It needs rows with a value for each of "

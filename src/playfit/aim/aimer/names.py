@@ -1,5 +1,6 @@
 """Turning a bot's named values into rows of numbers and back, or else into one clear message."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from numbers import Real
@@ -17,6 +18,7 @@ from playfit.errors import InputError, listing
 
 MAX_OPTIONS = 1_000_000
 MAX_NAMES = 200  # for one input or control, as each adds to the model
+_MEASUREMENT = re.compile(r"\s*[-+]?\d*[.,]\d")
 
 Values = Mapping[str, Any]  # each a number, or a name such as "driver"
 
@@ -121,7 +123,7 @@ class Names:
         if not variables:
             return np.empty((len(table), 0))
         if not _is_dicts(table):
-            if not set(self.named) & set(variables):
+            if set(variables).isdisjoint(self.named):
                 return query_inputs(table, len(variables), variables)
             if isinstance(table, Sequence | np.ndarray):
                 table = dict(zip(variables, np.array(table, object, ndmin=2).T, strict=False))
@@ -156,9 +158,12 @@ class Names:
             number = None
         if _is_finite(number) and not holds_names:
             return float(value)
-        name = f"{number:.15g}" if _is_finite(value) else value  # a club may be called 3
-        may_be_name = holds_names or (holds_names is None and number is None)
-        if not (may_be_name and is_name(name)):
+        name = (
+            f"{number:.15g}" if _is_finite(value) and value % 1 == 0 else value
+        )  # a club called 3
+        # A first value such as "4,2" or "4.2 m" is a number gone wrong, and must not start names.
+        is_word = holds_names is None and number is None and not _MEASUREMENT.match(str(value))
+        if not ((holds_names or is_word) and is_name(name)):
             wanted = "a name" if holds_names else "a finite number"
             raise InputError(f"{what} has {value!r:.60} for {variable}. Give {wanted}.")
         code = code_of(name)

@@ -54,6 +54,7 @@ class OnlineModel:
             return self._checkpoints[-1]
         block = count & -count  # the last binary digit that is 1
         before = model = None
+        # A short block is Kalman steps, and the first block has no fit before it.
         if 0 < block <= count // _FINEST_BLOCK:
             before = self._model_of(count - 1)
             model = before.stepped(self.shots[count - 1 : count])

@@ -99,7 +99,7 @@ class MakeProbability(Estimator):
         model = self._model
         chance, _, _, cavity = model.predict(points)
         if cavity is None:
-            return np.asarray(np.sqrt(chance * (1 - chance) / 2))  # as for a flat prior
+            return np.sqrt(chance * (1 - chance) / 2)  # as for a flat prior
         normals = np.random.default_rng(0).standard_normal((len(cavity.mean), _DRAWS, 1))
         draws = cavity.mean[:, None] + normals * np.sqrt(cavity.variance)[:, None]
         logit, variance = model.height.at(model.design.basis.features(points)[0])

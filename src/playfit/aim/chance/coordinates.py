@@ -54,7 +54,7 @@ class Coordinates:
         # A few values understate the range that they come from.
         spans = (high - low) * (1 + np.isnan(bounds[0]) * _UNSEEN_RANGE / (1 + len(shots)))
         # Nothing says which way a column that has never varied would move a shot.
-        self._gain = _SPAN / np.where(spans, spans, np.inf)
+        self._gain = _SPAN / np.where(spans > 1e-100, spans, np.inf)
         # A column that has hardly moved, such as a battery's voltage, may move a little more.
         reach = np.maximum(spans, np.abs(high) / 8 + 1e-100)
         reach *= _SUPPORT + (_FEW_SHOTS / (1 + len(shots))) ** 2
@@ -133,7 +133,7 @@ def distinct(values: Floats) -> Floats:
 
 def the_short_way(angles: Floats, periods: Floats | float = 1.0) -> Floats:
     """The same angles, within half a period of zero. A period of 0 leaves a value as it is."""
-    return np.asarray(angles - periods * np.rint(angles / np.where(periods, periods, np.inf)))
+    return angles - periods * np.rint(angles / np.where(periods, periods, np.inf))
 
 
 def _correlation(rows: Floats, values: Floats) -> Floats:
@@ -143,6 +143,5 @@ def _correlation(rows: Floats, values: Floats) -> Floats:
         return np.zeros(rows.shape[:-1])
     values = values[is_known] - values[is_known].mean()
     rows = rows[..., is_known]
-    return np.asarray(
-        rows @ values / ((rows.std(axis=-1) + 1e-9) * values.std() * len(values) + 1e-300)
-    )
+    spreads = (rows.std(axis=-1) + 1e-9) * values.std() * len(values)
+    return np.asarray(rows @ values / (spreads + 1e-300))

@@ -41,7 +41,6 @@ class Design:
     Attributes:
         shape: The shape at each shot, a row for each.
         features: The same, relative to the user's guess.
-        plane: The constant and the coordinates.
         numbers: With a row for each axis, how far each shot missed, or NaN.
         is_number: Whether each of those is there.
         has_numbers: Whether any is.
@@ -59,7 +58,6 @@ class Design:
         self.scale = scale
         self.shots = shots
         self.shape, self.features = basis.features(shots.points)
-        self.plane = self.shape[:, basis.plane]
         self.numbers, self.words = scale.read(shots)
         self.is_number = ~np.isnan(self.numbers)
         self.has_numbers = self.is_number.any()
@@ -83,7 +81,7 @@ class Design:
             ages = self.ages[:, None]
             gaps = np.diff(_KNOTS[: np.searchsorted(_KNOTS, ages.max(initial=1)) + 1])
             walk = np.clip(ages - _KNOTS[: len(gaps)], 0, gaps) / np.sqrt(gaps)
-            tilted = self.plane * basis.tilts
+            tilted = self.shape[:, basis.plane] * basis.tilts
             steps = [tilted * (ages > len(self) - change) for change in changes]
             features = np.hstack([self.features, walk, tilted * ages / 100, *steps])
 

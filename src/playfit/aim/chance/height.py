@@ -69,7 +69,7 @@ class Height:
 
 
 def height_of(logits: Floats) -> Floats:
-    return np.asarray(_MOST * expit(logits))
+    return _MOST * expit(logits)
 
 
 def logits_so_far(design: Design, before: Height | None) -> Floats:

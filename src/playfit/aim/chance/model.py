@@ -203,7 +203,7 @@ class Model:
         left = _VARIANCE_LEFT * (1 - self.nearby.stuck) / optimism**4
         optimism += self.nearby.stuck
         nearest = np.maximum(np.abs(mean) - optimism * np.sqrt(variance), 0)
-        aimed = inside(mean, scatter + variance)
+        aimed = inside(mean * self.design.scale.doubts, scatter + variance)
         hoped = inside(nearest, _HOPED_SCATTER + left * variance)
         highest = height_of(logit + _HEIGHT_OPTIMISM * np.sqrt(logit_variance))
         chance = FLUKE + aimed * height * of_expected * is_clear * support

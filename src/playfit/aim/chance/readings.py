@@ -4,8 +4,10 @@ Where the target lies, in a reading's own unit, follows from which readings were
 
     P(logged make | reading r) = height if |r - centre| < half_width, and otherwise _STRAY
 
-The centre and the half-width are posterior means over a grid. A score is first turned into a
-distance, by how far it falls short of the best.
+The centre and the half-width are posterior means over a grid. Shots that all go in leave the
+half-width in doubt, so a chance is stated for a target that is one sd narrower.
+
+A score is first turned into a distance, by how far it falls short of the best.
 """
 
 import numpy as np
@@ -46,6 +48,7 @@ class MissScale:
         kind: What two scales share if they read misses in the same way.
         centres: The reading of a perfect shot.
         half_widths: How far from that a shot still goes in.
+        doubts: The factor by which that may well be out.
         notes: What was distrusted.
     """
 
@@ -93,7 +96,7 @@ class MissScale:
         self.dimensions = 2 if is_round else len(values)
         self.kind = self.axes, self.is_unsigned
         edges = [_edges(axis, shots, self.is_unsigned) for axis in values]
-        self.centres, self.half_widths = np.transpose(edges)[..., None]
+        self.centres, self.half_widths, self.doubts = np.transpose(edges)[..., None]
         if self.top_score is not None and shots.made.any():  # the best score lies well inside
             self.half_widths = np.maximum(self.half_widths, 2 * np.nanmin(values))
 
@@ -145,17 +148,21 @@ class MissScale:
 
 def _codes(shots: Shots) -> dict[float, float]:
     codes = {}
-    numbers = np.where(np.isfinite(shots.miss), shots.miss, 0)
+    numbers = np.nan_to_num(shots.miss, posinf=0, neginf=0)
     is_zero = (shots.miss == 0).any(axis=1) & ~numbers.any(axis=1)
     # Many bots write 0 for every make, or for a shot that they did not see land.
     if not numbers[shots.made].any() or np.sum(is_zero & shots.missed) > 0.1 * shots.missed.sum():
         codes[0.0] = np.nan
-    # Shots that share an extreme reading are off the scale, or are coded as 1 and -1. But a
-    # reading that is far beyond all others stands for none.
-    for end in (numbers.min(initial=0), numbers.max(initial=0)):
-        if end and np.sum(numbers == end) >= _REPEATS:
-            is_apart = 3 * np.abs(numbers[numbers != end]).max(initial=0) < abs(end)
-            codes[float(end)] = np.nan if is_apart else end * np.inf
+    # Shots that share an extreme reading are off the scale, or are coded as 1 and -1. But a reading
+    # stands for none if it is unlike the others in size, or far commoner than those beside it.
+    values, counts = np.unique(numbers[numbers != 0], return_counts=True)
+    beside = np.convolve(np.append(counts, 0), [2, 0, 2])[1:-2]
+    ends = numbers.min(initial=0), numbers.max(initial=0)
+    is_spike = (counts > beside) & np.isin(values, numbers[shots.missed])
+    for value in values[np.where(np.isin(values, ends), counts >= _REPEATS, is_spike)]:
+        largest = np.abs(values[values != value]).max(initial=0)
+        is_side = value in ends and 1 / 3 <= largest / abs(value) < 10
+        codes[value] = value * np.inf if is_side else np.nan
     return codes
 
 
@@ -166,8 +173,8 @@ def _usual_half_width(values: Floats, made: Bools) -> float:
     return float(np.exp(logs.sum() / max(1, len(logs))))
 
 
-def _edges(values: Floats, shots: Shots, is_unsigned: bool) -> tuple[float, float]:
-    """The target's centre and half-width along one axis."""
+def _edges(values: Floats, shots: Shots, is_unsigned: bool) -> tuple[float, ...]:
+    """The target's centre and half-width along one axis, and the doubt in that half-width."""
     rows = np.flatnonzero(np.isfinite(values) & shots.scored)[-_MOST_READINGS:]
     numbers = values[rows]
     made = shots.made[rows]
@@ -184,5 +191,9 @@ def _edges(values: Floats, shots: Shots, is_unsigned: bool) -> tuple[float, floa
     log_posterior += np.log(_HEIGHT_ODDS)
     log_posterior[:, 0] += np.log(_CENTRED_ODDS)
     shares = softmax(log_posterior - _WIDTH_GRID**2 / 2).sum(axis=0)
-    log_width = shares.sum(axis=0) @ np.log(widths) + _CAUTION / (1 + made.sum())
-    return (shares * centres).sum(), np.exp(log_width)
+    logs = np.log(widths)
+    of_widths = shares.sum(axis=0)
+    mean = of_widths @ logs
+    sd = np.sqrt(of_widths @ (logs - mean) ** 2)
+    half_width = np.exp(mean + _CAUTION / (1 + made.sum()))
+    return (shares * centres).sum(), half_width, np.exp(sd * numbers.any())

@@ -56,7 +56,9 @@ class Hypothesis:
         farthest = np.abs(design.numbers).max(axis=1, where=design.is_number, initial=8)
         scales[:, STEP + 1] = np.minimum(np.log(farthest / 8), 3)
         usual = np.zeros((axes, 1))
-        return cls(np.zeros((2, axes, len(design))), scales, usual, usual, 0 * design.plane[:1])
+        return cls(
+            np.zeros((2, axes, len(design))), scales, usual, usual, 0 * design.basis.tilts[None]
+        )
 
     @property
     def last_change(self) -> int:
@@ -64,9 +66,8 @@ class Hypothesis:
 
     def extended(self, count: int) -> "Hypothesis":
         """With empty sites for new shots, up to this many in all."""
-        sites = np.zeros((*self.sites.shape[:2], count))
-        sites[..., : self.sites.shape[2]] = self.sites
-        return replace(self, sites=sites)
+        added = count - self.sites.shape[2]
+        return replace(self, sites=np.pad(self.sites, [(0, 0), (0, 0), (0, added)]))
 
     def with_sites(self, rows: Bools, precisions: Floats, means: Floats) -> "Hypothesis":
         """With these sites for some shots."""

@@ -88,9 +88,10 @@ class Shots:
     def __getitem__(self, rows: slice | Bools | Ints) -> "Shots":
         return Shots(*(column[rows] for column in vars(self).values()))
 
-    def followed_by(self, *later: "Shots") -> "Shots":
-        blocks = [vars(block).values() for block in (self, *later)]
-        return Shots(*map(np.concatenate, zip(*blocks, strict=True)))
+    def followed_by(self, later: "Shots") -> "Shots":
+        return Shots(
+            *map(np.concatenate, zip(vars(self).values(), vars(later).values(), strict=True))
+        )
 
     @property
     def missed(self) -> Bools:
@@ -100,14 +101,14 @@ class Shots:
     def is_informative(self) -> Bools:
         """Whether anything is known of how each shot went. If not, it may still be in flight."""
         is_unread = np.isnan(np.fmax(np.fmax(*self.miss.T), self.score))
-        return np.asarray(self.scored | self.blocked | ~is_unread)
+        return self.scored | self.blocked | ~is_unread
 
     def agreeing(self, others: "Shots") -> int:
         """How many shots, from the first on, are the same in both."""
         count = min(len(self), len(others))
         these = np.column_stack(list(vars(self[:count]).values()))
         those = np.column_stack(list(vars(others[:count]).values()))
-        is_same = (these == those) | (np.isnan(these) & np.isnan(those))
+        is_same = these.view(np.int64) == those.view(np.int64)  # by bits, so that NaN equals NaN
         return int(np.append(is_same.all(axis=1), False).argmin())
 
 

@@ -66,19 +66,19 @@ class Entry:
         point: Iterable[Any],
         made: Any,
         miss: Miss,
-        others: Mapping[Any, Any],
+        shot: Mapping[Any, Any],
         direction: str = "",
         score: Any = None,
     ) -> "Entry":
         """A shot from what `record` was given, with its inputs and controls as `point`.
 
-        `others` holds its further keys. They may include the outcome, miss and score, under the
-        log's names for those, and a `direction` of its own.
+        The further keys of `shot` may include the outcome, miss and score, under the log's names
+        for those, and a `direction` of its own.
         """
         values = {
             name: _cell(name, value) for name, value in zip(layout.variables, point, strict=True)
         }
-        extras = dict(others)
+        extras = {key: value for key, value in dict(shot).items() if key not in values}
         named = {name: _cell(name, _take(extras, name)) for name in set(layout.results.values())}
         made_among_others = _take(extras, MADE.name)
         if made is None:

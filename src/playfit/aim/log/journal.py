@@ -17,6 +17,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from itertools import chain
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -161,6 +162,9 @@ class Journal:
         self, shot: int, made: bool | None, miss: MissCells | None, score: float | None = None
     ) -> None:
         """Commit a new outcome for one of playfit's shots, and any new miss or score."""
+        if not isinstance(shot, Integral) or abs(int(shot)) >= 2**63:
+            raise InputError(f"Give the id that record() returned, not {shot!r:.60}.")
+        shot = int(shot)
         database = self._database
         with self._writing() as own:
             changes = "made = ?1"
@@ -168,7 +172,7 @@ class Journal:
             if clean:  # readers would prefer it to `made`
                 changes += f", {quoted(clean)} = CASE WHEN ?1 THEN nullif({quoted(clean)}, 0) END"
             update = f"UPDATE OR ABORT {quoted(own)} SET {changes} WHERE id = ?2"
-            if abs(shot) >= 2**63 or database.execute(update, [made, shot]).rowcount != 1:
+            if database.execute(update, [made, shot]).rowcount != 1:
                 raise InputError(
                     f"{self._name} has no shot {shot} that playfit wrote, and it changes no others."
                     " Give the id that record() returned."

@@ -22,9 +22,8 @@ def parse_query(
     typed = {name_key(name): value for name, _, value in (pair.rpartition("=") for pair in pairs)}
     if len(pairs) != len(inputs) or set(typed) != set(map(name_key, inputs)):
         example = argument("at", {name: "NAME" if name in levels else "NUMBER" for name in inputs})
-        raise InputError(
-            f"A query needs {counted(len(inputs), 'input')}, as in {example}, not {listing(pairs)}."
-        )
+        needed = f"{counted(len(inputs), 'input')}, as in {example}" if inputs else "no inputs"
+        raise InputError(f"A query needs {needed}, not {listing(pairs)}.")
     query = [_number(typed[name_key(name)], name, levels) for name in inputs]
     return np.array([query], float)
 

@@ -214,7 +214,9 @@ class ShotLog:
         return replace(chosen, name=f"{self.name} ({direction})")
 
     def not_against(self, direction: str) -> "ShotLog":
-        """The shots in one direction, and those that give none."""
+        """The shots in one direction, and those that give none. With no direction, all of them."""
+        if not direction:
+            return self
         return self.keep(np.isin(self.direction, ["", direction]), "in another direction")
 
     def facing_its_makes(self) -> "ShotLog":
