@@ -1,4 +1,4 @@
-"""Simulated games that are not one smooth ridge, for `grade_aimer.py`. Some need pymunk.
+"""Simulated games that are not one smooth ridge, for `grade_aimer_games.py`. Some need pymunk.
 
 Each game draws its physics from a seed. `land` says where shots come down, for arrays of settings
 at once, and whether anything got in their way. `guess` is the rough formula that a bot's author
@@ -389,10 +389,6 @@ class Tunnel(Game):
         return {"angle": 22, "speed": (14 * situation["distance"]) ** 0.5}
 
 
-# The games from here on were written after the first model was settled. No constant was tuned on
-# them, and the last three were written after its last change.
-
-
 class Putt(Game):
     """A putt across a slope. Its line and its pace must both be right, and they interact."""
 
@@ -562,6 +558,134 @@ class Chute(Engine):
         return {"angle": 45, "speed": (GRAVITY * situation["distance"]) ** 0.5}
 
 
+# No constant of the Aimer was chosen with the games from here on in view.
+
+
+class Window(Engine):
+    """A wall with an opening in it. Only the arcs that pass through reach the yard behind."""
+
+    inputs = {"distance": (18, 26), "sill": (3, 5)}
+    ranges = {"angle": (15, 75), "speed": (10, 26)}
+    jitter = {"angle": 0.5, "speed": 0.12}
+    tolerance = 1.0
+
+    def __init__(self, rng):
+        self.damping = rng.uniform(0.92, 0.99)
+        self.opening = rng.uniform(3.5, 4.5)
+
+    def build(self, distance, sill):
+        return [((11, 0), (11, sill)), ((11, sill + self.opening), (11, 40))]
+
+    def guess(self, situation):
+        return {"angle": 45, "speed": (11 * situation["distance"]) ** 0.5}
+
+
+class Hose(Game):
+    """A jet whose pump tires unseen. A wide nozzle is steadier, but the wind takes more from it."""
+
+    inputs = {"distance": (12, 24), "wind": (-4, 4)}
+    ranges = {"tilt": (8, 42), "nozzle": (1, 3)}
+    jitter = {"tilt": 0.35, "nozzle": 0.03}
+    tolerance = 0.8
+
+    def __init__(self, rng):
+        self.pressure = rng.uniform(19, 21)
+
+    def wait(self, rng):
+        self.pressure *= 0.9998
+
+    def land(self, distance, wind, tilt, nozzle):
+        reach = _reach(self.pressure / nozzle**0.2, tilt, -1)
+        return reach + wind * nozzle * tilt / 150 - distance, True
+
+    def guess(self, situation):
+        return {"tilt": 1.1 * situation["distance"], "nozzle": 1.6}
+
+
+class Hammer(Game):
+    """A thrower who spins. The release must lead the sector, by more at a faster spin."""
+
+    inputs = {"sector": (0, 360), "distance": (35, 60)}
+    ranges = {"release": (-180, 180), "spin": (1.5, 3)}
+    periods = {"sector": 360, "release": 360}
+    jitter = {"release": 0.9, "spin": 0.02}
+    tolerance = 3
+
+    def __init__(self, rng):
+        self.wire = rng.uniform(9.3, 10.2)
+        self.lag = rng.uniform(12, 22)
+
+    def land(self, sector, distance, release, spin):
+        across = _wrapped(release + 90 + self.lag * spin - sector) * 0.8
+        return [_reach(self.wire * spin, 42) - distance, across], True
+
+    def guess(self, situation):
+        return {"release": situation["sector"] - 125, "spin": 1 + situation["distance"] / 38}
+
+
+class Sling(Game):
+    """Three kinds of shot in three kinds of weather. Rain slows the lightest most."""
+
+    inputs = {"distance": (25, 60), "weather": ["dry", "rain", "fog"]}
+    ranges = {"shot": ["lead", "clay", "stone"], "pull": (0.3, 1)}
+    jitter = {"pull": 0.008}
+    tolerance = 2
+
+    def __init__(self, rng):
+        speeds = np.array([22, 33, 27]) * rng.uniform(0.96, 1.04, 3)
+        self.speeds = dict(zip(self.ranges["shot"], speeds, strict=True))
+
+    def land(self, distance, weather, shot, pull):
+        speed = _look_up(self.speeds, shot) * pull**0.7
+        drag = {"dry": 1, "fog": 1.4, "rain": 2.2}[weather] * _look_up(self.speeds, shot) / 9000
+        return np.log1p(drag * _reach(speed, 35)) / drag - distance, True
+
+    def guess(self, situation):
+        return {"shot": "clay", "pull": 0.2 + situation["distance"] / 100}
+
+
+class Boule(Game):
+    """A ball rolled over uneven gravel. The game shows only how far it stops from the jack."""
+
+    inputs = {"jack": (6, 10), "side": (-1, 1)}
+    ranges = {"line": (-15, 15), "pace": (3, 6)}
+    jitter = {"line": 0.7, "pace": 0.03}
+    tolerance = 0.35
+
+    def __init__(self, rng):
+        self.friction = rng.uniform(1.1, 1.35)
+        self.camber = rng.uniform(-0.008, 0.008)
+
+    def land(self, jack, side, line, pace):
+        roll = pace**2 / (2 * self.friction)
+        return [roll - jack, roll * np.radians(line) + self.camber * roll**2 - side], True
+
+    def guess(self, situation):
+        return {"line": 7 * situation["side"], "pace": 2.2 + situation["jack"] / 3.6}
+
+
+class Mailbox(Game):
+    """A paper thrown at a slot in a wall. It goes in only while it is flying nearly level."""
+
+    inputs = {"distance": (3, 6), "slot": (0.5, 1.5)}
+    ranges = {"angle": (5, 65), "speed": (5, 16)}
+    jitter = {"angle": 0.4, "speed": 0.07}
+    tolerance = 0.14
+
+    def __init__(self, rng):
+        self.arm = rng.uniform(0.93, 1.07)
+        self.steepest = rng.uniform(0.15, 0.3)
+
+    def land(self, distance, slot, angle, speed):
+        height = _arc(self.arm * speed, angle, distance)
+        slope = 2 * height / distance - np.tan(np.radians(angle))
+        return np.maximum(height, -1.5) - slot, np.abs(slope) < self.steepest
+
+    def guess(self, situation):
+        return {"angle": 110 * situation["slot"] / situation["distance"], "speed": 10}
+
+
 TUNED_ON = [Mortar, Gym, Trebuchet, Lighthouse, Links, Crossbow, Shuffleboard, Fairground]
-TUNED_ON += [Gusts, Tide, Awning, Tunnel]
-HELD_OUT = [Putt, Wheel, Grenades, Leak, Rooftop, Serve, Skeeball, Chute]
+TUNED_ON += [Gusts, Tide, Awning, Tunnel, Putt, Wheel, Grenades, Leak, Rooftop, Serve]
+TUNED_ON += [Skeeball, Chute]
+HELD_OUT = [Window, Hose, Hammer, Sling, Boule, Mailbox]

@@ -2,9 +2,8 @@
 
     python tools/grade_aimer.py [--courts 8] [--seed 2027] [STUDY ...]
 
-The defaults were chosen on seeds 1 to 5 (and 2026, for the shooter with a miss), and never on the
-catapult or curling games. Each shot counts as its true chance of going in, which has the mean of
-its outcome and less noise.
+The defaults were chosen on other seeds of these games. Each shot counts as its true chance of going
+in, which has the mean of its outcome and less noise.
 """
 
 import argparse

@@ -143,7 +143,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("runs", nargs="*", metavar="GAME:TOLD")
     parser.add_argument("--seeds", type=int, default=6)
-    parser.add_argument("--first-seed", type=int, default=100, help="tuning used 0 to 6")
+    parser.add_argument("--first-seed", type=int, default=1000, help="tuning used lower ones")
     parser.add_argument("--shots", type=int, default=200)
     parser.add_argument("--without", action="append", choices=[*PARTS, "all"])
     arguments = parser.parse_args()

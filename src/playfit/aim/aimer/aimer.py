@@ -85,8 +85,8 @@ class Aimer:
         self._journal = Journal(path, layout, timeout=timeout)
         try:
             self._journal.recall_layout()
-            self._names = names = Names(inputs, controls, **self._journal.layout.options)
-            self._guess = None if guess is None else as_guess(guess, names)
+            self._names = Names(inputs, controls, **self._journal.layout.options)
+            self._guess = None if guess is None else as_guess(guess, self._names)
             self._learner = self._new_learner()
             self._reread()
         except BaseException:
@@ -127,8 +127,7 @@ class Aimer:
             for name, count in zip(self._names.all, blanks, strict=True)
             if count
         ]
-        distrusted = self._learner.model.design.scale.notes
-        return [*self._log_notes, *self._other_notes, *gaps, *distrusted]
+        return self._log_notes + self._other_notes + gaps + self._learner.model.design.scale.notes
 
     @property
     def ranges(self) -> dict[str, Any]:
@@ -179,7 +178,8 @@ class Aimer:
     def make_probability(self, shot: Values) -> float:
         """The chance that a shot with these inputs and controls would be logged as a make."""
         with self._lock:
-            return self._chance(self._names.row(shot, self._names.all, "The shot"))
+            point = self._names.row(shot, self._names.all, "The shot")
+            return self._learner.model.chances(point[None]).item()
 
     def make_probabilities(self, points: Any) -> Floats:
         """The same for many shots: a frame, or rows of the inputs and then the controls."""
@@ -207,7 +207,7 @@ class Aimer:
         """
         with self._lock:
             point, entry = self._entry(shot, made, miss, score)
-            number = self._journal.add([entry], self._chance(point))
+            number = self._journal.add([entry], self._learner.model.chances(point[None]).item())
             self._learn(entry.as_log(self._journal.layout), number)
         return number
 
@@ -277,9 +277,6 @@ class Aimer:
             advice_for(point, self._learner, self._names, wanted, explorer, option)
             for point in points
         ]
-
-    def _chance(self, point: Floats) -> float:
-        return self._learner.model.chances(point[None]).item()
 
     def _entry(self, shot: Values, made: Any, miss: Miss, score: Any) -> tuple[Floats, Entry]:
         """The shot as the model takes it, and as the log does."""

@@ -51,8 +51,8 @@ class Learner:
     ) -> None:
         self.columns = columns
         self._direction = direction
-        self._stand_ins = Shots.of(columns.bounds[:0])
-        self._offered = self._stand_ins.points
+        self._offered = columns.bounds[:0]
+        self._stand_ins = Shots.of(self._offered)
         self._online = OnlineModel(columns, seed)
         self.relearn(self._stand_ins)
 

@@ -1,6 +1,5 @@
 """Turning a bot's named values into rows of numbers and back, or else into one clear message."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from numbers import Real
@@ -10,7 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from playfit.aim.chance.shots import Columns
-from playfit.aim.log.layout import as_names, is_name
+from playfit.aim.log.layout import as_names, is_name, is_word, without
 from playfit.aim.log.shots import ShotLog, level_key
 from playfit.aim.predictors.base import MAX_MAGNITUDE, column_names, query_inputs
 from playfit.arrays import Floats
@@ -18,7 +17,6 @@ from playfit.errors import InputError, listing
 
 MAX_OPTIONS = 1_000_000
 MAX_NAMES = 200  # for one input or control, as each adds to the model
-_MEASUREMENT = re.compile(r"\s*[-+]?\d*[.,]\d")
 
 Values = Mapping[str, Any]  # each a number, or a name such as "driver"
 
@@ -103,7 +101,7 @@ class Names:
         if _is_dicts(table):
             table = {name: [each.get(name) for each in table] for name in variables}
         given = table if isinstance(table, Mapping) else column_names(table) or []
-        missing = [name for name in variables if name not in given]
+        missing = without(variables, given)
         if missing:
             raise InputError(
                 f"The {noun}s lack {listing(missing)}. Give a list of values for each of "
@@ -151,19 +149,13 @@ class Names:
 
     def _number(self, variable: str, value: Any, what: str) -> float:
         """One value as the model takes it: a finite number, or the code of a name."""
-        holds_names = self.holds_names.get(variable)
-        try:
-            number = float(value)
-        except (TypeError, ValueError, OverflowError):
-            number = None
-        if _is_finite(number) and not holds_names:
-            return float(value)
-        name = (
-            f"{number:.15g}" if _is_finite(value) and value % 1 == 0 else value
-        )  # a club called 3
-        # A first value such as "4,2" or "4.2 m" is a number gone wrong, and must not start names.
-        is_word = holds_names is None and number is None and not _MEASUREMENT.match(str(value))
-        if not ((holds_names or is_word) and is_name(name)):
+        holds_names = self.holds_names.get(variable, is_word(value))
+        if not holds_names:
+            with suppress(TypeError, ValueError, OverflowError):
+                if _is_finite(float(value)):
+                    return float(value)
+        name = f"{value:.0f}" if _is_finite(value) and value % 1 == 0 else value  # a club called 3
+        if not (holds_names and is_name(name)):
             wanted = "a name" if holds_names else "a finite number"
             raise InputError(f"{what} has {value!r:.60} for {variable}. Give {wanted}.")
         code = code_of(name)

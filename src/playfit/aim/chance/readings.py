@@ -135,8 +135,7 @@ class MissScale:
         """The readings in their own unit, with NaN for none and an infinity for a side."""
         if self.top_score is not None:
             shortfall = (self.top_score - shots.score[None]) / (self.top_score - self._least_score)
-            distances: Floats = -np.log1p(-_FLATTENING * shortfall.clip(0, 1))
-            return distances
+            return np.asarray(-np.log1p(-_FLATTENING * shortfall.clip(0, 1)))
         values = shots.miss.T[self.axes] if self.axes else np.full((1, len(shots)), np.nan)
         for code, meaning in self.codes.items():
             values[values == code] = meaning
@@ -166,11 +165,11 @@ def _codes(shots: Shots) -> dict[float, float]:
     return codes
 
 
-def _usual_half_width(values: Floats, made: Bools) -> float:
-    """A guess from the first readings."""
+def _usual_log_width(values: Floats, made: Bools) -> float:
+    """A guess at the log of the half-width, from the first readings."""
     sizes = np.abs(values) / np.where(made, _USUAL_MAKE, _USUAL_MISS)
     logs = np.log(sizes[np.isfinite(sizes) & (sizes > 0)][:_FIRST_READINGS])
-    return float(np.exp(logs.sum() / max(1, len(logs))))
+    return float(logs.sum() / max(1, len(logs)))
 
 
 def _edges(values: Floats, shots: Shots, is_unsigned: bool) -> tuple[float, ...]:
@@ -178,7 +177,8 @@ def _edges(values: Floats, shots: Shots, is_unsigned: bool) -> tuple[float, ...]
     rows = np.flatnonzero(np.isfinite(values) & shots.scored)[-_MOST_READINGS:]
     numbers = values[rows]
     made = shots.made[rows]
-    widths = _usual_half_width(values, shots.made) * np.exp(_WIDTH_SPREAD * _WIDTH_GRID)
+    logs = _usual_log_width(values, shots.made) + _WIDTH_SPREAD * _WIDTH_GRID
+    widths = np.exp(logs)
     centres = 0 * widths[None]
     if made.sum() >= 5 and not is_unsigned:
         centres = np.vstack([centres, np.median(numbers[made]) + _CENTRE_GRID * widths])
@@ -191,7 +191,6 @@ def _edges(values: Floats, shots: Shots, is_unsigned: bool) -> tuple[float, ...]
     log_posterior += np.log(_HEIGHT_ODDS)
     log_posterior[:, 0] += np.log(_CENTRED_ODDS)
     shares = softmax(log_posterior - _WIDTH_GRID**2 / 2).sum(axis=0)
-    logs = np.log(widths)
     of_widths = shares.sum(axis=0)
     mean = of_widths @ logs
     sd = np.sqrt(of_widths @ (logs - mean) ** 2)

@@ -1,6 +1,7 @@
 """Which columns of a log to read: the user's names, those the log remembers, or the hoops bot's."""
 
 import json
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -14,6 +15,8 @@ Names = tuple[str, ...]
 
 NO_OUTCOME = "none"
 EVERY_ROW = "row"
+
+_NUMBER = re.compile(r"\s*[-+]?(\d*[.,]\d.*|[\d.]+(e[-+]?\d+)?|nan|inf|infinity)\s*", re.IGNORECASE)
 
 # Our names for the columns that are read only if the user names them.
 OUTCOME = "playfit_outcome"
@@ -39,6 +42,11 @@ RULE_COLUMNS = (MADE, CLEAN, CLAMPED, EXPERIMENT, DIRECTION)
 
 def is_name(name: object) -> bool:
     return isinstance(name, str) and bool(name.strip()) and "\0" not in name
+
+
+def is_word(value: object) -> bool:
+    """Whether this can only be a name. "4,2" and "4.2 m" are numbers gone wrong."""
+    return is_name(value) and not _NUMBER.fullmatch(str(value))
 
 
 def as_names(names: str | Sequence[str]) -> Names:
