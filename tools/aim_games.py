@@ -558,9 +558,6 @@ class Chute(Engine):
         return {"angle": 45, "speed": (GRAVITY * situation["distance"]) ** 0.5}
 
 
-# No constant of the Aimer was chosen with the games from here on in view.
-
-
 class Window(Engine):
     """A wall with an opening in it. Only the arcs that pass through reach the yard behind."""
 
@@ -578,6 +575,9 @@ class Window(Engine):
 
     def guess(self, situation):
         return {"angle": 45, "speed": (11 * situation["distance"]) ** 0.5}
+
+
+# No part of the Aimer was chosen with the games from here on in view.
 
 
 class Hose(Game):
@@ -685,7 +685,45 @@ class Mailbox(Game):
         return {"angle": 110 * situation["slot"] / situation["distance"], "speed": 10}
 
 
+class Bridge(Engine):
+    """A deck hangs over the river. A ball can pass under it or over it, or bounce off it."""
+
+    inputs = {"distance": (22, 32), "deck": (5, 8)}
+    ranges = {"angle": (10, 70), "speed": (12, 28)}
+    jitter = {"angle": 0.4, "speed": 0.12}
+    tolerance = 1.2
+
+    def __init__(self, rng):
+        self.damping = rng.uniform(0.92, 0.99)
+        self.width = rng.uniform(6, 10)
+
+    def build(self, distance, deck):
+        return [((9, deck), (9 + self.width, deck)), ((9, deck), (9, deck + 3))]
+
+    def guess(self, situation):
+        return {"angle": 62, "speed": (13 * situation["distance"]) ** 0.5}
+
+
+class Cave(Engine):
+    """The target lies in a cave, whose mouth is in a tall cliff. Only low shots get in."""
+
+    inputs = {"distance": (20, 27), "mouth": (3.5, 5.5)}
+    ranges = {"angle": (5, 65), "speed": (12, 30)}
+    jitter = {"angle": 0.3, "speed": 0.12}
+    tolerance = 1.2
+
+    def __init__(self, rng):
+        self.damping = rng.uniform(0.92, 0.99)
+        self.cliff = rng.uniform(14, 17)
+
+    def build(self, distance, mouth):
+        return [((self.cliff, mouth), (self.cliff, 45)), ((self.cliff, mouth), (45, mouth + 2))]
+
+    def guess(self, situation):
+        return {"angle": 20, "speed": (14 * situation["distance"]) ** 0.5}
+
+
 TUNED_ON = [Mortar, Gym, Trebuchet, Lighthouse, Links, Crossbow, Shuffleboard, Fairground]
 TUNED_ON += [Gusts, Tide, Awning, Tunnel, Putt, Wheel, Grenades, Leak, Rooftop, Serve]
-TUNED_ON += [Skeeball, Chute]
-HELD_OUT = [Window, Hose, Hammer, Sling, Boule, Mailbox]
+TUNED_ON += [Skeeball, Chute, Window]
+HELD_OUT = [Hose, Hammer, Sling, Boule, Mailbox, Bridge, Cave]

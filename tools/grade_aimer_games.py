@@ -25,7 +25,7 @@ PARTS = {
     "optimism in the height": ("chance.model._HEIGHT_OPTIMISM", 0),
     "the check nearby": ("chance.nearby._CONTROL_RADIUS", 1e-3),
     "going elsewhere when stuck": ("chance.nearby._STUCK", (998, 999)),
-    "starts that doubt one side": ("chance.rivals._FAR", np.inf),
+    "a pile of misses left unread": ("chance.readings._PILE", np.inf),
     "blocked spots": ("chance.nearby._BLOCKED_CHANCE", 0),
     "far misses held loosely": ("chance.likelihood.RELATIVE_ERROR", 0),
     "wild readings where spoiled": ("chance.likelihood._WILD_IF_SPOILED", 0),

@@ -349,3 +349,17 @@ def test_a_window_keeps_to_what_is_known_when_every_shot_has_gone_in():
         assert (
             max(abs(flywheel(4, rpm)) for rpm in aimer.advise({"distance": 4}).windows["rpm"]) < 1
         )
+
+
+def test_shots_that_bounce_off_a_wall_do_not_hide_the_gap_in_it():
+    def land(distance, rpm, hood):
+        is_through = abs(hood + rpm / 200 - 45) < 3.5
+        return flywheel(distance, rpm) if is_through else -4 * distance - rpm / 300
+
+    late = []
+    for seed in range(3):
+        aimer = Aimer(
+            None, ["distance"], ["rpm", "hood"], ranges=RPM | {"hood": (10, 80)}, seed=seed
+        )
+        late.append(play(aimer, 130, distance, land)[100:].mean())
+    assert np.mean(late) >= 0.4

@@ -32,6 +32,7 @@ _FIRST_READINGS = 12
 _CAUTION = 0.3  # tuned: with few makes, a target that is too small does more harm than the reverse
 _REPEATS = 3  # so many equal extreme readings are a code
 _STRUGGLE = 14  # misses must once have led makes by this many, before a reading is distrusted
+_PILE = 16  # tuned: so many more misses on one side than on the other
 _FARTHEST = 1e4  # half-widths; keeps squares finite
 _FLATTENING = 0.8  # tuned: most scales of scores flatten out far from the target
 
@@ -105,13 +106,18 @@ class MissScale:
         values = self._values(shots)
         scaled = np.clip((values - self.centres) / self.half_widths, -_FARTHEST, _FARTHEST)
         is_word = np.isinf(values)
-        return np.where(is_word, np.nan, scaled), np.where(is_word, np.sign(values), 0)
+        signs = np.sign(values)
+        # A wall throws shots off to one side, and those would outvote the few that get past it.
+        # So if the misses before the second make pile up on one side, they are left unread.
+        early = np.where(np.isfinite(values) & (shots.made.cumsum() < 2), signs, 0)
+        is_walled = (early * early.sum(axis=1, keepdims=True) >= _PILE) & (not self.is_unsigned)
+        return np.where(is_word | is_walled, np.nan, scaled), np.where(is_word, signs, 0)
 
     def _is_misleading(self, shots: Shots, coordinates: Coordinates) -> bool:
         """Whether makes read hardly nearer than the misses of the bot's worst stretch.
 
-        Before there are makes, a score whose best shots all lie at the ends of the ranges is taken
-        to run the wrong way.
+        Before there are makes, a score or distance whose best shots all lie at the ends of the
+        ranges is taken to lead the wrong way.
         """
         values = self._values(shots)
         is_read = np.isfinite(values).all(axis=0) & shots.scored
@@ -124,7 +130,7 @@ class MissScale:
         if not made.any():
             best = coordinates.scaled(shots.points[is_read][numbers[0].argsort()[:_REPEATS]])
             is_at_end = np.abs(best[:, coordinates.is_control]) > 1.6
-            return self.top_score is not None and bool(is_at_end.any(axis=1).all())
+            return self.is_unsigned and bool(is_at_end.any(axis=1).all())
         if made.sum() >= 8 and not self.is_unsigned:
             numbers = numbers - np.median(numbers[:, made], axis=1, keepdims=True)
         sizes = np.abs(numbers)

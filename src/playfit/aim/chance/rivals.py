@@ -23,7 +23,6 @@ _MOST_CHANGES = 5  # held at once, as each adds weights
 _SEARCH_MAKES = 8  # at first and after a change, the search goes on until there are this many
 _HOPELESS = 12.0  # a rival this far behind in log likelihood has no weight
 _SAME_RIDGE = 0.3  # and rivals that differ by less than this are taken to be the same
-_FAR = 3.0  # half-widths
 # Fresh starts join in while there are few shots, and after a long block of new ones.
 _FRESH_STARTS = 5
 _FEW_READINGS = 32
@@ -56,13 +55,7 @@ def _starts(design: Design, hypothesis: Hypothesis, count: int) -> list[Hypothes
     if not design.is_sided:
         return Particles(design, hypothesis, seed=0).starts(count)
     starts = [with_rough_sites(design, hypothesis)]
-    if hypothesis.changes:
-        return starts
-    # A wall throws shots off to one side, so the far numbers on each are left out in turn.
-    for is_far in (design.numbers < -_FAR, design.numbers > _FAR):
-        if is_far.any():
-            starts.append(replace(starts[0], sites=starts[0].sites * ~is_far))
-    if design.has_numbers and design.words.any():
+    if design.has_numbers and design.words.any() and not hypothesis.changes:
         starts.append(with_rough_sites(design, replace(hypothesis, word_sign=-1)))
     return starts
 
