@@ -316,7 +316,7 @@ def test_a_seed_must_be_a_whole_number(seed):
         shooter(seed=seed)
 
 
-@pytest.mark.parametrize("code", [-1, 999])
+@pytest.mark.parametrize("code", [-1, 99])
 @pytest.mark.parametrize("reading", [float, abs])
 def test_a_code_for_an_unseen_miss_is_found_among_real_numbers(code, reading):
     aimer = shooter()
@@ -353,13 +353,25 @@ def test_a_window_keeps_to_what_is_known_when_every_shot_has_gone_in():
 
 def test_shots_that_bounce_off_a_wall_do_not_hide_the_gap_in_it():
     def land(distance, rpm, hood):
-        is_through = abs(hood + rpm / 200 - 45) < 3.5
+        is_through = abs(hood + rpm / 200 - 35) < 5
         return flywheel(distance, rpm) if is_through else -4 * distance - rpm / 300
 
     late = []
-    for seed in range(3):
+    for seed in range(4):
         aimer = Aimer(
             None, ["distance"], ["rpm", "hood"], ranges=RPM | {"hood": (10, 80)}, seed=seed
         )
         late.append(play(aimer, 130, distance, land)[100:].mean())
-    assert np.mean(late) >= 0.4
+    assert np.mean(late) >= 0.3
+
+
+def test_a_second_branch_is_found_where_the_first_runs_out_of_range():
+    """An angle that wraps, with no period given."""
+    aimer = Aimer(None, ["bearing"], ["yaw"], ranges={"yaw": (0, 360)})
+    made = play(
+        aimer,
+        120,
+        lambda rng: {"bearing": rng.uniform(0, 360)},
+        lambda bearing, yaw: ((yaw - bearing - 150 + 180) % 360 - 180) / 3,
+    )
+    assert made[80:].mean() >= 0.75

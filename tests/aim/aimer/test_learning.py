@@ -163,8 +163,8 @@ def test_how_a_history_is_split_or_corrected_makes_no_difference(monkeypatch):
     shots, learners = history(537), []
     for ends in ([537], [1, 2, 30, 324, 326, 499, 501, 530, 536, 537]):
         learners.append(Learner(Columns.plain(1, 3)))
-        for start, end in zip([0, *ends], ends, strict=False):
-            learners[-1].learn(shots[start:end])
+        for end in ends:
+            learners[-1].relearn(shots[:end])
     whole, split = (each.model.chances(shots.points) for each in learners)
     np.testing.assert_array_equal(whole, split)
     learners[1].relearn(shots[:480].followed_by(shots[481:]))
@@ -200,7 +200,7 @@ def test_any_history_gives_advice_within_its_ranges(seed):
     columns = Columns.plain(inputs, inputs + controls)
     columns.bounds[:, inputs:] = -sizes[inputs:], sizes[inputs:]
     learner = Learner(columns)
-    learner.learn(Shots.of(points, made, miss=miss, scored=scored))
+    learner.relearn(Shots.of(points, made, miss=miss, scored=scored))
     for situation in (points[0, :inputs], np.full(inputs, 1e12)):
         points, _ = learner.choose(situation[None], None, explore=True, wanted=0.5)
         assert 0 < learner.model.chances(points)[0] < 1

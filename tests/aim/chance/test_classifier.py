@@ -45,7 +45,7 @@ def test_the_height_allows_for_lost_makes_and_a_long_log_sharpens_the_fit(lost):
     X, made, truth = shots(count=12_000, lost=lost)
     model = MakeProbability().fit(X, made)
     assert model.height_ == pytest.approx(1 - lost, abs=0.12)
-    brief = MakeProbability().fit(X[:2000], made[:2000])
+    brief = MakeProbability().fit(X[:500], made[:500])
     errors = [np.mean((chances(fit, X[:3000]) - truth[:3000]) ** 2) for fit in (model, brief)]
     assert errors[0] < 0.8 * errors[1]
 

@@ -290,7 +290,7 @@ class Aimer:
     def _learn(self, log: ShotLog, number: int = NO_ID) -> None:
         shots = self._shots_of(log)  # first, as it may replace the learner
         shots.ids[:] = number
-        self._learner.learn(shots)
+        self._learner.relearn(self._learner.history.followed_by(shots))
 
     def _reread(self) -> None:
         """Take the log's shots afresh. Those only observed keep their places among them."""

@@ -95,6 +95,6 @@ class _Table:
         gaps = gaps[is_alike] * ~self._is_named[:count]
         changes = changes[is_alike, count:]
         roots = 1 / ((gaps**2).sum(axis=1, keepdims=True) + _LEAST_DISTANCE**2)
-        weights = roots[:, 0] ** 2 / np.sum(roots**2)
+        weights = roots[:, 0] ** 2 / (roots**2).sum()
         slopes = np.linalg.lstsq(roots * (gaps - weights @ gaps), roots * changes, rcond=None)[0]
         return np.asarray(nearest[count:] + weights @ (changes - gaps @ slopes))

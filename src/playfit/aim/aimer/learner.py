@@ -56,13 +56,9 @@ class Learner:
         self._online = OnlineModel(columns, seed)
         self.relearn(self._stand_ins)
 
-    def learn(self, shots: Shots) -> None:
-        """Take in one shot or a whole log, oldest first. How they are split makes no difference."""
-        self.relearn(self.history.followed_by(shots))
-
     @one_thread()
     def relearn(self, history: Shots) -> None:
-        """Take these for the whole history, in place of the shots learned so far."""
+        """Take these for the whole history. Only what follows the first change is fitted again."""
         self.model = self._online.update(history, self._stand_ins)
         self.history = history
         self._survey()

@@ -75,7 +75,7 @@ class SettingSpace:
         self.ends[:, is_unknown] = seen_range(seen[:, is_unknown])
         self.spans = self._is_number * (self.ends[1] - self.ends[0])
         self.units = np.where(self.spans, self.spans, np.inf)
-        self._is_box = np.sum(is_unknown & self._is_number) <= 1
+        self._is_box = (is_unknown & self._is_number).sum() <= 1
 
     def best(self, inputs: Floats, model: Model, objective: Objective) -> Floats:
         """For each row of inputs, the point with the highest value."""
@@ -129,7 +129,8 @@ class SettingSpace:
         turned = np.where(periods, middle + the_short_way(points - middle, periods), points)
         return np.where(self._is_number, turned.clip(*self.ends), points)
 
-    def _on_ridge(self, stacks: Floats, model: Model) -> Floats:
+    def _on_ridge(self, starts: Floats, model: Model) -> Floats:
+        stacks = starts
         moves = np.diag(self.spans)[self._is_number]
         nudges = _NUDGE * np.vstack([0 * self.spans, moves])
         for _ in range(_NEWTON_STEPS):
@@ -139,4 +140,8 @@ class SettingSpace:
             gram = slopes.swapaxes(2, 3) @ slopes + 1e-3 * np.eye(misses.shape[3])
             steps = slopes @ np.linalg.solve(gram, here.swapaxes(2, 3))
             stacks = self._within(stacks - steps[..., 0] @ moves)
+        # With no ridge in reach, all end at the ranges' edges. The model may be wrong about that,
+        # and only a shot in between can show it.
+        is_lost = np.abs(here).min(axis=(1, 2, 3)) > 1
+        stacks[is_lost, 1:] = starts[is_lost, 1:]
         return stacks

@@ -30,11 +30,10 @@ _INPUT_RELEVANCE = 0.5
 _RELEVANCE_SPREAD = 0.6  # the sd of its log, for each coordinate
 _TILT = 0.5  # tuned: the sd with which a name or the drift tilts the plane, beside that of a shift
 _GUESS_ERROR = np.array([1, 0.6, 0.3, 0.05, 0.1, 1])  # tuned: each group's relative sd in `v`
-_AXIAL = 5  # tuned: an odd power, which turns most waves to run along one coordinate
 _CLIP = 3.5  # beyond this many scaled units, polynomials are not to be trusted
 _MOST_CROSSED = (1, 1, 8, 5)  # for each degree; with more coordinates, its terms are plain powers
 _MOST_NAME_FEATURES = 100  # beyond this, a name shifts the plane but does not tilt it
-_WAVES = np.geomspace(1.0, 4.0, 24)  # radians in a scaled unit; the polynomial does slower ones
+_WAVES = np.geomspace(1.0, 2.5, 24)  # radians in a scaled unit; the polynomial does slower ones
 
 
 class Basis:
@@ -102,7 +101,7 @@ def _terms_and_waves(width: int) -> tuple[Ints, Floats, Ints, Floats]:
     counts = np.eye(1 + width)[factors, 1:].sum(axis=0)
 
     rng = np.random.default_rng(0)  # a fixed design
-    directions = rng.normal(size=(len(_WAVES), width)) ** _AXIAL
+    directions = rng.normal(size=(len(_WAVES), width))
     frequencies = directions * (_WAVES / (np.linalg.norm(directions, axis=1) + 1e-9))[:, None]
     waves = np.column_stack([rng.uniform(0, 2 * np.pi, len(_WAVES)), frequencies])
 

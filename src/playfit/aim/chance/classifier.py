@@ -114,7 +114,7 @@ class MakeProbability(Estimator):
 def _fitted(shots: Shots) -> Model:
     """A long log is searched in part. The rest then sharpens the best ridges."""
     columns = Columns.plain(0, shots.points.shape[1])
-    enough = int(np.searchsorted(np.cumsum(shots.made), _SEARCHED_MAKES))
+    enough = shots.made.cumsum().searchsorted(_SEARCHED_MAKES)
     searched = shots[: max(enough, _SEARCHED_SHOTS)]
     model = Model.fit(columns, searched, drifts=False)
     for _ in range(_ROUNDS):

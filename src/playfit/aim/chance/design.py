@@ -19,7 +19,7 @@ _PRIOR = np.array(
         [5.0, 0.0, 0.6],  # straight
         [0.3, 0.7, 0.6],  # quadratic
         [0.04, 1.0, 0.6],  # cubic
-        [0.06, 1.1, 0.6],  # wave
+        [0.06, 2.0, 0.6],  # wave
         [3.5, 0.5, 0.6],  # name
         [1.3, 0.8, 0.3],  # the guess's error
         [0.3, 0.9, 0.0],  # trend, in 100 shots
@@ -79,7 +79,7 @@ class Design:
         if changes not in self._with_drift:
             basis = self.basis
             ages = self.ages[:, None]
-            gaps = np.diff(_KNOTS[: np.searchsorted(_KNOTS, ages.max(initial=1)) + 1])
+            gaps = np.diff(_KNOTS[: _KNOTS.searchsorted(ages.max(initial=1)) + 1])
             walk = np.clip(ages - _KNOTS[: len(gaps)], 0, gaps) / np.sqrt(gaps)
             tilted = self.shape[:, basis.plane] * basis.tilts
             steps = [tilted * (ages > len(self) - change) for change in changes]

@@ -62,7 +62,7 @@ class MissScale:
             f"Many shots have a miss of exactly {code:g}, which cannot be a measurement, so it is "
             "taken to mean that the miss was not seen."
             for code, meaning in self.codes.items()
-            if np.isnan(meaning) and (code or np.sum(shots.miss[shots.missed] == 0) >= _REPEATS)
+            if np.isnan(meaning) and (code or (shots.miss[shots.missed] == 0).sum() >= _REPEATS)
         ]
         values = self._values(shots)
         signs = np.sign(np.nan_to_num(values))
@@ -123,13 +123,13 @@ class MissScale:
         is_read = np.isfinite(values).all(axis=0) & shots.scored
         numbers = values[:, is_read]
         made = shots.made[is_read]
-        lead = np.cumsum(np.where(made, -1, 1))
+        lead = np.where(made, -1, 1).cumsum()
         # A bot that has always aimed well has only lost makes to compare with.
         if lead.max(initial=0) < _STRUGGLE:
             return False
         if not made.any():
             best = coordinates.scaled(shots.points[is_read][numbers[0].argsort()[:_REPEATS]])
-            is_at_end = np.abs(best[:, coordinates.is_control]) > 1.6
+            is_at_end = np.abs(best[:, coordinates.is_control]) > 1.45  # an end is 1.65
             return self.is_unsigned and bool(is_at_end.any(axis=1).all())
         if made.sum() >= 8 and not self.is_unsigned:
             numbers = numbers - np.median(numbers[:, made], axis=1, keepdims=True)
@@ -156,7 +156,7 @@ def _codes(shots: Shots) -> dict[float, float]:
     numbers = np.nan_to_num(shots.miss, posinf=0, neginf=0)
     is_zero = (shots.miss == 0).any(axis=1) & ~numbers.any(axis=1)
     # Many bots write 0 for every make, or for a shot that they did not see land.
-    if not numbers[shots.made].any() or np.sum(is_zero & shots.missed) > 0.1 * shots.missed.sum():
+    if not numbers[shots.made].any() or is_zero[shots.missed].sum() > 0.1 * shots.missed.sum():
         codes[0.0] = np.nan
     # Shots that share an extreme reading are off the scale, or are coded as 1 and -1. But a reading
     # stands for none if it is unlike the others in size, or far commoner than those beside it.
@@ -189,8 +189,8 @@ def _edges(values: Floats, shots: Shots, is_unsigned: bool) -> tuple[float, ...]
     if made.sum() >= 5 and not is_unsigned:
         centres = np.vstack([centres, np.median(numbers[made]) + _CENTRE_GRID * widths])
     order = numbers.argsort()
-    low, high = np.searchsorted(numbers[order], [centres - widths, centres + widths])
-    makes = np.cumsum(np.append(0, made[order]))
+    low, high = numbers[order].searchsorted([centres - widths, centres + widths])
+    makes = np.append(0, made[order]).cumsum()
     makes = makes[high] - makes[low]
     misses = high - low - makes
     log_posterior = makes * np.log(_HEIGHTS / _STRAY) + misses * np.log(1 - _HEIGHTS)

@@ -70,7 +70,7 @@ def is_searching(design: Design, hypothesis: Hypothesis) -> bool:
 def cusum(ridge: Ridge) -> Floats:
     """The sum before the first shot and after each. It starts again at the latest change."""
     is_since = np.arange(len(ridge.design)) >= ridge.hypothesis.last_change
-    totals = np.cumsum(np.append(0, ridge.sites.surprises * is_since))
+    totals = np.append(0, ridge.sites.surprises * is_since).cumsum()
     return np.asarray(totals - np.minimum.accumulate(totals))
 
 

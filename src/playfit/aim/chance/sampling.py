@@ -145,8 +145,8 @@ class Particles:
         noise = pool
         scores = agreement(centres + noise)
         for stage in range(1, _STAGES + 1):
-            totals = np.cumsum(softmax(scores + (stage == 1) * log_odds.ravel()))
-            survivors = np.searchsorted(totals, totals[-1] * (np.arange(count) + 0.5) / count)
+            totals = softmax(scores + (stage == 1) * log_odds.ravel()).cumsum()
+            survivors = totals.searchsorted(totals[-1] * (np.arange(count) + 0.5) / count)
             origins = origins[survivors]
             scores = scores[survivors]
             noise = noise[:, survivors]

@@ -66,7 +66,8 @@ class AimerPlayer:
 
     def learn(self, turn: Turn, setting: Floats, made: bool, miss: Floats) -> None:
         point = np.concatenate([turn.situation, setting])
-        self._learner.learn(Shots.of(point[None], np.array([made]), miss=miss[None]))
+        shot = Shots.of(point[None], np.array([made]), miss=miss[None])
+        self._learner.relearn(self._learner.history.followed_by(shot))
 
 
 class Script:
