@@ -1,4 +1,4 @@
-"""Make probability against scikit-learn's classifier, and the Aimer's delays in a bot's loop."""
+"""Make probability against scikit-learn, the Aimer against Optuna, and its delays in a loop."""
 
 import sqlite3
 import tempfile
@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import optuna
 from harness import Race, best_times, duration, print_results, real_data
 from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
@@ -21,6 +22,8 @@ from playfit.threads import one_thread
 
 PEER = "scikit-learn GP classifier"
 LOOP_SHOTS = 600
+THROWS = 60
+THROW_RANGES = {"angle": (20, 70), "speed": (10, 30)}
 
 
 def classifier():
@@ -59,6 +62,51 @@ def race(task, X, made, folds, rounds):
     return Race(task, ours / len(folds), PEER, theirs / len(folds), accuracy)
 
 
+def throws(seed):
+    """A simulated throw at a fixed target, since Optuna cannot be told a situation."""
+    rng = np.random.default_rng(seed)
+    distance = rng.uniform(20, 50)
+
+    def miss(angle, speed):
+        reach = rng.normal(speed, 0.1) ** 2 * np.sin(2 * np.radians(rng.normal(angle, 0.5))) / 9.81
+        return reach - distance
+
+    return miss
+
+
+def aimer_misses(miss, seed):
+    aimer = Aimer(None, [], list(THROW_RANGES), ranges=THROW_RANGES, seed=seed)
+    for _ in range(THROWS):
+        controls = aimer.advise().controls
+        off = miss(**controls)
+        aimer.record(controls, abs(off) < 1, miss=off)
+        yield off
+
+
+def optuna_misses(miss, seed):
+    study = optuna.create_study(sampler=optuna.samplers.GPSampler(seed=seed, n_startup_trials=4))
+    for _ in range(THROWS):
+        trial = study.ask()
+        off = miss(*(trial.suggest_float(name, *ends) for name, ends in THROW_RANGES.items()))
+        study.tell(trial, abs(off))
+        yield off
+
+
+def optuna_race(games=5):
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    steps = []
+    makes = []
+    for player in (aimer_misses, optuna_misses):
+        list(player(throws(games), games))  # so that imports are not timed
+        started = time.perf_counter()
+        misses = [list(player(throws(seed), seed)) for seed in range(games)]
+        steps.append((time.perf_counter() - started) / np.size(misses))
+        makes.append(np.mean(np.abs(misses) < 1))
+    accuracy = f"makes {makes[0]:.0%} against {makes[1]:.0%}"
+    task = f"a step of the Aimer, in its first {THROWS} shots"
+    return Race(task, steps[0], "Optuna's GP sampler", steps[1], accuracy)
+
+
 def races():
     warnings.filterwarnings("ignore", module="sklearn")
     rng = np.random.default_rng(7)
@@ -67,6 +115,7 @@ def races():
     yield race("MakeProbability fit, 150-300 real shots", table[:, :4], table[:, 4], folds, 2)
     X, made = simulated(Hoops(rng), 3_000, rng)
     yield race("MakeProbability fit, 1,000 simulated shots", X, made, [(1_000, 3_000)], 1)
+    yield optuna_race()
 
 
 def figures():
@@ -79,11 +128,18 @@ def figures():
             with Aimer(path, court.inputs, court.controls) as aimer:
                 opening = time.perf_counter() - started
                 times = np.transpose([timed_shot(aimer, court, rng) for _ in range(LOOP_SHOTS)])
-        logged = f"{LOOP_SHOTS} shots on from {count:,} logged"
         yield f"| opening an `Aimer` on {count:,} logged shots | {duration(opening)} |"
-        for call, seconds in zip(("`advise` over 100 options", "`record`"), times, strict=True):
-            median, slow = map(duration, np.quantile(seconds, [0.5, 0.99]))
-            yield f"| {call}, {logged} | median {median}, 99th percentile {slow} |"
+        yield from delays(times, f"{LOOP_SHOTS} shots on from {count:,} logged")
+    aimer = Aimer(None, court.inputs, court.controls)
+    times = np.transpose([timed_shot(aimer, court, rng) for _ in range(LOOP_SHOTS)])
+    yield from delays(times, f"{LOOP_SHOTS} shots with no file")
+
+
+def delays(times, setting):
+    for call, seconds in zip(("`advise` over 100 options", "`record`"), times, strict=True):
+        median, slow = map(duration, np.quantile(seconds, [0.5, 0.99]))
+        mean = duration(seconds.mean())
+        yield f"| {call}, {setting} | median {median}, mean {mean}, 99th percentile {slow} |"
 
 
 def simulated_log(path, court, count, rng):
