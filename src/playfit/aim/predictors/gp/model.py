@@ -45,7 +45,7 @@ _SPARSE_PLACES = 600  # below this, the exact posterior is as quick
 _MOST_INDUCING = 380  # a query then takes a tenth of the time of an exact one on 2,000 places
 # The variance that inducing points may leave out, as a share of the noise's, on a medium log and on
 # a large one. A named kernel on a medium log is exact to rounding.
-_AUTO_REMAINDERS = (5e-4, 1.5e-4)
+_AUTO_REMAINDERS = (2e-3, 1.5e-4)
 _NAMED_REMAINDERS = (0.0, 1e-6)
 # `add` appends shots without merging repeats, until there are this many and this share more.
 _MOST_APPENDED = 20
