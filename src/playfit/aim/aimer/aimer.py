@@ -137,7 +137,7 @@ class Aimer:
         ranges: dict[str, Any] = {}
         for at, name in enumerate(names.controls, len(names.inputs)):
             # Names that were only offered cannot be searched until one has been recorded.
-            has_names = names.holds_names.get(name, names.spellings[name])
+            has_names = names.holds_names.get(name, bool(names.spellings[name]))
             if at in space.names:
                 ranges[name] = sorted(names.spellings[name][code] for code in space.names[at])
             elif not (np.isnan(space.spans[at]) or has_names):

@@ -162,7 +162,7 @@ class Names:
         kept = self._kept[variable]
         if code not in kept:
             if len(kept) >= MAX_NAMES:
-                raise InputError(f"{what} has a new name for {variable}. The limit is {MAX_NAMES}.")
+                raise InputError(f"{variable} has too many names. The limit is {MAX_NAMES}.")
             self.spellings[variable][code] = str(name).strip()
         return code
 

@@ -161,7 +161,8 @@ def _codes(shots: Shots) -> dict[float, float]:
     # Shots that share an extreme reading are off the scale, or are coded as 1 and -1. But a reading
     # stands for none if it is unlike the others in size, or far commoner than those beside it.
     values, counts = np.unique(numbers[numbers != 0], return_counts=True)
-    beside = np.convolve(np.append(counts, 0), [2, 0, 2])[1:-2]
+    # Three times the two neighbours' counts. The added 0 keeps the array from being empty.
+    beside = np.convolve(np.append(counts, 0), [3, 0, 3])[1:-2]
     ends = numbers.min(initial=0), numbers.max(initial=0)
     is_spike = (counts > beside) & np.isin(values, numbers[shots.missed])
     for value in values[np.where(np.isin(values, ends), counts >= _REPEATS, is_spike)]:

@@ -55,7 +55,7 @@ def _starts(design: Design, hypothesis: Hypothesis, count: int) -> list[Hypothes
     if not design.is_sided:
         return Particles(design, hypothesis, seed=0).starts(count)
     starts = [with_rough_sites(design, hypothesis)]
-    # A bot's "long" may go with its negative numbers. A reading that is off the scale has a sign.
+    # A bot's "long" may go with its negative numbers. Sides inferred from numbers need no trial.
     if design.has_numbers and np.isinf(design.shots.miss).any():
         starts.append(with_rough_sites(design, replace(hypothesis, word_sign=-1)))
     return starts
