@@ -16,7 +16,7 @@ def test_a_team_absent_from_the_weeks_is_rated_zero_and_named(random_drives, sol
     drives = football.read_drives(pl.concat([frame, late])).weeks(1, 6)
     ratings = football.fit(drives, solver=solver)
     assert ratings.offense["New"] == ratings.defense["New"] == 0
-    assert "rated 0: New" in ratings.notes[0]
+    assert "rated 0: New" in ratings.notes[-1]
 
 
 @pytest.mark.parametrize(("seed", "weeks"), [(0, 1), (1, 2), (2, 3), (3, 6)])
