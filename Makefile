@@ -7,8 +7,9 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.has-playfit
 	$(BIN)/playfit demo
 
+# Each worker has a core, so further BLAS threads would only spin.
 test: $(VENV)/.has-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
