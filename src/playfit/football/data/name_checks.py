@@ -1,7 +1,8 @@
 """Looking for one team under two names."""
 
 from functools import partial
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 
 import polars as pl
 
@@ -74,7 +75,7 @@ def _is_misspelt(name: str, team: str) -> bool:
         return False
     if name_key(name) == name_key(team):
         return True
-    start = len(commonprefix([name, team]))  # noqa: RUF071 (these are no paths)
+    start = sum(takewhile(bool, map(eq, name, team)))  # the letters that they share at first
     typed = name[start:]
     meant = team[start:]
     is_one_letter = typed[1:] in (meant, meant[1:]) or typed == meant[1:]
