@@ -137,10 +137,10 @@ class Aimer:
         ranges: dict[str, Any] = {}
         for at, name in enumerate(names.controls, len(names.inputs)):
             # Names that were only offered cannot be searched until one has been recorded.
-            has_names = names.holds_names.get(name, bool(names.spellings[name]))
+            is_only_offered = name not in names.holds_names and names.spellings[name]
             if at in space.names:
                 ranges[name] = sorted(names.spellings[name][code] for code in space.names[at])
-            elif not (np.isnan(space.spans[at]) or has_names):
+            elif not (np.isnan(space.spans[at]) or is_only_offered):
                 ranges[name] = tuple(space.ends[:, at].tolist())
         return ranges
 
@@ -340,9 +340,9 @@ class Aimer:
         notes = list(log.notes)
         if len(log) or log.left_out:
             notes.append(log.summary())
-        try:
-            log.facing_its_makes()
-        except InputError as error:
-            if not self._journal.layout.is_hoops:
+        if not self._journal.layout.is_hoops:
+            try:
+                log.facing_its_makes()
+            except InputError as error:
                 notes.append(f"{error} Ignore this if a control tells them apart.")
         return notes
